@@ -1,0 +1,14 @@
+from . import datasets as datasets
+from .errors import InputError as InputError
+from .graph import Dag as Dag
+from .graph import MixedGraph as MixedGraph
+from .graph import class_size as class_size
+from .graph import cpdag as cpdag
+from .graph import equivalent_dags as equivalent_dags
+from .model import Model as Model
+from .model import Settings as Settings
+from .progress import Cancelled as Cancelled
+from .simulation import Design as Design
+from .simulation import Simulation as Simulation
+from .simulation import simulate as simulate
+from .study import Study as Study

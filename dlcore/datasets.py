@@ -1,0 +1,62 @@
+"""The bundled Sachs data and the networks published for them. See data/README.md for credits."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from dlcore.errors import InputError, listed
+from dlcore.graph import Dag
+from dlcore.paths import APP_ROOT
+from dlcore.study import Study
+
+_FOLDER = APP_ROOT / "data" / "sachs"
+
+SACHS_VARIABLES = ("Raf", "Mek", "PLCg", "PIP2", "PIP3", "Erk", "Akt", "PKA", "PKC", "p38", "JNK")
+SACHS_REAGENTS = {
+    "cd3cd28": "general T-cell stimulation (the control)",
+    "cd3cd28icam2": "stimulation with ICAM-2",
+    "aktinhib": "inhibits Akt",
+    "g0076": "inhibits PKC",
+    "psitect": "inhibits PIP2",
+    "u0126": "inhibits Mek",
+    "ly": "inhibits PI3K, upstream of PIP3 and Akt",
+    "pma": "activates PKC",
+    "b2camp": "activates PKA",
+}
+SACHS_PAPER_CONDITIONS = tuple(name for name in SACHS_REAGENTS if name != "cd3cd28icam2")
+_NETWORK_FILES = {
+    "Consensus": "consensus",
+    "Reconstructed": "reconstructed",
+    "Mooij and Heskes": "mooij_heskes",
+    "Eaton and Murphy": "eaton_murphy",
+}
+
+
+def sachs(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, log: bool = True) -> Study:
+    """The flow-cytometry data of Sachs et al. (2005). The first condition named is the control."""
+    if unknown := [name for name in conditions if name not in SACHS_REAGENTS]:
+        raise InputError(
+            f"Unknown Sachs condition {listed(unknown)}. Choose from {listed(SACHS_REAGENTS, 9)}."
+        )
+    if not conditions:
+        raise InputError("No condition is chosen. Choose at least one.")
+    return _sachs(log).select(conditions)
+
+
+@cache
+def _sachs(log: bool) -> Study:
+    tables = {name: pd.read_csv(_FOLDER / f"{name}.csv") for name in SACHS_REAGENTS}
+    return Study.from_samples({name: np.log(t) if log else t for name, t in tables.items()})
+
+
+def sachs_networks() -> dict[str, Dag]:
+    """The four published networks, by name."""
+    return {name: _network(stem) for name, stem in _NETWORK_FILES.items()}
+
+
+@cache
+def _network(stem: str) -> Dag:
+    edges = pd.read_csv(_FOLDER / "networks" / f"{stem}.csv")
+    return Dag(SACHS_VARIABLES, edges.itertuples(index=False))

@@ -1,0 +1,18 @@
+"""DAGs, partly directed graphs and Markov equivalence classes."""
+
+from dlcore.graph.dag import Dag, Edge
+from dlcore.graph.equivalence import class_size, cpdag, equivalent_dags, meek_steps, orientations
+from dlcore.graph.mixed import Link, LinkKind, MixedGraph
+
+__all__ = [
+    "Dag",
+    "Edge",
+    "Link",
+    "LinkKind",
+    "MixedGraph",
+    "class_size",
+    "cpdag",
+    "equivalent_dags",
+    "meek_steps",
+    "orientations",
+]

@@ -1,0 +1,134 @@
+"""The directed acyclic graph over named variables."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from dlcore.errors import InputError, listed
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Edge: TypeAlias = tuple[str, str]
+"""(cause, effect)"""
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Dag:
+    """A causal graph. Two are equal when their variables and edges are, in any order.
+
+    >>> Dag(["A", "B", "C"], [("A", "C"), ("B", "C")]).parents("C")
+    ('A', 'B')
+    """
+
+    variables: tuple[str, ...]
+    edges: tuple[Edge, ...]
+
+    def __init__(self, variables: Iterable[str], edges: Iterable[Sequence[str]] = ()) -> None:
+        names = tuple(map(str, variables))
+        index = {name: i for i, name in enumerate(names)}
+        if len(index) < len(names):
+            twice = [name for name, count in Counter(names).items() if count > 1]
+            raise InputError(f"The graph lists {listed(twice)} twice. Name each variable once.")
+        pairs = set(map(_edge, edges))
+        _require_known({name for pair in pairs for name in pair}, names)
+        object.__setattr__(self, "variables", names)
+        ordered = sorted(pairs, key=lambda edge: (index[edge[0]], index[edge[1]]))
+        object.__setattr__(self, "edges", tuple(ordered))
+        try:
+            self._sorter().prepare()
+        except CycleError as error:
+            raise InputError(
+                f"The graph has a cycle: {' → '.join(error.args[1])}. "
+                "Remove or reverse one of these edges."
+            ) from None
+
+    @classmethod
+    def from_adjacency(cls, variables: Sequence[str], adjacency: np.ndarray) -> Dag:
+        """From a matrix whose row is the cause and whose column is the effect."""
+        pairs = np.argwhere(adjacency).tolist()
+        return cls(variables, [(variables[i], variables[j]) for i, j in pairs])
+
+    @cached_property
+    def adjacency(self) -> np.ndarray:
+        """Boolean matrix: row = cause, column = effect."""
+        index = {name: i for i, name in enumerate(self.variables)}
+        matrix = np.zeros((len(index), len(index)), dtype=bool)
+        for cause, effect in self.edges:
+            matrix[index[cause], index[effect]] = True
+        matrix.flags.writeable = False
+        return matrix
+
+    def over(self, variables: Sequence[str]) -> Dag:
+        """The same edges over other variables, such as a study's. New ones stay unconnected."""
+        return self if tuple(variables) == self.variables else Dag(variables, self.edges)
+
+    def parents(self, variable: str) -> tuple[str, ...]:
+        _require_known({variable}, self.variables)
+        return tuple(cause for cause, effect in self.edges if effect == variable)
+
+    def causal_order(self) -> tuple[str, ...]:
+        """The variables, each after its causes."""
+        return tuple(self._sorter().static_order())
+
+    def skeleton(self) -> set[frozenset[str]]:
+        return set(map(frozenset, self.edges))
+
+    def immoralities(self) -> list[tuple[str, str, str]]:
+        """Every (a, child, b) with a → child ← b and no edge between a and b."""
+        linked = self.skeleton()
+        return [
+            (a, child, b)
+            for child in self.variables
+            for a, b in combinations(self.parents(child), 2)
+            if frozenset((a, b)) not in linked
+        ]
+
+    def moral_edges(self) -> set[frozenset[str]]:
+        """The skeleton, with the parents of each child joined."""
+        return self.skeleton() | {frozenset((a, b)) for a, _, b in self.immoralities()}
+
+    def to_networkx(self) -> nx.DiGraph:
+        import networkx as nx  # slow to import, and fitting has no need of it
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.variables)
+        graph.add_edges_from(self.edges)
+        return graph
+
+    def _sorter(self) -> TopologicalSorter[str]:
+        sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(self.variables, ()))
+        for cause, effect in self.edges:
+            sorter.add(effect, cause)
+        return sorter
+
+    @cached_property
+    def _identity(self) -> tuple[frozenset[str], frozenset[Edge]]:
+        return frozenset(self.variables), frozenset(self.edges)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Dag) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+
+def _edge(pair: Sequence[str]) -> Edge:
+    if isinstance(pair, str) or len(pair) != 2:
+        raise InputError(f"{pair!r} is not an edge. Give each edge as (cause, effect).")
+    return str(pair[0]), str(pair[1])
+
+
+def _require_known(names: set[str], variables: Sequence[str]) -> None:
+    if unknown := sorted(names.difference(variables)):
+        raise InputError(
+            f"Unknown variable {listed(unknown)}. The variables are {listed(variables, 20)}."
+        )

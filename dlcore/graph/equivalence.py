@@ -1,0 +1,122 @@
+"""Markov equivalence: Meek's rules, the CPDAG, and lazy listing of a class."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import cliquepicking
+import numpy as np
+
+from dlcore.errors import InputError
+from dlcore.graph.dag import Dag
+from dlcore.graph.mixed import Link, MixedGraph
+
+
+def meek_steps(pattern: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    """Orient in place what Meek's rules force, yielding (cause, effect, rule number).
+
+    `pattern[a, b]` alone is a → b; with `pattern[b, a]` it is a − b.
+    """
+    apart = ~(pattern | pattern.T | np.eye(len(pattern), dtype=bool))
+    changed = True
+    while changed:
+        changed = False
+        for a, b in np.argwhere(pattern & pattern.T).tolist():
+            if pattern[a, b] and pattern[b, a] and (rule := _forcing_rule(pattern, apart, a, b)):
+                pattern[b, a] = False
+                changed = True
+                yield a, b, rule
+
+
+def _forcing_rule(pattern: np.ndarray, apart: np.ndarray, a: int, b: int) -> int:
+    """The number of the rule that turns a − b into a → b, or 0."""
+    into_b = pattern[:, b] & ~pattern[b]
+    if (pattern[:, a] & ~pattern[a] & apart[b]).any():
+        return 1
+    if (pattern[a] & ~pattern[:, a] & into_b).any():
+        return 2
+    beside_a = pattern[a] & pattern[:, a]
+    if any(apart[c, d] for c, d in combinations(np.flatnonzero(beside_a & into_b), 2)):
+        return 3
+    for c in np.flatnonzero(into_b & ~apart[a]):
+        if (pattern[:, c] & ~pattern[c] & beside_a & apart[b]).any():
+            return 4
+    return 0
+
+
+def _closed(pattern: np.ndarray) -> np.ndarray:
+    for _ in meek_steps(pattern):
+        pass
+    return pattern
+
+
+def _class_pattern(dag: Dag) -> np.ndarray:
+    index = dag.variables.index
+    pattern = dag.adjacency | dag.adjacency.T
+    for a, child, b in dag.immoralities():
+        pattern[index(child), [index(a), index(b)]] = False
+    return _closed(pattern)
+
+
+def cpdag(dag: Dag) -> MixedGraph:
+    """The graph that directs just the edges on which all equivalent DAGs agree."""
+    pattern, index = _class_pattern(dag), dag.variables.index
+    links = [
+        Link(min(a, b), max(a, b), "--") if pattern[index(b), index(a)] else Link(a, b)
+        for a, b in dag.edges
+    ]
+    return MixedGraph(dag.variables, tuple(sorted(links)))
+
+
+def class_size(dag: Dag) -> int:
+    """How many DAGs are Markov equivalent to this one, counted without listing them."""
+    marks = [(a, b) for a, b in np.argwhere(_class_pattern(dag)).tolist()]
+    return int(cliquepicking.mec_size(marks)) if marks else 1
+
+
+def equivalent_dags(dag: Dag) -> Iterator[Dag]:
+    """Lazily list the Markov equivalence class of `dag`, starting with `dag` itself."""
+    yield dag
+    yield from (other for other in orientations(cpdag(dag)) if other != dag)
+
+
+def orientations(graph: MixedGraph) -> Iterator[Dag]:
+    """Lazily list the DAGs that direct each `--` link with no cycle and no new immorality.
+
+    `o-o` reads as `--` and `o->` as `->`. A `<->` link is a hidden cause, not an edge.
+    """
+    start = Dag(graph.variables, graph.pairs("->", "o->"))
+    pattern = start.adjacency.copy()
+    for pair in graph.pairs("--", "o-o"):
+        link = Dag(graph.variables, [pair]).adjacency
+        pattern |= link | link.T
+    if stuck := _unorientable(pattern):
+        raise InputError(
+            "The undirected links among "
+            + ", ".join(graph.variables[i] for i in stuck)
+            + " cannot be directed without a cycle or a new collider. Direct some of them."
+        )
+    # Once Meek's rules are applied, either direction of any open link can be completed.
+    pending = [pattern]
+    while pending:
+        pattern = _closed(pending.pop())
+        open_links = np.argwhere(pattern & pattern.T)
+        if len(open_links) == 0:
+            yield Dag.from_adjacency(graph.variables, pattern)
+            continue
+        for a, b in (open_links[0], open_links[0][::-1]):
+            pending.append(pattern.copy())
+            pending[-1][a, b] = False
+
+
+def _unorientable(pattern: np.ndarray) -> list[int]:
+    """The variables left when Dor and Tarsi's removal of possible sinks gets stuck."""
+    linked = pattern | pattern.T | np.eye(len(pattern), dtype=bool)
+    left = np.ones(len(pattern), dtype=bool)
+    removed = True
+    while removed:
+        removed = False
+        for k in np.flatnonzero(left):
+            onward = pattern[k] & left
+            if pattern[onward, k].all() and linked[onward][:, linked[k] & left].all():
+                left[k], removed = False, True
+    return np.flatnonzero(left).tolist()

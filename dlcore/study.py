@@ -1,0 +1,334 @@
+"""Validated data: one covariance matrix a condition, the control first."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from dlcore.errors import InputError, listed
+
+MAX_VARIABLES = 200
+MAX_CONDITIONS = 500
+# Below this share of its variance, what the other columns leave of a column is rounding error.
+_COLLINEAR = 1e-9
+
+DoTargets: TypeAlias = Mapping[Any, Iterable[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Measurements of p variables under m conditions. `conditions[0]` is the control.
+
+    Build one with `from_samples` or `from_covariances`. Studies with the same content are equal.
+    """
+
+    variables: tuple[str, ...]
+    conditions: tuple[str, ...]
+    sizes: tuple[int, ...]
+    covariances: np.ndarray = field(repr=False)
+    """m × p × p, each centred on its own mean, with divisor n − 1."""
+    do: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The variables that each condition sets from outside."""
+    means: np.ndarray | None = field(default=None, repr=False)
+    """m × p, or None for a study made from covariances."""
+    samples: tuple[np.ndarray, ...] | None = field(default=None, repr=False)
+    """An n × p array a condition, or None for a study made from covariances."""
+
+    def __post_init__(self) -> None:
+        self.covariances.flags.writeable = False
+        _check_variation(self)
+        _check_collinearity(self)
+
+    @classmethod
+    def from_samples(
+        cls, samples: Mapping[Any, Any], control: Any = None, do: DoTargets | None = None
+    ) -> Study:
+        """From a table (rows × variables) a condition. The control defaults to the first.
+
+        Columns are matched by name; those of plain arrays are named X1, X2, ...
+        """
+        tables = _control_first(samples, control)
+        variables = _shared_variables(tables)
+        arrays = tuple(_numbers(table, variables, name) for name, table in tables.items())
+        sizes = _checked_sizes(tables, map(len, arrays))
+        means, covariances = map(np.array, zip(*map(_moments, arrays), strict=True))
+        targets = _do_targets(do, tuple(tables), variables)
+        return cls(variables, tuple(tables), sizes, covariances, targets, means, arrays)
+
+    @classmethod
+    def from_covariances(
+        cls,
+        covariances: Mapping[Any, Any],
+        sizes: Mapping[Any, int],
+        control: Any = None,
+        do: DoTargets | None = None,
+    ) -> Study:
+        """From a covariance matrix and a sample size a condition."""
+        tables = _control_first(covariances, control)
+        variables = _shared_variables(tables)
+        size_of = {str(name): size for name, size in sizes.items()}
+        if missing := [name for name in tables if name not in size_of]:
+            raise InputError(f"No sample size for {listed(missing)}. Add it to `sizes`.")
+        counts = _checked_sizes(tables, (size_of[name] for name in tables))
+        matrices = [_covariance(table, variables, name) for name, table in tables.items()]
+        targets = _do_targets(do, tuple(tables), variables)
+        return cls(variables, tuple(tables), counts, np.array(matrices), targets)
+
+    @property
+    def control(self) -> str:
+        return self.conditions[0]
+
+    @property
+    def total_size(self) -> int:
+        return sum(self.sizes)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Each condition's share of the rows (π)."""
+        return np.array(self.sizes) / self.total_size
+
+    @cached_property
+    def held(self) -> np.ndarray:
+        """m × p, true where the variable is a do-target of the condition."""
+        return np.array(
+            [[v in self.do.get(name, ()) for v in self.variables] for name in self.conditions]
+        )
+
+    @cached_property
+    def pooled(self) -> np.ndarray:
+        """The covariance within conditions, averaged by their sizes."""
+        return np.einsum("e,eij->ij", self.weights, self.covariances)
+
+    @cached_property
+    def scales(self) -> np.ndarray:
+        """Each variable's pooled standard deviation: the unit of standardized results."""
+        return np.sqrt(np.diag(self.pooled))
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the whole content."""
+        labels = [self.variables, self.conditions, self.sizes, sorted(self.do.items())]
+        digest = hashlib.sha256(json.dumps(labels).encode())
+        for array in (self.covariances, *(self.samples or ())):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def rows(self, condition: str) -> pd.DataFrame:
+        """One condition's samples."""
+        if self.samples is None:
+            raise InputError(
+                "This needs the measured rows, and the study holds covariances only. "
+                "Build it with Study.from_samples."
+            )
+        position = _position(condition, self.conditions)
+        return pd.DataFrame(self.samples[position], columns=list(self.variables))
+
+    def select(self, conditions: Sequence[str]) -> Study:
+        """The study of just these conditions. The first one named is its control."""
+        kept = [_position(name, self.conditions) for name in dict.fromkeys(conditions)]
+        if not kept:
+            raise InputError("No condition is chosen. Choose at least one.")
+        return replace(
+            self,
+            conditions=tuple(self.conditions[e] for e in kept),
+            sizes=tuple(self.sizes[e] for e in kept),
+            covariances=self.covariances[kept],
+            do={name: targets for name, targets in self.do.items() if name in conditions},
+            means=None if self.means is None else self.means[kept],
+            samples=None if self.samples is None else tuple(self.samples[e] for e in kept),
+        )
+
+    def with_do(self, do: DoTargets) -> Study:
+        """The same data with these do-targets."""
+        return replace(self, do=_do_targets(do, self.conditions, self.variables))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Study) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+
+def check_shape(variables: int, conditions: int) -> None:
+    """Refuse a study beyond the limits, before any work is spent on it."""
+    if not 2 <= variables <= MAX_VARIABLES:
+        raise InputError(
+            f"A study needs 2 to {MAX_VARIABLES} variables, and this one has {variables}. "
+            "Choose the variables to analyse."
+        )
+    if not 1 <= conditions <= MAX_CONDITIONS:
+        raise InputError(
+            f"A study needs 1 to {MAX_CONDITIONS} conditions, and this one has {conditions}. "
+            "Check which column or files name the conditions."
+        )
+
+
+def _position(condition: str, conditions: Sequence[str]) -> int:
+    if condition not in conditions:
+        raise InputError(
+            f"Unknown condition '{condition}'. The conditions are {listed(conditions, 20)}."
+        )
+    return conditions.index(condition)
+
+
+def _control_first(tables: Mapping[Any, Any], control: Any) -> dict[str, pd.DataFrame]:
+    if not isinstance(tables, Mapping) or not tables:
+        raise InputError("Give the data as a dict from each condition's name to its table.")
+    names = [str(name) for name in tables]
+    _require_distinct(names, "The data name the condition")
+    pairs = list(zip(names, tables.values(), strict=True))
+    if control is not None:
+        pairs.insert(0, pairs.pop(_position(str(control), names)))
+    return {name: _frame(table, name) for name, table in pairs}
+
+
+def _frame(table: Any, condition: str) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table.rename(columns=str)
+    try:
+        return pd.DataFrame(table).rename(
+            columns=lambda c: c if isinstance(c, str) else f"X{c + 1}"
+        )
+    except (TypeError, ValueError):
+        raise InputError(
+            f"Condition '{condition}' is not a table. Give a DataFrame or a 2-D array."
+        ) from None
+
+
+def _require_distinct(names: Iterable[str], subject: str) -> None:
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{subject} {listed(twice)} twice. Rename or remove one.")
+
+
+def _shared_variables(tables: dict[str, pd.DataFrame]) -> tuple[str, ...]:
+    control, first = next(iter(tables.items()))
+    check_shape(first.shape[1], len(tables))
+    for name, table in tables.items():
+        _require_distinct(table.columns, f"Condition '{name}' has the column")
+        if odd := sorted(set(first.columns) ^ set(table.columns)):
+            raise InputError(
+                f"Conditions '{control}' and '{name}' differ in the columns {listed(odd)}. "
+                "Give every condition the same variables."
+            )
+    return tuple(first.columns)
+
+
+def _numbers(table: pd.DataFrame, variables: Sequence[str], condition: str) -> np.ndarray:
+    values = np.empty((len(table), len(variables)), order="F")
+    for k, name in enumerate(variables):
+        column = table[name]
+        numbers = column if column.dtype.kind in "fiub" else _parsed(column)
+        values[:, k] = numbers.to_numpy(dtype=float, na_value=np.nan)
+        if len(bad := np.flatnonzero(~(np.abs(values[:, k]) < 1e100))):
+            value = column.iloc[bad[0]]
+            found = "a gap" if pd.isna(value) else f"'{value}', which is not a usable number,"
+            raise InputError(
+                f"Column '{name}' of condition '{condition}' has {found} in row {bad[0] + 1}. "
+                "Correct it, or drop the row or the column."
+            )
+    values.flags.writeable = False
+    return values
+
+
+def _parsed(column: pd.Series) -> pd.Series:
+    return pd.to_numeric(column.astype(str), errors="coerce")
+
+
+def _checked_sizes(conditions: Iterable[str], sizes: Iterable[int]) -> tuple[int, ...]:
+    checked = []
+    for name, size in zip(conditions, sizes, strict=True):
+        if not isinstance(size, int | float | np.number) or not size >= 2 or size % 1:
+            raise InputError(
+                f"Condition '{name}' has {size} row{'' if size == 1 else 's'}, and a covariance "
+                "needs at least 2. Add rows or leave the condition out."
+            )
+        checked.append(int(size))
+    return tuple(checked)
+
+
+def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # Subtracting the first row first leaves a constant column exactly zero.
+    centred = rows - rows[0]
+    offset = centred.mean(axis=0)
+    centred -= offset
+    return rows[0] + offset, centred.T @ centred / (len(rows) - 1)
+
+
+def _covariance(table: pd.DataFrame, variables: Sequence[str], condition: str) -> np.ndarray:
+    problem = f"The matrix of condition '{condition}' is not a covariance matrix"
+    if table.shape[0] != table.shape[1]:
+        raise InputError(f"{problem}: it is not square. For rows of data use Study.from_samples.")
+    labels = [str(label) for label in table.index]
+    if set(labels) != set(variables):
+        labels = list(table.columns)
+    matrix = _numbers(table, variables, condition)[[labels.index(name) for name in variables]]
+    spread = np.sqrt(np.abs(np.diag(matrix)))
+    spread[spread == 0] = 1
+    unitless = matrix / np.outer(spread, spread)
+    if not np.allclose(unitless, unitless.T, atol=1e-6):
+        raise InputError(f"{problem}: it is not symmetric. Check how it was computed.")
+    if np.linalg.eigvalsh(unitless)[0] < -1e-6:
+        raise InputError(f"{problem}: it has a negative eigenvalue. Check how it was computed.")
+    return (matrix + matrix.T) / 2
+
+
+def _do_targets(
+    do: DoTargets | None, conditions: Sequence[str], variables: Sequence[str]
+) -> dict[str, tuple[str, ...]]:
+    targets = {}
+    for condition, names in (do or {}).items():
+        _position(str(condition), conditions)
+        chosen = {names} if isinstance(names, str) else set(map(str, names))
+        if unknown := sorted(chosen.difference(variables)):
+            raise InputError(
+                f"Unknown do-target {listed(unknown)} in condition '{condition}'. "
+                f"The variables are {listed(variables, 20)}."
+            )
+        if chosen:
+            targets[str(condition)] = tuple(name for name in variables if name in chosen)
+    return targets
+
+
+def _check_variation(study: Study) -> None:
+    constant = np.diagonal(study.covariances, axis1=1, axis2=2) <= 1e-200
+    names = np.array(study.variables)
+    if (never := constant.all(axis=0)).any():
+        raise InputError(
+            f"Column {listed(names[never])} does not vary within any condition. Leave it out."
+        )
+    for condition, flat in zip(study.conditions, constant & ~study.held, strict=True):
+        if flat.any():
+            raise InputError(
+                f"Column {listed(names[flat])} is constant in condition '{condition}'. If it was "
+                "held fixed, mark it as a do-target there; otherwise leave one of them out."
+            )
+
+
+def _check_collinearity(study: Study) -> None:
+    correlation = study.pooled / np.outer(study.scales, study.scales)
+    freedom = study.total_size - len(study.conditions)
+    copies = np.argwhere(np.triu(1 - correlation**2 < _COLLINEAR, k=1))
+    if len(copies) and freedom > 1:
+        a, b = (study.variables[k] for k in copies[0])
+        raise InputError(f"Column '{b}' is a copy or a multiple of '{a}'. Leave one of them out.")
+    if freedom < len(study.variables):
+        raise InputError(
+            f"{study.total_size} rows in {len(study.conditions)} conditions are too few for "
+            f"{len(study.variables)} variables. Use at least "
+            f"{len(study.variables) + len(study.conditions)} rows in all, or fewer variables."
+        )
+    values, vectors = np.linalg.eigh(correlation)
+    if values[0] < _COLLINEAR:
+        involved = np.array(study.variables)[np.abs(vectors[:, 0]) > 1e-3]
+        raise InputError(
+            f"The columns {listed(involved)} determine each other exactly, as a total and its "
+            "parts do. Leave one of them out."
+        )
