@@ -5,6 +5,8 @@ from .graph import MixedGraph as MixedGraph
 from .graph import class_size as class_size
 from .graph import cpdag as cpdag
 from .graph import equivalent_dags as equivalent_dags
+from .metrics import compare_graphs as compare_graphs
+from .metrics import wrong_edges as wrong_edges
 from .model import Model as Model
 from .model import Settings as Settings
 from .progress import Cancelled as Cancelled
