@@ -1,0 +1,69 @@
+"""The one sample that methods without conditions see, and tests of independence on it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from scipy.special import ndtr
+
+from dlcore.errors import InputError, listed
+from dlcore.graph import Dag
+from dlcore.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """All rows, each condition centred on its own mean, each variable scaled to variance 1."""
+
+    correlation: np.ndarray
+    size: int
+    """The rows, less one for each mean removed after the first."""
+
+    @classmethod
+    def of(cls, study: Study) -> "Pooled":
+        freedom = np.array(study.sizes) - 1
+        scatter = np.tensordot(freedom, study.covariances, axes=1)
+        spread = np.sqrt(np.diag(scatter))
+        return cls(scatter / np.outer(spread, spread), int(freedom.sum()) + 1)
+
+    def partial_correlations(self, queries: np.ndarray) -> np.ndarray:
+        """For each row (a, b, *given) of column numbers."""
+        precision = np.linalg.inv(self.correlation[queries[:, :, None], queries[:, None, :]])
+        return -precision[:, 0, 1] / np.sqrt(precision[:, 0, 0] * precision[:, 1, 1])
+
+    def p_values(self, queries: np.ndarray) -> np.ndarray:
+        """Fisher's z test that each of these partial correlations is zero."""
+        z = np.arctanh(np.minimum(np.abs(self.partial_correlations(queries)), 1 - 1e-15))
+        given = queries.shape[1] - 2
+        return 2 * ndtr(-z * np.sqrt(max(self.size - given - 3, 0)))
+
+
+def partial_correlation(study: Study, a: str, b: str, given: Iterable[str] = ()) -> float:
+    """The correlation of a and b within conditions, once `given` is regressed out of both."""
+    query = [study.variables.index(name) for name in _query(study.variables, a, b, given)]
+    return float(Pooled.of(study).partial_correlations(np.array([query]))[0])
+
+
+def d_separated(dag: Dag, a: str, b: str, given: Iterable[str] = ()) -> bool:
+    """Whether `given` blocks every path between a and b, which makes them independent."""
+    import networkx as nx
+
+    _, _, *blockers = _query(dag.variables, a, b, given)
+    return bool(nx.is_d_separator(dag.to_networkx(), a, b, set(blockers)))
+
+
+def require_level(alpha: object) -> None:
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+        raise InputError(f"alpha must be a number between 0 and 1, such as 0.01, not {alpha!r}.")
+
+
+def _query(variables: Sequence[str], a: str, b: str, given: Iterable[str]) -> list[str]:
+    names = [a, b, *dict.fromkeys([given] if isinstance(given, str) else given)]
+    if unknown := [name for name in names if name not in variables]:
+        raise InputError(
+            f"Unknown variable {listed(unknown)}. The variables are {listed(variables, 20)}."
+        )
+    if len(set(names)) < len(names):
+        raise InputError("Choose two different variables, and leave both out of those given.")
+    return names
