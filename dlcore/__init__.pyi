@@ -1,5 +1,8 @@
 from . import datasets as datasets
 from .errors import InputError as InputError
+from .files import data_warnings as data_warnings
+from .files import read_study as read_study
+from .files import write_study as write_study
 from .graph import Dag as Dag
 from .graph import MixedGraph as MixedGraph
 from .graph import class_size as class_size

@@ -1,0 +1,16 @@
+from .checks import DataWarning as DataWarning
+from .checks import data_warnings as data_warnings
+from .choices import Choices as Choices
+from .choices import Options as Options
+from .choices import Reading as Reading
+from .loading import DATA_SUFFIXES as DATA_SUFFIXES
+from .loading import load_tables as load_tables
+from .reading import interpret as interpret
+from .reading import read_study as read_study
+from .sources import MAX_BYTES as MAX_BYTES
+from .table import LeftOut as LeftOut
+from .table import Tables as Tables
+from .writing import study_csv as study_csv
+from .writing import table_csv as table_csv
+from .writing import tables_xlsx as tables_xlsx
+from .writing import write_study as write_study

@@ -1,0 +1,175 @@
+"""Workbooks, Parquet, FCS and h5ad."""
+
+import importlib
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import python_calamine
+
+from dlcore.errors import InputError
+from dlcore.files.layout import NoTable, build_table, column_names, find_layout, top_rows
+from dlcore.files.numbers import DecimalMark, decimal_mark
+from dlcore.files.sources import Source, check_unpacked, opening
+from dlcore.files.table import Column, Genes, LeftOut, Table
+
+
+def read_workbook(
+    source: Source, decimal: DecimalMark | None, header: bool | None
+) -> tuple[list[Table], list[LeftOut]]:
+    """A table for each sheet that holds one, named 'file/sheet'; and the other sheets."""
+    tables, left_out = [], []
+    for sheet, visible, rows in sheets(source):
+        name = f"{source.name}/{sheet}"
+        if not visible:
+            left_out.append(LeftOut("sheet", name, "it is hidden"))
+            continue
+        try:
+            tables.append(replace(_sheet_table(name, rows, decimal, header), is_sheet=True))
+        except NoTable:
+            left_out.append(LeftOut("sheet", name, "it has no numbers" if rows else "it is empty"))
+    if not tables:
+        raise NoTable(f"'{source.name}' has no sheet with rows of numbers. Check the file.")
+    return tables, left_out
+
+
+def sheets(source: Source) -> Iterator[tuple[str, bool, list[list[Any]]]]:
+    """Each worksheet's name, whether it is visible, and its rows."""
+    with opening(source.name, "a workbook"):
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.content))
+    for about in book.sheets_metadata:
+        if about.typ == python_calamine.SheetTypeEnum.WorkSheet:
+            with opening(source.name, "a workbook"):
+                sheet = book.get_sheet_by_name(about.name)
+                last_row, last_column = sheet.end or (0, 0)
+                check_unpacked(source.name, 8 * (last_row + 1) * (last_column + 1))
+                rows = sheet.to_python(skip_empty_area=False)
+            yield about.name, about.visible == python_calamine.SheetVisibleEnum.Visible, rows
+
+
+def cell_text(cell: Any, mark: str | None = ".") -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", mark or ".")
+    return str(cell)
+
+
+def _sheet_table(
+    name: str, rows: list[list[Any]], decimal: DecimalMark | None, header: bool | None
+) -> Table:
+    top = top_rows([cell_text(cell) for cell in row] for row in rows)
+    layout = find_layout(top, f"'{name}'", header)
+    typed = (
+        cell.strip()
+        for row in rows[layout.start : len(top)]
+        for cell, number in zip(row, layout.numeric, strict=True)
+        if number and isinstance(cell, str)
+    )
+    mark = decimal or decimal_mark(typed, f"'{name}'", points_in_doubt=False)
+    data = []
+    for k in range(len(layout.header)):
+        cells = [row[k] for row in rows[layout.start :]]
+        if set(map(type, cells)) <= {float, int}:
+            data.append(pa.chunked_array([np.array(cells, dtype=float)]))
+        else:
+            data.append(pa.chunked_array([[cell_text(cell, mark) for cell in cells]], pa.string()))
+    return build_table(name, data, layout, mark)
+
+
+def read_parquet(source: Source) -> Table:
+    import pyarrow.parquet  # slow to import
+
+    with opening(source.name, "Parquet"):
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(source.content))
+        about = file.metadata
+        stored = sum(about.row_group(k).total_byte_size for k in range(about.num_row_groups))
+        check_unpacked(source.name, max(stored, 4 * about.num_rows * about.num_columns))
+        data = file.read()
+        names, notes = column_names(data.column_names)
+        columns, left_out = [], []
+        for name, cells in zip(names, data.columns, strict=True):
+            if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):
+                left_out.append(LeftOut("column", name, "it holds neither numbers nor text"))
+            else:
+                index = "an unnamed index" if name.startswith("__index_level_") else ""
+                columns.append(Column.of(name, cells, aside=index))
+    return Table(source.name, tuple(columns), len(data), 1, tuple(left_out), tuple(notes))
+
+
+def read_fcs(source: Source) -> Table:
+    flowio = _extra("flowio", "fcs", source)
+    with opening(source.name, "FCS"):
+        flow = flowio.FlowData(io.BytesIO(source.content))
+        events = np.asfortranarray(flow.as_array())
+        if len(events) != flow.event_count:
+            raise ValueError(f"{len(events)} of {flow.event_count} events")
+    note = _compensate(events, flow.pnn_labels, flow.text, source.name)
+    names, notes = column_names(
+        [
+            f"{n} :: {s}" if s.strip() else n
+            for n, s in zip(flow.pnn_labels, flow.pns_labels, strict=True)
+        ]
+    )
+    columns = tuple(Column(name, pa.chunked_array([events[:, k]])) for k, name in enumerate(names))
+    return Table(source.name, columns, len(events), notes=(*notes, note))
+
+
+def _compensate(events: np.ndarray, channels: list[str], text: dict[str, str], name: str) -> str:
+    """Undo spillover in place, as it would show as edges; and say what was done."""
+    spill = text.get("spillover") or text.get("spill")
+    if not spill:
+        return "No spillover matrix was applied, as the FCS data come without one."
+    with opening(name, "FCS with a spillover matrix"):
+        count, *fields = (field.strip() for field in spill.split(","))
+        labels = fields[: int(count)]
+        matrix = np.array(fields[int(count) :], dtype=float).reshape(len(labels), len(labels))
+        if any(channel.startswith(("Comp-", "FJComp-")) for channel in channels):
+            return "No spillover matrix was applied, as the FCS channels are already compensated."
+        used = [channels.index(n) if n in channels else int(n) - 1 for n in labels]
+        events[:, used] = events[:, used] @ np.linalg.inv(matrix)
+    return "The spillover matrix stored with the FCS data was applied."
+
+
+def read_h5ad(source: Source) -> Table:
+    """The cell annotations. The matrix is read in blocks, when genes are chosen."""
+    anndata, h5py = _extra("anndata", "h5ad", source), _extra("h5py", "h5ad", source)
+    with opening(source.name, "h5ad"), h5py.File(io.BytesIO(source.content)) as file:
+        cells, genes = (anndata.io.read_elem(file[part]) for part in ("obs", "var"))
+        names, notes = column_names([*map(str, genes.index), *map(str, cells.columns)])
+        columns = tuple(
+            Column.of(name, pa.chunked_array([_arrow(column)]), aside="an annotation of the cells")
+            for name, (_, column) in zip(names[len(genes) :], cells.items(), strict=True)
+        )
+
+    def blocks() -> Iterator[tuple[int, Any]]:
+        with opening(source.name, "h5ad"), h5py.File(io.BytesIO(source.content)) as file:
+            stored = file["X"]
+            matrix = (
+                stored if isinstance(stored, h5py.Dataset) else anndata.io.sparse_dataset(stored)
+            )
+            if getattr(matrix, "format", "") == "csc":  # each slice of rows would read it all
+                matrix = matrix.to_memory().tocsr()
+            step = 1 + 10_000_000 // max(len(genes), 1)
+            for start in range(0, len(cells), step):
+                yield start, matrix[start : start + step].astype(float)
+
+    matrix = Genes(tuple(names[: len(genes)]), blocks)
+    return Table(source.name, columns, len(cells), notes=tuple(notes), genes=matrix)
+
+
+def _arrow(column: pd.Series) -> pa.Array:
+    return pa.array(column if column.dtype.kind in "fiu" else column.astype("string"))
+
+
+def _extra(module: str, extra: str, source: Source) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise InputError(
+            f"Reading '{source.name}' needs {module}. "
+            f'Install it with: pip install "directlikelihood[{extra}]"'
+        ) from None

@@ -1,0 +1,124 @@
+"""Signs that data are not what they seem."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from dlcore.errors import listed
+from dlcore.study import Study
+
+_NEAR_COPY = 0.995
+_FLOOR_SHARE = 0.05
+_RUN = 12
+
+
+class DataWarning(NamedTuple):
+    kind: Literal["copied", "near_copy", "floor", "ceiling", "few_rows"]
+    variables: tuple[str, ...]
+    conditions: tuple[str, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def data_warnings(study: Study) -> list[DataWarning]:
+    """What to check before trusting a fit, the gravest first."""
+    return [*_copied(study), *_near_copies(study), *_piles(study), *_few_rows(study)]
+
+
+def _copied(study: Study) -> Iterator[DataWarning]:
+    """Columns that begin or end with the same run of values in two conditions."""
+    samples = study.samples or ()
+    runs: dict[bytes, dict[tuple[int, int], int]] = {}
+    for e, rows in enumerate(samples):
+        for k in range(rows.shape[1]):
+            for step in (1, -1):
+                run = rows[::step, k][:_RUN]
+                # Runs of a few distinct values, as in counts, recur by chance.
+                if len(set(run.tolist())) >= max(5, 0.75 * len(run)):
+                    runs.setdefault(run.tobytes(), {}).setdefault((e, k), step)
+    copies: dict[tuple[int, int], dict[int, int]] = {}
+    for places in runs.values():
+        ((e, k), step), *others = places.items()
+        for (f, j), other_step in others:
+            if e != f:
+                length = min(study.sizes[e], study.sizes[f])
+                same = samples[e][::step, k][:length] == samples[f][::other_step, j][:length]
+                count = length if same.all() else int(same.argmin())
+                found = copies.setdefault((e, f), {})
+                found[j] = max(found.get(j, 0), count)
+    for (e, f), counts in copies.items():
+        names = tuple(study.variables[k] for k in sorted(counts))
+        first, second = study.conditions[e], study.conditions[f]
+        yield DataWarning(
+            "copied",
+            names,
+            (first, second),
+            f"{min(counts.values()):,} values of {listed(names)} in '{second}' repeat those in "
+            f"'{first}', row for row. This looks like a copying mistake: check the source, or "
+            "leave out one of the two conditions.",
+        )
+
+
+def _near_copies(study: Study) -> Iterator[DataWarning]:
+    spread = np.sqrt(np.diagonal(study.covariances, axis1=1, axis2=2))
+    spread = np.where(spread > 0, spread, np.inf)
+    pairs: dict[tuple[int, int], dict[str, float]] = {}
+    for name, size, covariance, s in zip(
+        study.conditions, study.sizes, study.covariances, spread, strict=True
+    ):
+        correlation = covariance / np.outer(s, s)
+        for a, b in np.argwhere(np.triu(abs(correlation) > _NEAR_COPY, 1) & (size >= 10)).tolist():
+            pairs.setdefault((a, b), {})[name] = correlation[a, b]
+    for (a, b), found in sorted(pairs.items(), key=lambda pair: -len(pair[1]))[:10]:
+        names = study.variables[a], study.variables[b]
+        yield DataWarning(
+            "near_copy",
+            names,
+            tuple(found),
+            f"{listed(names)} are nearly copies of each other in {listed(found)} (correlation "
+            f"{max(found.values(), key=abs):.3f}). If both measure the same thing, leave one out.",
+        )
+
+
+def _piles(study: Study) -> Iterator[DataWarning]:
+    """Many values at a variable's lowest or highest value, and far fewer next to it."""
+    if study.samples is None:
+        return
+    for kind, sign in (("floor", 1), ("ceiling", -1)):
+        shares: dict[tuple[str, str], float] = {}
+        for e, (name, rows) in enumerate(zip(study.conditions, study.samples, strict=True)):
+            edge = rows.min(axis=0) if sign > 0 else rows.max(axis=0)
+            counts = (rows == edge).sum(axis=0)
+            piled = (counts >= max(5, _FLOOR_SHARE * len(rows))) & ~study.held[e]
+            for k in np.flatnonzero(piled):
+                levels = np.unique(rows[:, k], return_counts=True)[1][::sign]
+                if len(levels) > 1 and levels[0] > 3 * levels[1]:
+                    shares[study.variables[k], name] = counts[k] / len(rows)
+        if shares:
+            worst = sorted(shares, key=lambda place: -shares[place])
+            examples = ", ".join(f"{shares[v, c]:.0%} of '{v}' in '{c}'" for v, c in worst[:3])
+            more = f" and {len(worst) - 3} more cases" if len(worst) > 3 else ""
+            yield DataWarning(
+                "floor" if sign > 0 else "ceiling",
+                tuple(dict.fromkeys(variable for variable, _ in worst)),
+                tuple(dict.fromkeys(condition for _, condition in worst)),
+                f"Values are piled at a detection {kind}: {examples}{more}. This hides part of "
+                "their variation, so treat the edges of these variables with care.",
+            )
+
+
+def _few_rows(study: Study) -> Iterator[DataWarning]:
+    count = len(study.variables)
+    if small := tuple(
+        c for c, size in zip(study.conditions, study.sizes, strict=True) if size <= count
+    ):
+        yield DataWarning(
+            "few_rows",
+            (),
+            small,
+            f"There are no more rows than variables ({count}) in {listed(small)}, so the "
+            "covariances there are poorly known. Add rows, or choose fewer variables.",
+        )

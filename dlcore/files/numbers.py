@@ -1,0 +1,68 @@
+"""Numbers and gaps as people write them."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dlcore.errors import InputError
+
+DecimalMark: TypeAlias = Literal[".", ","]
+
+GAPS = (
+    *("", "NA", "N/A", "NaN", "nan", "NAN", "na", "n/a", "n.a.", "<NA>", "NULL", "null", "None"),
+    *("ND", "n.d.", "-", "–", "—", ".", "?", "#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"),
+)
+_SPACERS = " '’\u00a0\u202f\u2009"
+
+
+def _pattern(mark: str, thousands: str) -> str:
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+"
+    return f"^[-+−]?(({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$"
+
+
+# Until a table has shown its decimal mark, '1,234' is not taken for a number.
+_PATTERNS = {
+    None: _pattern(".", _SPACERS),
+    ".": _pattern(".", "," + _SPACERS),
+    ",": _pattern(",", "." + _SPACERS),
+}
+_with_point, _with_comma = (re.compile(_PATTERNS[mark]).match for mark in ".,")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_with_point(cell) or _with_comma(cell))
+
+
+def decimal_mark(cells: Iterable[str], where: str, points_in_doubt: bool) -> DecimalMark | None:
+    """The decimal mark that these cells show, if any. Refuses to guess what '1,234' means."""
+    lead, doubtful, hundreds = 0, "", False
+    for cell in cells:
+        point, comma = bool(_with_point(cell)), bool(_with_comma(cell))
+        lead += point - comma
+        hundreds |= len(cell) == 3 and cell.isdigit()
+        if point and comma and ("," in cell or ("." in cell and "," not in doubtful)):
+            doubtful = cell
+    if lead:
+        return "." if lead > 0 else ","
+    if "," in doubtful or (doubtful and points_in_doubt and hundreds):
+        raise InputError(
+            f"In {where}, the mark in '{doubtful}' may be a decimal mark or a thousands "
+            "separator. Set the decimal mark to '.' or ','."
+        )
+    return None
+
+
+def parse_numbers(
+    cells: pa.ChunkedArray, mark: DecimalMark | None
+) -> tuple[pa.ChunkedArray, int | None]:
+    """The cells as floats, and the position of the first that is neither a number nor a gap."""
+    cells = pc.utf8_trim_whitespace(cells)
+    valid = pc.match_substring_regex(cells, _PATTERNS[mark])
+    stray = pc.index(pc.or_(valid, pc.is_in(cells, pa.array(GAPS))), False).as_py()
+    plain = pc.if_else(valid, cells, None)
+    plain = pc.replace_substring_regex(plain, f"[{'.' if mark == ',' else ','}{_SPACERS}]", "")
+    plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
+    return plain.cast(pa.float64()), None if stray < 0 else stray

@@ -1,0 +1,111 @@
+"""Copying the chosen rows and columns out of the tables, once, into a study."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dlcore.errors import InputError, listed
+from dlcore.files.choices import Choices, Reading
+from dlcore.files.table import Column, LeftOut, Table, row_list
+from dlcore.files.wide import with_genes
+from dlcore.study import Study, _do_targets, _moments
+
+
+def collect_samples(
+    groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]], reading: Reading, drop_constant: bool
+) -> tuple[dict[str, np.ndarray], Reading]:
+    """Each condition's complete rows, and the reading with what was left out."""
+    variables = reading.choices.variables or ()
+    samples = {
+        name: np.empty((sum(len(rows) for _, rows in parts), len(variables)), order="F")
+        for name, parts in groups.items()
+    }
+    places: dict[Table, list[tuple[np.ndarray, np.ndarray]]] = {}
+    for name, parts in groups.items():
+        start = 0
+        for table, rows in parts:
+            places.setdefault(table, []).append((rows, samples[name][start : start + len(rows)]))
+            start += len(rows)
+    for table, blocks in places.items():
+        _fill(with_genes(table, variables), variables, blocks)
+
+    useless = _useless_columns(samples, variables) if drop_constant else {}
+    left_out = [LeftOut("column", name, reason) for name, reason in useless.items()]
+    used = [k for k, name in enumerate(variables) if name not in useless]
+    gap_rows = 0
+    for table, blocks in places.items():
+        gaps = np.concatenate([np.isnan(block)[:, used] for _, block in blocks])
+        if gaps.any():
+            numbers = np.concatenate([rows for rows, _ in blocks]) + table.first_row
+            blank, partial = gaps.all(axis=1), gaps.any(axis=1) & ~gaps.all(axis=1)
+            worst = np.argsort(-(counts := gaps[partial].sum(axis=0)), kind="stable")
+            culprits = listed(variables[used[k]] for k in worst if counts[k])
+            gap_rows += int(gaps.any(axis=1).sum())
+            left_out += [
+                LeftOut("rows", row_list(np.sort(numbers[which]), f"'{table.name}'"), reason)
+                for which, reason in ((blank, "no values"), (partial, f"a gap in {culprits}"))
+                if which.any()
+            ]
+    places.clear()
+    if useless or gap_rows:
+        for name, values in samples.items():
+            complete = ~np.isnan(values)[:, used].any(axis=1)
+            samples[name] = np.asfortranarray(values[np.ix_(complete, used)])
+    return samples, replace(
+        reading,
+        choices=replace(reading.choices, variables=tuple(variables[k] for k in used)),
+        sizes={**reading.sizes, **{name: len(values) for name, values in samples.items()}},
+        gap_rows=gap_rows,
+        left_out=(*reading.left_out, *left_out),
+    )
+
+
+def _fill(
+    table: Table, variables: Sequence[str], blocks: list[tuple[np.ndarray, np.ndarray]]
+) -> None:
+    for k, name in enumerate(variables):
+        column = table[name]
+        if column.stray is not None:
+            raise _not_a_number(table, column, column.stray)
+        numbers = column.numbers()
+        for rows, block in blocks:
+            block[:, k] = numbers[rows]
+            if (huge := np.abs(block[:, k]) >= 1e100).any():
+                raise _not_a_number(table, column, rows[huge.argmax()])
+
+
+def _not_a_number(table: Table, column: Column, row: int) -> InputError:
+    value = column.numbers()[row] if column.cells is None else column.cells[int(row)].as_py()
+    return InputError(
+        f"Column '{column.name}' has '{str(value)[:40]}' in row {row + table.first_row} of "
+        f"'{table.name}', which is not a usable number. Correct or empty that cell, check the "
+        "decimal mark, or leave the column out."
+    )
+
+
+def _useless_columns(samples: Mapping[str, np.ndarray], variables: Sequence[str]) -> dict[str, str]:
+    """Columns that would take every row of a condition with them, or that never vary."""
+    low = np.array([np.fmin.reduce(values) for values in samples.values()])
+    high = np.array([np.fmax.reduce(values) for values in samples.values()])
+    measured = ~np.isnan(low).all(axis=1)
+    sizes = np.array([len(values) for values in samples.values()])
+    reasons = {}
+    for k, name in enumerate(variables):
+        absent = np.isnan(low[:, k]) & measured & (sizes > 1)
+        if absent.any():
+            reasons[name] = f"it has no values in {listed(np.array(list(samples))[absent])}"
+        elif not (high[:, k] > low[:, k]).any() and sizes.max() > 1:
+            reasons[name] = "it does not vary within any condition"
+    return reasons
+
+
+def study_of(samples: Mapping[str, np.ndarray], choices: Choices) -> Study:
+    """As Study.from_samples, which would copy the rows twice more."""
+    variables, conditions = choices.variables or (), tuple(samples)
+    for rows in samples.values():
+        rows.flags.writeable = False
+    means, covariances = map(np.array, zip(*map(_moments, samples.values()), strict=True))
+    do = _do_targets(dict(choices.do or ()), conditions, variables)
+    sizes = tuple(map(len, samples.values()))
+    return Study(variables, conditions, sizes, covariances, do, means, tuple(samples.values()))

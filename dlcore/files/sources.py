@@ -1,0 +1,144 @@
+"""Named bytes from paths, folders, uploads and zips, within the size limit."""
+
+import io
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, TypeAlias
+
+import charset_normalizer
+
+from dlcore.errors import InputError
+from dlcore.files.names import natural_order
+from dlcore.study import MAX_CONDITIONS
+
+MAX_BYTES = 500_000_000
+MAX_FILES = 2 * MAX_CONDITIONS
+
+File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
+"""The path of a file or folder, or a file in memory as (name, content)."""
+Files: TypeAlias = File | Iterable[File]
+
+_ZIPPED_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+WORKBOOKS = (".xls", *_ZIPPED_WORKBOOKS)
+
+
+class Source(NamedTuple):
+    name: str
+    content: bytes
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+
+def gather(files: Files) -> list[Source]:
+    """Every file, with folders and zips opened, in natural order of the names."""
+    in_memory = isinstance(files, tuple) and len(files) == 2 and isinstance(files[1], bytes)
+    given = [files] if in_memory or isinstance(files, str | os.PathLike) else files
+    found = [entry for file in given for entry in _entries(file)]  # type: ignore[arg-type]
+    sizes = [len(data) if isinstance(data, bytes) else data.stat().st_size for _, data in found]
+    _check_size(sum(sizes), len(found), "The data")
+    sources, total = [], 0
+    for name, data in found:
+        for source, size in _unpacked(Source(name, file_bytes(data)), total):
+            sources.append(source)
+            total += size
+    _check_size(total, len(sources), "Unpacked, the data")
+    return sorted(sources, key=lambda source: natural_order(source.name))
+
+
+def file_bytes(file: Path | bytes) -> bytes:
+    try:
+        return file if isinstance(file, bytes) else file.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot open '{file}': {error.strerror}. Check the path.") from None
+
+
+def encoding_of(source: Source) -> str:
+    matches = charset_normalizer.from_bytes(
+        source.content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=100
+    )
+    # Nearly any bytes are valid Windows-1252, so it is the last choice.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    if match is None:
+        raise InputError(f"'{source.name}' is not a text file. Save it again as UTF-8 text.")
+    return "utf-8-sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+
+
+@contextmanager
+def opening(name: str, kind: str) -> Iterator[None]:
+    """Turn whatever a format's library raises on a broken file into an InputError."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is not an Exception
+        raise InputError(
+            f"'{name}' cannot be read as {kind}: it is damaged, cut short or of another kind "
+            f"({str(error)[:120] or type(error).__name__}). Save or export it again."
+        ) from None
+
+
+def _entries(file: File) -> list[tuple[str, Path | bytes]]:
+    if isinstance(file, tuple):
+        return [file]
+    if not isinstance(file, str | os.PathLike):
+        raise InputError("Give the data as paths. For tables in memory use Study.from_samples.")
+    path = Path(file).expanduser()
+    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        return [(path.as_posix(), path)]
+    if not os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"There is no file or folder '{file}'. Check the path.")
+    entries: list[tuple[str, Path | bytes]] = []
+    for inner in path.rglob("*"):
+        if inner.is_file() and not _hidden(inner.relative_to(path).as_posix()):
+            entries.append((inner.as_posix(), inner))
+            _check_size(0, len(entries), "The data")
+    return entries
+
+
+def _unpacked(source: Source, used: int) -> list[tuple[Source, int]]:
+    """The files in a zip, or else the file itself, each with its unpacked size."""
+    if source.suffix != ".zip":
+        return [(source, _unpacked_size(source, used))]
+    with opening(source.name, "a zip"), zipfile.ZipFile(io.BytesIO(source.content)) as archive:
+        members = [m for m in archive.infolist() if not m.is_dir() and not _hidden(m.filename)]
+        size = used + sum(member.file_size for member in members)
+        _check_size(size, len(members), f"With '{source.name}' unpacked, the data")
+        inner = []
+        for member in members:
+            with archive.open(member) as stream:
+                content = stream.read(member.file_size + 1)
+            inner.append(Source(f"{source.name}/{member.filename}", content))
+    return [(file, _unpacked_size(file, used)) for file in inner]
+
+
+def _unpacked_size(source: Source, used: int) -> int:
+    if source.suffix not in WORKBOOKS or not source.content.startswith(b"PK"):
+        return len(source.content)
+    with opening(source.name, "a workbook"), zipfile.ZipFile(io.BytesIO(source.content)) as parts:
+        size = sum(part.file_size for part in parts.infolist())
+    check_unpacked(source.name, used + size)
+    return size
+
+
+def check_unpacked(name: str, size: int) -> None:
+    _check_size(size, 1, f"With '{name}' unpacked, the data")
+
+
+def _check_size(size: int, count: int, subject: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{subject} take {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES / 1e6:,.0f} MB. "
+            "Export fewer rows or columns."
+        )
+    if count > MAX_FILES:
+        raise InputError(f"{subject} hold more than {MAX_FILES} files. Give just the data files.")
+
+
+def _hidden(name: str) -> bool:
+    """What macOS, Office and git leave beside the files that people see."""
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts)

@@ -1,0 +1,161 @@
+"""A parsed table, before anything is decided about what its columns mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dlcore.files.names import Names, tidy
+from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
+from dlcore.study import MAX_CONDITIONS
+
+_GLIMPSE = 2000
+
+
+class LeftOut(NamedTuple):
+    kind: Literal["file", "sheet", "rows", "column", "condition"]
+    name: str
+    reason: str
+
+    def __str__(self) -> str:
+        subject = self.name if self.kind == "rows" else f"{self.kind} '{self.name}'"
+        return f"Left out {subject}: {self.reason}."
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Cells as floats (`values`), as text (`cells`), or as both."""
+
+    name: str
+    values: pa.ChunkedArray | None = None
+    cells: pa.ChunkedArray | None = None
+    stray: int | None = None
+    """Where a column of numbers first holds something else."""
+    aside: str = ""
+    """Why the file's format says that this is no measurement."""
+
+    @classmethod
+    def of(
+        cls, name: str, data: pa.ChunkedArray, mark: DecimalMark | None = None, aside: str = ""
+    ) -> Column:
+        if pa.types.is_floating(data.type) or pa.types.is_integer(data.type):
+            return cls(name, data.cast(pa.float64(), safe=False), aside=aside)
+        cells = data.cast(pa.string()).fill_null("")
+        seen = [
+            cell
+            for raw in _spread(cells, 200).to_pylist()
+            if any(map(str.isalnum, cell := raw.strip()))
+        ]
+        seen = [cell for cell in seen if cell.upper() not in ("NA", "NAN", "#N/A", "N/A")]
+        if seen and 3 * sum(map(is_number, seen)) < len(seen):
+            return cls(name, cells=cells, aside=aside)
+        values, stray = parse_numbers(cells, mark)
+        if values.null_count == len(values):
+            return cls(name, cells=cells, aside=aside)
+        return cls(name, values, cells, stray, aside)
+
+    def numbers(self) -> np.ndarray:
+        """NaN marks a gap."""
+        assert self.values is not None
+        return self.values.to_numpy()
+
+    @cached_property
+    def glimpse(self) -> np.ndarray:
+        """Numbers from all over the column, in order: enough to rule out most guesses."""
+        numbers = _spread(self.values, _GLIMPSE).to_numpy()
+        return numbers[~np.isnan(numbers)]
+
+    @cached_property
+    def empty(self) -> bool:
+        if self.cells is None:
+            return len(self.glimpse) == 0 and bool(np.isnan(self.numbers()).all())
+        return not pc.any(pc.not_equal(pc.utf8_trim_whitespace(self.cells), "")).as_py()
+
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether the values are few and recur, as the labels of conditions do."""
+        seen = _spread(self.values if self.cells is None else self.cells, _GLIMPSE)
+        return len(seen.unique()) <= min(MAX_CONDITIONS + 1, len(seen) / 2)
+
+    @cached_property
+    def labels(self) -> tuple[list[str], np.ndarray]:
+        """The distinct cells as text, and each row's position among them."""
+        data = self.values if self.cells is None else self.cells
+        assert data is not None
+        coded = data.combine_chunks().dictionary_encode(null_encoding="encode")
+        return list(map(_label, coded.dictionary.to_pylist())), coded.indices.to_numpy()
+
+
+class Genes(NamedTuple):
+    """The columns of a matrix that stays in its file until some are chosen."""
+
+    names: tuple[str, ...]
+    blocks: Callable[[], Iterator[tuple[int, Any]]]
+    """Yields (first row, dense or sparse rows)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    """The file's or sheet's name, as a condition is called after it."""
+    columns: tuple[Column, ...]
+    size: int
+    first_row: int = 1
+    """The number that an editor shows beside the first row of data."""
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+    is_sheet: bool = False
+    genes: Genes | None = None
+
+    @cached_property
+    def _by_name(self) -> tuple[Names, dict[str, Column]]:
+        columns = {column.name: column for column in self.columns}
+        return Names(columns), columns
+
+    def find(self, name: str) -> Column | None:
+        names, columns = self._by_name
+        found = names.find(name)
+        return None if found is None else columns[found]
+
+    def __getitem__(self, name: str) -> Column:
+        column = self.find(name)
+        assert column is not None
+        return column
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Everything that was parsed from some files. Equal when the digests are."""
+
+    digest: str
+    """SHA-256 of the files' names and content, and of how they were parsed."""
+    tables: tuple[Table, ...] = field(compare=False, repr=False)
+    left_out: tuple[LeftOut, ...] = field(compare=False, default=())
+
+
+def row_list(rows: Sequence[int] | np.ndarray, where: str) -> str:
+    """'rows 2, 5 and 9 of X', cut short after six."""
+    shown = [str(row) for row in rows[:6]] + [f"{len(rows) - 6:,} more"] * (len(rows) > 6)
+    numbers = " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return f"row{'s' * (len(rows) > 1)} {numbers} of {where}"
+
+
+def _spread(data: pa.ChunkedArray, most: int) -> pa.ChunkedArray:
+    if len(data) <= most:
+        return data
+    # Runs, as single cells at a fixed step could all fall in one condition.
+    starts = np.linspace(0, len(data) - most // 20, 20).astype(int)
+    runs = [chunk for start in starts for chunk in data.slice(start, most // 20).chunks]
+    return pa.chunked_array([pa.concat_arrays(runs)])
+
+
+def _label(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return tidy(value)
+    return "" if value is None or np.isnan(value) else f"{value:.15g}"

@@ -1,0 +1,143 @@
+"""Studies and result tables as CSV and xlsx, in which users' text stays text."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from dlcore.errors import InputError
+from dlcore.files.loading import load_tables
+from dlcore.files.names import as_text
+from dlcore.files.reading import interpret
+from dlcore.files.vocabulary import OWN_COLUMNS
+from dlcore.study import Study
+
+
+def study_csv(study: Study) -> bytes:
+    """One long table with condition and targets columns, which reads back as the same study.
+
+    An is_control column is added only if the reader's guesses would otherwise change the study.
+    """
+    for labels in (OWN_COLUMNS[:2], OWN_COLUMNS):
+        content = _long_table(study, labels)
+        back = interpret(load_tables(("study.csv", content), ".", header=True)).study
+        if back == study:
+            return content
+    raise InputError(
+        "These names would not read back from a CSV file as they are. Rename any variable called "
+        "'condition', 'targets' or 'is_control', and any name with outer spaces, ' ::' or ';'."
+    )
+
+
+def write_study(study: Study, path: str | os.PathLike[str]) -> None:
+    """Save `study_csv(study)`."""
+    write_file(path, study_csv(study))
+
+
+def write_file(path: str | os.PathLike[str], content: bytes) -> None:
+    try:
+        Path(path).expanduser().write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write '{path}': {error.strerror}. Choose another path.") from None
+
+
+def _long_table(study: Study, labels: Sequence[str]) -> bytes:
+    output = io.BytesIO()
+    output.write(
+        csv_text([[*labels, *study.variables]]).encode(
+            _encoding([*study.variables, *study.conditions])
+        )
+    )
+    for name in study.conditions:
+        rows = study.rows(name).to_numpy()
+        numbers = io.BytesIO()
+        table = pa.table({str(k): column for k, column in enumerate(rows.T)})
+        pyarrow.csv.write_csv(table, numbers, pyarrow.csv.WriteOptions(include_header=False))
+        cells = [name, ";".join(study.do.get(name, ())), int(name == study.control)][: len(labels)]
+        lead = csv_text([[*cells, ""]]).removesuffix("\n").encode()
+        output.write(lead + numbers.getvalue()[:-1].replace(b"\n", b"\n" + lead) + b"\n")
+    return output.getvalue()
+
+
+def _encoding(texts: Sequence[str]) -> str:
+    # Without a byte-order mark, Excel garbles whatever is not ASCII.
+    return "utf-8" if all(map(str.isascii, texts)) else "utf-8-sig"
+
+
+def csv_text(rows: Sequence[Sequence[Any]]) -> str:
+    """Rows as CSV, with an apostrophe before text that a spreadsheet would run."""
+    lines = []
+    for row in rows:
+        cells = [as_text(cell) if isinstance(cell, str) else cell for cell in row]
+        # A spreadsheet that splits on semicolons or tabs must not find a formula behind one.
+        risky = any(isinstance(cell, str) and re.search(r"[;\t]\s*[=+\-@]", cell) for cell in cells)
+        line = io.StringIO()
+        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL).writerow(
+            cells
+        )
+        lines.append(line.getvalue().removesuffix("\r\n") + "\n")
+    return "".join(lines)
+
+
+def table_csv(table: pd.DataFrame | pd.Series) -> bytes:
+    """A table as CSV. An index that holds labels becomes the first column."""
+    text = csv_text(_cells(table))
+    return text.encode(_encoding([text]))
+
+
+def tables_xlsx(tables: Mapping[str, pd.DataFrame | pd.Series]) -> bytes:
+    """A workbook with a sheet for each table, named by its key."""
+    import xlsxwriter  # slow to import
+
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for title, table in zip(_sheet_titles(list(tables)), tables.values(), strict=True):
+            if len(table) >= 1_048_576:
+                raise InputError(f"'{title}' has too many rows for a workbook. Save it as CSV.")
+            sheet = book.add_worksheet(title)
+            for r, row in enumerate(_cells(table)):
+                for c, cell in enumerate(row):
+                    if isinstance(cell, bool | int | float) and abs(cell) != np.inf:
+                        sheet.write(r, c, cell)
+                    elif cell is not None:
+                        sheet.write_string(r, c, str(cell), bold if r == 0 else None)
+            sheet.freeze_panes(1, 0)
+            sheet.autofit()
+    return output.getvalue()
+
+
+def _cells(table: pd.DataFrame | pd.Series) -> list[list[Any]]:
+    """The header and the rows, as text, numbers and None."""
+    frame = pd.DataFrame(table)
+    if any(frame.index.names) or frame.index.dtype.kind not in "iu":
+        names = [name or "" for name in frame.index.names]
+        frame = frame.reset_index(names=names, allow_duplicates=True)
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return [list(map(str, frame.columns)), *([_plain(cell) for cell in row] for row in rows)]
+
+
+def _plain(cell: Any) -> Any:
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    return cell if cell is None or isinstance(cell, int | float) else str(cell)
+
+
+def _sheet_titles(names: Sequence[str]) -> list[str]:
+    """Excel wants distinct titles of up to 31 characters, without []:*?/\\."""
+    titles: dict[str, str] = {}
+    for name in names:
+        base = title = re.sub(r"[\[\]:*?/\\\0-\x1f]", " ", name)[:31].strip("' ") or "Table"
+        copy = 1
+        while title.lower() in titles:
+            copy += 1
+            title = f"{base[:25]} ({copy})"
+        titles[title.lower()] = title
+    return list(titles.values())
