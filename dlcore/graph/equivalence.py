@@ -11,12 +11,16 @@ from dlcore.graph.dag import Dag
 from dlcore.graph.mixed import Link, MixedGraph
 
 
-def meek_steps(pattern: np.ndarray) -> Iterator[tuple[int, int, int]]:
+def meek_steps(
+    pattern: np.ndarray, linked: np.ndarray | None = None
+) -> Iterator[tuple[int, int, int]]:
     """Orient in place what Meek's rules force, yielding (cause, effect, rule number).
 
     `pattern[a, b]` alone is a → b; with `pattern[b, a]` it is a − b.
+    `linked` is the whole skeleton, where it has links that `pattern` leaves out.
     """
-    apart = ~(pattern | pattern.T | np.eye(len(pattern), dtype=bool))
+    linked = pattern | pattern.T if linked is None else linked
+    apart = ~(linked | np.eye(len(pattern), dtype=bool))
     changed = True
     while changed:
         changed = False

@@ -1,0 +1,98 @@
+"""backShift (Rothenhäusler, Heinze, Peters and Meinshausen 2015).
+
+If conditions only add independent noise, then A S_e Aᵀ, with A = I − B, changes between them on
+its diagonal alone. So A jointly diagonalises the differences of the covariances, which fixes it
+up to the order and the scale of its rows.
+"""
+
+import numpy as np
+
+from dlcore.baselines.weighted import WeightedGraph
+from dlcore.errors import InputError
+from dlcore.model import require_amount
+from dlcore.progress import Progress, silent
+from dlcore.simulation import generator
+from dlcore.study import Study
+
+_SUBSAMPLES = 40
+_MAX_STEPS = 300
+
+
+def backshift(
+    study: Study,
+    threshold: float = 0.25,
+    stability: float | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> WeightedGraph:
+    """The edges whose standardised effect is above `threshold`.
+
+    With `stability` (0.75 in the paper), an edge must also pass in that share of random halves
+    of the rows. Conditions with do-targets are left out, since they change the graph itself.
+    """
+    require_amount("threshold", threshold)
+    if stability is not None:
+        require_amount("stability", stability)
+        if stability > 1:
+            raise InputError(f"stability is a share from 0 to 1, such as 0.75, not {stability!r}.")
+    usable = [name for name in study.conditions if name not in study.do]
+    if len(usable) < 3:
+        raise InputError(
+            f"backShift needs 3 conditions without do-targets, and this study has {len(usable)}. "
+            "Add conditions or choose another method."
+        )
+    study, rng = study.select(usable), generator(seed)
+    sizes, units = np.array(study.sizes), np.outer(study.scales, study.scales)
+    progress(0.0, "backShift is diagonalising the covariances")
+    effects = _effects(study.covariances / units, sizes)
+    kept = np.abs(effects) > threshold
+    if stability is not None:
+        tables = [study.rows(name).to_numpy() for name in usable]
+        halves, votes = np.maximum(sizes // 2, 2), np.zeros_like(effects)
+        for draw in range(_SUBSAMPLES):
+            progress(draw / _SUBSAMPLES, "backShift is repeating on halves of the rows")
+            drawn = (rng.choice(t, n, replace=False) for t, n in zip(tables, halves, strict=True))
+            covariances = np.array([np.cov(rows.T) for rows in drawn])
+            votes += np.abs(_effects(covariances / units, halves)) > threshold
+        kept &= votes >= stability * _SUBSAMPLES
+    return WeightedGraph.from_effects(study.variables, effects * kept)
+
+
+def _effects(covariances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """B: the row order with the largest diagonal product is the one with no cycle above 1."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows = _joint_diagonaliser(covariances, sizes)
+    _, order = linear_sum_assignment(np.log(np.abs(rows.T) + 1e-300), maximize=True)
+    rows = rows[order]
+    return np.eye(len(rows)) - rows / np.diag(rows)[:, None]
+
+
+def _joint_diagonaliser(covariances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """W such that C_e = W S_e Wᵀ is, off its diagonal, as nearly the same in all e as can be.
+
+    Gauss-Newton steps W ← (I − E) W, as in FFDIAG: for each pair, C_e[i, j] is regressed over the
+    conditions on a constant, C_e[j, j] (giving E[i, j]) and C_e[i, i] (giving E[j, i]). Each
+    condition is weighted by the precision of its entry.
+    """
+    identity, sizes = np.eye(covariances.shape[1]), sizes[:, None]
+    pooled, rows = np.average(covariances, axis=0, weights=sizes[:, 0]), identity
+    for _ in range(_MAX_STEPS):
+        rows = rows / np.sqrt(((rows @ pooled) * rows).sum(axis=1, keepdims=True) + 1e-12)
+        mixed = rows @ covariances @ rows.T
+        variances = np.diagonal(mixed, axis1=1, axis2=2)
+        # Shrunk toward the pooled variance, so a tiny condition cannot win a huge weight.
+        precisions = np.sqrt(sizes - 1) * (sizes + 5) / (sizes * variances + 5)
+        weights = precisions[:, :, None] * precisions[:, None, :]
+        slopes = variances[:, None, :] - (precisions.T @ (precisions * variances)) / weights.sum(0)
+        weighted = weights * slopes
+        own = (weighted * slopes).sum(axis=0) + 1  # the 1 steadies pairs that the data leave open
+        shared = (weighted * slopes.transpose(0, 2, 1)).sum(axis=0)
+        misfit = (weighted * mixed).sum(axis=0)
+        step = (own.T * misfit - shared * misfit.T) / (own * own.T - shared**2 + identity)
+        np.fill_diagonal(step, 0)
+        size = np.linalg.norm(step, 2)
+        rows = rows - step @ rows / max(1, 2 * size)
+        if size < 1e-5:
+            break
+    return rows

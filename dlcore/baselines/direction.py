@@ -1,0 +1,140 @@
+"""Which of two variables causes the other, judged by where the noise is independent."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dlcore.baselines import curves
+from dlcore.baselines.independence import hsic
+from dlcore.errors import InputError
+from dlcore.model import require_choice
+from dlcore.simulation import generator
+
+PairModel: TypeAlias = Literal["linear", "additive", "post-nonlinear"]
+Verdict: TypeAlias = Literal["forward", "backward", "undecided"]
+
+MIN_ROWS, MAX_ROWS = 50, 2_000
+# A verdict needs one p-value above the first and the other below the second.
+PLAUSIBLE, REFUTED = 0.05, 0.001
+_MOST_TIED = 0.1
+_CURVES = {"linear": curves.straight, "additive": curves.smooth, "post-nonlinear": curves.distorted}
+
+
+@dataclass(frozen=True, eq=False)
+class DirectionFit:
+    """One variable explained by the other, on the rows used, in rising order of `cause`."""
+
+    cause: np.ndarray = field(repr=False)
+    effect: np.ndarray = field(repr=False)
+    fitted: np.ndarray = field(repr=False)
+    residuals: np.ndarray = field(repr=False)
+    """The estimated noise. For a post-nonlinear fit it is on the undistorted scale."""
+    p_value: float
+    """That the residuals are independent of `cause`. A small one speaks against this direction."""
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    verdict: Verdict
+    """forward is x → y, and backward is y → x."""
+    reason: str
+    forward: DirectionFit
+    backward: DirectionFit
+
+
+def causal_direction(
+    x: ArrayLike,
+    y: ArrayLike,
+    model: PairModel = "linear",
+    seed: int = 0,
+    names: tuple[str, str] = ("X", "Y"),
+) -> Direction:
+    """Fit both directions, and choose one only if it alone leaves independent noise.
+
+    The effect is a x + noise (linear), f(x) + noise (additive) or g(f(x) + noise)
+    (post-nonlinear). Give the rows of one condition. `seed` draws `MAX_ROWS` of them where there
+    are more, and `names` are for the reason.
+    """
+    require_choice("model", model, PairModel)
+    rng, a, b = generator(seed), _numbers(x, names[0]), _numbers(y, names[1])
+    if len(a) != len(b):
+        raise InputError(
+            f"'{names[0]}' has {len(a)} values and '{names[1]}' has {len(b)}. Give them in pairs."
+        )
+    if len(a) > MAX_ROWS:
+        chosen = rng.choice(len(a), MAX_ROWS, replace=False)
+        a, b = a[chosen], b[chosen]
+    if obstacle := _obstacle(a, b, names):
+        model = model if len(a) >= MIN_ROWS and np.ptp(a) and np.ptp(b) else "linear"
+    forward, backward = _fit(a, b, model), _fit(b, a, model)
+    verdict, reason = ("undecided", obstacle) if obstacle else _judge(forward, backward, names)
+    return Direction(verdict, reason, forward, backward)
+
+
+def _numbers(values: ArrayLike, name: str) -> np.ndarray:
+    try:
+        numbers = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"'{name}' holds values that are not numbers. Correct them.") from None
+    if numbers.ndim != 1 or len(numbers) < 2:
+        raise InputError(f"'{name}' must be one column of at least 2 numbers.")
+    if not (np.abs(numbers) < 1e100).all():
+        raise InputError(f"'{name}' has gaps or infinite values. Drop those rows.")
+    return numbers
+
+
+def _obstacle(x: np.ndarray, y: np.ndarray, names: tuple[str, str]) -> str:
+    """Why no test of these values could be trusted, if there is a reason."""
+    if len(x) < MIN_ROWS:
+        return f"{len(x)} rows are too few to tell: the test needs at least {MIN_ROWS}."
+    for values, name in zip((x, y), names, strict=True):
+        if (share := np.unique(values, return_counts=True)[1].max() / len(values)) > _MOST_TIED:
+            return (
+                f"One value fills {share:.0%} of the rows of {name}, as at a floor or in counts. "
+                "Such ties can mimic either direction."
+            )
+    if 1 - abs(np.corrcoef(x, y)[0, 1]) < 1e-12:
+        return f"{names[0]} and {names[1]} determine each other exactly: there is no noise to test."
+    if hsic(x, y) > REFUTED:
+        return f"{names[0]} and {names[1]} show no clear dependence, so there is nothing to direct."
+    return ""
+
+
+def _fit(cause: np.ndarray, effect: np.ndarray, model: PairModel) -> DirectionFit:
+    """The model's fit with the most independent noise: a direction fails only if all fits do."""
+    order = np.argsort(cause, kind="stable")
+    cause, effect = cause[order], effect[order]
+    if not np.ptp(cause):
+        level = np.full_like(effect, effect.mean())
+        return DirectionFit(cause, effect, level, effect - level, 1.0)
+    fits = (
+        DirectionFit(cause, effect, fitted, residuals, hsic(cause, residuals))
+        for fitted, residuals in _CURVES[model](cause, effect)
+    )
+    return max(fits, key=lambda fit: fit.p_value)
+
+
+def _judge(
+    forward: DirectionFit, backward: DirectionFit, names: tuple[str, str]
+) -> tuple[Verdict, str]:
+    low, high = sorted((forward.p_value, backward.p_value))
+    if high < PLAUSIBLE and low < REFUTED:
+        return "undecided", (
+            "The noise depends on the cause in both directions, so this model fits neither. "
+            "The relation may have another shape, or a hidden cause."
+        )
+    if low >= PLAUSIBLE:
+        return "undecided", (
+            "The noise looks independent in both directions, as it does for a straight line with "
+            "Gaussian noise."
+        )
+    if low >= REFUTED:
+        return "undecided", "Neither direction is clearly refuted. More rows may decide it."
+    is_forward = forward.p_value == high
+    cause, effect = names if is_forward else names[::-1]
+    return "forward" if is_forward else "backward", (
+        f"{cause} → {effect} leaves noise that looks independent of the cause (p = {high:.2g}), "
+        f"and {effect} → {cause} does not (p < {REFUTED})."
+    )

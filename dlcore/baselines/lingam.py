@@ -1,0 +1,54 @@
+"""DirectLiNGAM on the pooled rows, by causal-learn."""
+
+import numpy as np
+
+from dlcore.baselines.weighted import WeightedGraph
+from dlcore.errors import InputError
+from dlcore.progress import Progress, silent
+from dlcore.simulation import generator
+from dlcore.study import Study
+
+MAX_ROWS = 20_000
+
+
+def direct_lingam(study: Study, seed: int = 0, progress: Progress = silent) -> WeightedGraph:
+    """DirectLiNGAM (Shimizu et al. 2011), on at most `MAX_ROWS` rows drawn by `seed`."""
+    rng, count = generator(seed), len(study.variables)
+    if study.total_size <= count + 1:
+        raise InputError(
+            f"DirectLiNGAM needs over {count + 1} rows for {count} variables. Add rows."
+        )
+    tables = (study.rows(name).to_numpy() for name in study.conditions)
+    rows = np.vstack([table - table.mean(axis=0) for table in tables]) / study.scales
+    if len(rows) > MAX_ROWS:
+        rows = rng.choice(rows, MAX_ROWS, replace=False)
+
+    from causallearn.search.FCMBased.lingam import DirectLiNGAM
+
+    class Vectorised(DirectLiNGAM):
+        def _search_causal_order(self, residuals: np.ndarray, left: np.ndarray) -> int:
+            progress(1 - (len(left) / count) ** 3, "DirectLiNGAM is ordering the variables")
+            return int(left[_most_exogenous(residuals.T[left])])
+
+    return WeightedGraph.from_effects(study.variables, Vectorised().fit(rows).adjacency_matrix_)
+
+
+def _most_exogenous(series: np.ndarray) -> int:
+    """The row that Hyvärinen and Smith's pairwise likelihood ratios least show as an effect."""
+    series = series - series.mean(axis=1, keepdims=True)
+    series /= series.std(axis=1, keepdims=True)
+    correlation = series @ series.T / series.shape[1]
+    np.fill_diagonal(correlation, 0)
+    # [i, j]: how non-Gaussian i and the residual of j on i are together
+    merit = _negentropy(series)[:, None] + [
+        _negentropy((series - r * cause) / np.sqrt(1 - r**2))
+        for cause, r in zip(series, correlation[:, :, None], strict=True)
+    ]
+    return int(np.square(np.minimum(merit - merit.T, 0)).sum(axis=1).argmin())
+
+
+def _negentropy(series: np.ndarray) -> np.ndarray:
+    """Hyvärinen's (1998) approximation, for each standardised row."""
+    even = np.log(np.cosh(series)).mean(axis=1) - 0.37457
+    odd = (series * np.exp(-(series**2) / 2)).mean(axis=1)
+    return 79.047 * even**2 + 7.4129 * odd**2

@@ -1,0 +1,23 @@
+"""The answer of a method that also estimates how strong its edges are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dlcore.graph import Edge, Link, MixedGraph
+
+
+@dataclass(frozen=True)
+class WeightedGraph(MixedGraph):
+    """Directed edges with their strengths. Cycles are allowed."""
+
+    strengths: Mapping[Edge, float] = field(hash=False)
+    """Signed effects in pooled standard deviations, the strongest first."""
+
+    @classmethod
+    def from_effects(cls, variables: tuple[str, ...], effects: np.ndarray) -> "WeightedGraph":
+        """From standardised effects: row = effect, column = cause, zero where there is no edge."""
+        entries = sorted(np.argwhere(effects).tolist(), key=lambda at: -abs(effects[at[0], at[1]]))
+        strengths = {(variables[j], variables[k]): float(effects[k, j]) for k, j in entries}
+        return cls(variables, tuple(sorted(Link(*edge) for edge in strengths)), strengths)
