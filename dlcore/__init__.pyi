@@ -1,7 +1,12 @@
 from . import datasets as datasets
 from .errors import InputError as InputError
 from .files import data_warnings as data_warnings
+from .files import graph_text as graph_text
+from .files import parse_graph as parse_graph
+from .files import read_graph as read_graph
+from .files import read_graphs as read_graphs
 from .files import read_study as read_study
+from .files import write_graph as write_graph
 from .files import write_study as write_study
 from .graph import Dag as Dag
 from .graph import MixedGraph as MixedGraph

@@ -3,6 +3,14 @@ from .checks import data_warnings as data_warnings
 from .choices import Choices as Choices
 from .choices import Options as Options
 from .choices import Reading as Reading
+from .graphs.draft import GraphFormat as GraphFormat
+from .graphs.reading import GRAPH_FORMATS as GRAPH_FORMATS
+from .graphs.reading import ParsedGraph as ParsedGraph
+from .graphs.reading import parse_graph as parse_graph
+from .graphs.reading import read_graph as read_graph
+from .graphs.reading import read_graphs as read_graphs
+from .graphs.writing import graph_text as graph_text
+from .graphs.writing import write_graph as write_graph
 from .loading import DATA_SUFFIXES as DATA_SUFFIXES
 from .loading import load_tables as load_tables
 from .reading import interpret as interpret

@@ -43,18 +43,20 @@ def gather(files: Files) -> list[Source]:
     _check_size(sum(sizes), len(found), "The data")
     sources, total = [], 0
     for name, data in found:
-        for source, size in _unpacked(Source(name, file_bytes(data)), total):
+        content = data if isinstance(data, bytes) else file_bytes(data)
+        for source, size in _unpacked(Source(name, content), total):
             sources.append(source)
             total += size
     _check_size(total, len(sources), "Unpacked, the data")
     return sorted(sources, key=lambda source: natural_order(source.name))
 
 
-def file_bytes(file: Path | bytes) -> bytes:
+def file_bytes(path: Path, most: int = -1) -> bytes:
     try:
-        return file if isinstance(file, bytes) else file.read_bytes()
+        with path.open("rb") as stream:
+            return stream.read(most)
     except OSError as error:
-        raise InputError(f"Cannot open '{file}': {error.strerror}. Check the path.") from None
+        raise InputError(f"Cannot open '{path}': {error.strerror}. Check the path.") from None
 
 
 def encoding_of(source: Source) -> str:

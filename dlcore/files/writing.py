@@ -1,11 +1,9 @@
 """Studies and result tables as CSV and xlsx, in which users' text stays text."""
 
-import csv
 import io
 import os
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +13,8 @@ import pyarrow.csv
 
 from dlcore.errors import InputError
 from dlcore.files.loading import load_tables
-from dlcore.files.names import as_text
 from dlcore.files.reading import interpret
+from dlcore.files.text import csv_text, text_bytes, write_file
 from dlcore.files.vocabulary import OWN_COLUMNS
 from dlcore.study import Study
 
@@ -42,19 +40,10 @@ def write_study(study: Study, path: str | os.PathLike[str]) -> None:
     write_file(path, study_csv(study))
 
 
-def write_file(path: str | os.PathLike[str], content: bytes) -> None:
-    try:
-        Path(path).expanduser().write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write '{path}': {error.strerror}. Choose another path.") from None
-
-
 def _long_table(study: Study, labels: Sequence[str]) -> bytes:
     output = io.BytesIO()
     output.write(
-        csv_text([[*labels, *study.variables]]).encode(
-            _encoding([*study.variables, *study.conditions])
-        )
+        text_bytes(csv_text([[*labels, *study.variables]]), all(map(str.isascii, study.conditions)))
     )
     for name in study.conditions:
         rows = study.rows(name).to_numpy()
@@ -62,35 +51,14 @@ def _long_table(study: Study, labels: Sequence[str]) -> bytes:
         table = pa.table({str(k): column for k, column in enumerate(rows.T)})
         pyarrow.csv.write_csv(table, numbers, pyarrow.csv.WriteOptions(include_header=False))
         cells = [name, ";".join(study.do.get(name, ())), int(name == study.control)][: len(labels)]
-        lead = csv_text([[*cells, ""]]).removesuffix("\n").encode()
+        lead = csv_text([cells]).removesuffix("\n").encode() + b","
         output.write(lead + numbers.getvalue()[:-1].replace(b"\n", b"\n" + lead) + b"\n")
     return output.getvalue()
 
 
-def _encoding(texts: Sequence[str]) -> str:
-    # Without a byte-order mark, Excel garbles whatever is not ASCII.
-    return "utf-8" if all(map(str.isascii, texts)) else "utf-8-sig"
-
-
-def csv_text(rows: Sequence[Sequence[Any]]) -> str:
-    """Rows as CSV, with an apostrophe before text that a spreadsheet would run."""
-    lines = []
-    for row in rows:
-        cells = [as_text(cell) if isinstance(cell, str) else cell for cell in row]
-        # A spreadsheet that splits on semicolons or tabs must not find a formula behind one.
-        risky = any(isinstance(cell, str) and re.search(r"[;\t]\s*[=+\-@]", cell) for cell in cells)
-        line = io.StringIO()
-        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL).writerow(
-            cells
-        )
-        lines.append(line.getvalue().removesuffix("\r\n") + "\n")
-    return "".join(lines)
-
-
 def table_csv(table: pd.DataFrame | pd.Series) -> bytes:
     """A table as CSV. An index that holds labels becomes the first column."""
-    text = csv_text(_cells(table))
-    return text.encode(_encoding([text]))
+    return text_bytes(csv_text(_cells(table)))
 
 
 def tables_xlsx(tables: Mapping[str, pd.DataFrame | pd.Series]) -> bytes:

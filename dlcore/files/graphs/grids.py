@@ -1,0 +1,224 @@
+"""Graphs held in a grid of cells: a table of causes and effects, or an adjacency matrix."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from dlcore.errors import InputError, listed
+from dlcore.files.graphs.draft import ARROWS, Draft, Rows, unreadable
+from dlcore.files.names import Names, tidy, words
+
+Grid = list[list[str]]
+
+_CAUSES = ("cause", "from", "source", "parent", "regulator", "tail", "src", "tf", "upstream")
+_EFFECTS = ("effect", "to", "target", "child", "head", "dst", "sink", "dest", "downstream")
+_NUMBER = re.compile(
+    r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|true|false|", re.IGNORECASE
+)
+
+
+def split_cells(text: str) -> Grid:
+    """The cells, cut at whichever separator gives the most rows of several."""
+    text = re.sub(r"\Asep=.(?=[\r\n])", "", text)
+    if re.match(r"\s*\[\s*\[", text):  # as Python prints a matrix
+        text = re.sub(r"[ ,\[\]]+", " ", re.sub(r"\],?", "\n", text.replace("\n", " ")))
+    grids = []
+    for separator in "\t;,| ":
+        lines = io.StringIO(text, newline="")
+        try:
+            rows = csv.reader(
+                map(str.strip, lines) if separator == " " else lines,
+                delimiter=separator,
+                skipinitialspace=True,
+            )
+            grids.append(list(rows))
+        except csv.Error:
+            grids.append([])
+    several = [sum(len(row) > 1 for row in grid) for grid in grids]
+    # Spaces separate only when nothing else does.
+    best = max(range(4), key=several.__getitem__)
+    return [list(map(tidy, row)) for row in grids[best if several[best] else 4]]
+
+
+def edge_columns(grid: Grid) -> tuple[int, int, int] | None:
+    """The header's row, and the columns of the cause and the effect."""
+    for k, row in enumerate(grid[:12]):
+        names = [re.sub(r" (node|name|id|gene|variable)$", "", words(cell)) for cell in row[:50]]
+        cause, effect = (
+            next((names.index(w) for w in known if w in names), None)
+            for known in (_CAUSES, _EFFECTS)
+        )
+        if cause is not None and effect is not None:
+            return k, cause, effect
+    return None
+
+
+def parse_edge_table(grid: Grid, variables: Sequence[str] | None) -> Draft:
+    draft = Draft()
+    if not (columns := edge_columns(grid)):
+        top = next((k for k, row in enumerate(grid) if any(row)), 0)
+        first = [*(grid[top] if grid else []), "", ""][:2]
+        generic = re.fullmatch(r"(node|var|variable|gene|v) ?[1a] \1 ?[2b]", words(" ".join(first)))
+        names = Names(variables or ())
+        is_header = not any(map(names.find, first)) if variables else bool(generic)
+        columns = top - (not is_header), 0, 1
+        draft.notes.append(
+            "No header says which column is the cause, so the first is read as the cause and the "
+            "second as the effect"
+            + (f". The row {listed(first)} is a header." if is_header else ".")
+        )
+    header, cause, effect = columns
+    for number, row in enumerate(grid[header + 1 :], header + 2):
+        a, b = (row[k] if k < len(row) else "" for k in (cause, effect))
+        others = [cell for k, cell in enumerate(row) if k not in (cause, effect) and cell]
+        if a and b and not (b in ARROWS and others):
+            draft.join([a], next((c for c in others if c in ARROWS and len(c) > 1), "->"), [b])
+        elif others or (any(row) and len(row) <= max(cause, effect)):
+            raise unreadable(number, ",".join(row), "Each row needs a cause and an effect.")
+        else:
+            draft.add(*filter(None, (a, b)))
+    return draft
+
+
+def is_matrix(grid: Grid) -> bool:
+    """Whether the last rows hold numbers in all but their first cell, zeros among them."""
+    rows = [row[1:] for row in grid if len(row) > 1 and any(row)]
+    cells = [cell for row in rows[len(rows) // 2 :] for cell in row]
+    return (
+        bool(cells)
+        and all(map(_NUMBER.fullmatch, cells))
+        and not all(map(_number, cells))
+        and any(cells)
+    )
+
+
+def parse_matrix(grid: Grid, variables: Sequence[str] | None, rows: Rows | None) -> Draft:
+    corner, names, matrix = _labelled(grid)
+    draft = Draft()
+    counting = [str(k) for k in range(len(matrix))]
+    if names is None or (names == counting and variables and not set(names) <= set(variables)):
+        names = list(variables or (f"X{k + 1}" for k in range(len(matrix))))
+        if len(names) != len(matrix):
+            raise InputError(
+                f"The matrix has {len(matrix)} rows and no names, and the data have {len(names)} "
+                "variables. Add a header that names its columns."
+            )
+        draft.notes.append(f"The matrix has no names, so its rows are taken to be {listed(names)}.")
+    draft.add(*names)
+    linked = matrix != 0
+    mutual = linked & linked.T & ~np.eye(len(matrix), dtype=bool)
+    if (
+        mutual.any()
+        and (mutual == linked).all()
+        and set(matrix.flat) <= {-1, 0, 1, 2}
+        and (matrix < 0).any()
+    ):
+        # causal-learn keeps each end's mark in that end's row.
+        marks = {
+            (-1, 1): "->",
+            (1, -1): "<-",
+            (-1, -1): "--",
+            (1, 1): "<->",
+            (2, 1): "o->",
+            (1, 2): "<-o",
+        }
+        for a, b in np.argwhere(np.triu(linked)):
+            draft.join([names[a]], marks.get((matrix[a, b], matrix[b, a]), "o-o"), [names[b]])
+        draft.notes.append(
+            "The matrix is read as causal-learn's marks: -1 is a tail, 1 an arrowhead."
+        )
+        return draft
+    if (matrix[mutual] != 1).any():
+        a, b = np.argwhere(mutual & (matrix != 1))[0]
+        raise InputError(
+            f"The matrix has weights both ways between '{names[a]}' and '{names[b]}', which makes "
+            "a cycle. Set one to 0, or both to 1 for a link without a direction."
+        )
+    stated: Rows | None = next(
+        (
+            "cause" if w in _CAUSES else "effect"
+            for w in words(corner).split()
+            if w in _CAUSES + _EFFECTS
+        ),
+        None,
+    )
+    draft.rows = rows or stated or "cause"
+    directed = np.argwhere((linked if draft.rows == "cause" else linked.T) & ~mutual)
+    for pairs, arrow in ((directed, "->"), (np.argwhere(np.triu(mutual)), "--")):
+        for a, b in pairs:
+            draft.join([names[a]], arrow, [names[b]])
+    other = "effect" if draft.rows == "cause" else "cause"
+    example = f", which gives {' → '.join(draft.links[0][:2])}" if len(directed) else ""
+    doubt = (
+        ""
+        if rows or stated
+        else f" The file does not say: if that is wrong, set rows to '{other}'."
+    )
+    draft.notes.append(
+        f"Each row is read as the {draft.rows} and each column as the {other}{example}.{doubt}"
+    )
+    return draft
+
+
+def _number(cell: str) -> float:
+    return float({"": 0, "false": 0, "true": 1}.get(cell.lower(), cell.replace(",", ".")))  # type: ignore[arg-type]
+
+
+def _labelled(grid: Grid) -> tuple[str, list[str] | None, np.ndarray]:
+    """The corner cell, the names if there are any, and the numbers in their order."""
+    rows = [row for row in grid if any(row)]
+    while len(rows) > 2 and sum(map(bool, rows[0])) == 1 and not _NUMBER.fullmatch(rows[0][0]):
+        del rows[0]  # a title
+    if rows and not rows[0][-1] and not any(row[-1] for row in rows):
+        rows = [row[:-1] for row in rows]
+    first = rows[0] if rows else []
+    width = len(rows[-1]) if rows else 0
+    has_header = (
+        len(rows) == width + 1 or len(first) == width - 1 or not all(map(_NUMBER.fullmatch, first))
+    )
+    has_header |= (
+        first[:1] == [""]
+        and len(set(first)) == width > 1
+        and {row[0] for row in rows} == set(first)
+    )
+    has_header &= not (len(first) == width == len(rows) + 1)
+    body = rows[has_header:]
+    size = len(body)
+    if (
+        not size
+        or any(len(row) != width for row in body)
+        or width - size not in (0, 1)
+        or (has_header and len(first) not in (size, width))
+    ):
+        raise InputError(
+            f"The matrix is not square: it has {size} rows of up to {max(map(len, rows), default=0)} "
+            "cells. Give it a row and a column for each variable, and nothing else."
+        )
+    if text := [cell for row in body for cell in row[-size:] if not _NUMBER.fullmatch(cell)]:
+        raise InputError(
+            f"The matrix holds '{text[0][:40]}'. Write 0 for no edge and 1 for an edge."
+        )
+    matrix = np.array([[_number(cell) for cell in row[-size:]] for row in body])
+    across, down = (
+        first[-size:] if has_header else None,
+        [row[0] for row in body] if width > size else None,
+    )
+    names = across or down
+    if names and len(set(names) - {""}) < size:
+        raise InputError("The matrix repeats or omits a name. Name each variable once.")
+    if (
+        across
+        and down
+        and (
+            set(across) == set(down)
+            or down not in ([str(k + s) for k in range(size)] for s in (0, 1))
+        )
+    ):
+        known = Names(down)
+        matrix = matrix[
+            [down.index(known.require(name, "row of the matrix named")) for name in across]
+        ]
+    return first[0] if has_header and len(first) > size else "", names, matrix

@@ -1,0 +1,128 @@
+"""A DAG as text in each format."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from dlcore.errors import InputError, listed
+from dlcore.files.graphs.draft import GraphFormat
+from dlcore.files.graphs.graphml import graphml_text
+from dlcore.files.graphs.reading import GRAPH_FORMATS, checked_format, parse_graph
+from dlcore.files.text import csv_text, text_bytes, write_file
+from dlcore.graph import Dag
+
+
+def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
+    """The DAG in a format. Refuses names that would not read back from it unchanged."""
+    if (text := _faithful_text(dag, checked_format(format))) is not None:
+        return text
+    names = (
+        [n for n in dag.variables if not _faithful_text(Dag([n, "_"], [(n, "_")]), format)]
+        if "_" not in dag.variables
+        else []
+    )
+    raise InputError(
+        f"The format '{GRAPH_FORMATS[format].title}' cannot hold the names "
+        f"{listed(names or dag.variables)}. Rename them, or export an edge list."
+    )
+
+
+def write_graph(dag: Dag, path: str | os.PathLike[str], format: GraphFormat | None = None) -> None:
+    """Save a DAG, by default in the format that the file's ending stands for."""
+    name = Path(path).name.lower()
+    endings = {about.suffix: key for key, about in GRAPH_FORMATS.items()} | {".gv": "dot"}
+    ending = max(filter(name.endswith, endings), key=len, default=None)
+    if not format and not ending:
+        raise InputError(
+            f"'{name}' names no graph format. End it with one of {listed(endings, 10)}."
+        )
+    format = format or endings[ending]  # type: ignore[assignment,index]
+    text = graph_text(dag, format)
+    write_file(path, text_bytes(text) if format in ("csv", "matrix") else text.encode())
+
+
+def _faithful_text(dag: Dag, format: GraphFormat) -> str | None:
+    text = _WRITERS[format](dag)
+    try:
+        back = parse_graph(text, "graph" + GRAPH_FORMATS[format].suffix).dag()
+    except InputError:
+        return None
+    return text if back == dag else None
+
+
+def _lone(dag: Dag) -> list[str]:
+    linked = {name for edge in dag.edges for name in edge}
+    return [name for name in dag.variables if name not in linked]
+
+
+def _edges(dag: Dag) -> str:
+    def typed(name: str, pattern: str = r"\w+([-/.+ ]\w+)*\+?") -> str:
+        plain = re.fullmatch(pattern, name) and "o-o" not in name
+        return name if plain else json.dumps(name, ensure_ascii=False)
+
+    # On its own, a name with a space could be taken for two.
+    lone = [typed(name, r"\w+([-/.+]\w+)*\+?") for name in _lone(dag)]
+    return _lines([f"{typed(a)} -> {typed(b)}" for a, b in dag.edges] + lone)
+
+
+def _csv(dag: Dag) -> str:
+    return csv_text([("cause", "effect"), *dag.edges, *((name, "") for name in _lone(dag))])
+
+
+def _braces(dag: Dag, keyword: str, bare: str, end: str) -> str:
+    spelt = {
+        name: name if re.fullmatch(bare, name) else '"' + name.replace('"', r"\"") + '"'
+        for name in dag.variables
+    }
+    body = [*spelt.values(), *(f"{spelt[a]} -> {spelt[b]}" for a, b in dag.edges)]
+    return _lines([keyword + " {", *(f"  {line}{end}" for line in body), "}"])
+
+
+def _dagitty(dag: Dag) -> str:
+    return _braces(dag, "dag", r"(?!(?i:graph|node|edge)$)[0-9a-zA-Z_.]+", "")
+
+
+def _dot(dag: Dag) -> str:
+    return _braces(
+        dag, "digraph", r"(?!(?i:(di|sub)?graph|node|edge|strict)$)[a-zA-Z_][0-9a-zA-Z_]*", ";"
+    )
+
+
+def _tetrad(dag: Dag) -> str:
+    edges = [f"{k}. {a} --> {b}" for k, (a, b) in enumerate(dag.edges, 1)]
+    return _lines(["Graph Nodes:", ";".join(dag.variables), "", "Graph Edges:", *edges])
+
+
+def _bnlearn(dag: Dag) -> str:
+    families = ([name, ":".join(dag.parents(name))] for name in dag.causal_order())
+    return "".join(f"[{'|'.join(filter(None, family))}]" for family in families) + "\n"
+
+
+def _sif(dag: Dag) -> str:
+    # Only in a file with a tab is a space part of a name.
+    lone = [name + "\t" * (not dag.edges) for name in _lone(dag)]
+    return _lines([f"{a}\tcauses\t{b}" for a, b in dag.edges] + lone)
+
+
+def _matrix(dag: Dag) -> str:
+    rows = zip(dag.variables, dag.adjacency.astype(int).tolist(), strict=True)
+    return csv_text([["cause \\ effect", *dag.variables], *([name, *row] for name, row in rows)])
+
+
+def _lines(lines: list[str]) -> str:
+    return "".join(line + "\n" for line in lines)
+
+
+_WRITERS: dict[GraphFormat, Callable[[Dag], str]] = {
+    "edges": _edges,
+    "csv": _csv,
+    "dagitty": _dagitty,
+    "dot": _dot,
+    "tetrad": _tetrad,
+    "bnlearn": _bnlearn,
+    "sif": _sif,
+    "graphml": graphml_text,
+    "matrix": _matrix,
+}
