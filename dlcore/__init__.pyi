@@ -8,6 +8,8 @@ from .files import read_graphs as read_graphs
 from .files import read_study as read_study
 from .files import write_graph as write_graph
 from .files import write_study as write_study
+from .fitting import Fit as Fit
+from .fitting import fit as fit
 from .graph import Dag as Dag
 from .graph import MixedGraph as MixedGraph
 from .graph import class_size as class_size
@@ -18,6 +20,9 @@ from .metrics import wrong_edges as wrong_edges
 from .model import Model as Model
 from .model import Settings as Settings
 from .progress import Cancelled as Cancelled
+from .search import Knowledge as Knowledge
+from .search import Ranking as Ranking
+from .search import rank as rank
 from .simulation import Design as Design
 from .simulation import Simulation as Simulation
 from .simulation import simulate as simulate

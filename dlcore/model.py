@@ -1,6 +1,6 @@
 """The perturbation model: its settings, its parameters and its likelihood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite, log
 from numbers import Integral, Real
 from typing import Literal, TypeAlias, get_args
@@ -48,6 +48,25 @@ class Settings:
     def penalty_for(self, total_size: int) -> float:
         """λ for a study of this many rows."""
         return 2 * bic_penalty(total_size) if self.penalty is None else self.penalty
+
+    def unscored(self) -> "Settings":
+        """Just what a fit depends on: settings that agree here share their fits."""
+        unbounded = self.hidden == 0 or self.hidden_covariance == "full"
+        return replace(
+            self,
+            penalty=None,
+            complexity="balanced",
+            max_hidden_shift=1.0 if unbounded else self.max_hidden_shift,
+            hidden_covariance=self.hidden_covariance if self.hidden else "scaled",
+        )
+
+
+def complexity(adjacency: np.ndarray, kind: Complexity) -> np.ndarray:
+    """What λ is charged on, for a graph with row = cause or for a stack of them."""
+    edges = adjacency.astype(np.float32)
+    linked = edges @ edges.swapaxes(-1, -2) + edges + edges.swapaxes(-1, -2) > 0
+    moral = (linked.sum(axis=(-1, -2)) - np.trace(linked, axis1=-1, axis2=-2)) / 2
+    return moral if kind == "moral" else (moral + adjacency.sum(axis=(-1, -2))) / 2
 
 
 def bic_penalty(total_size: int) -> float:

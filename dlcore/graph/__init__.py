@@ -1,6 +1,6 @@
 """DAGs, partly directed graphs and Markov equivalence classes."""
 
-from dlcore.graph.dag import Dag, Edge
+from dlcore.graph.dag import Dag, Edge, as_edge, require_known
 from dlcore.graph.equivalence import class_size, cpdag, equivalent_dags, meek_steps, orientations
 from dlcore.graph.mixed import Link, LinkKind, MixedGraph
 
@@ -10,9 +10,11 @@ __all__ = [
     "Link",
     "LinkKind",
     "MixedGraph",
+    "as_edge",
     "class_size",
     "cpdag",
     "equivalent_dags",
     "meek_steps",
     "orientations",
+    "require_known",
 ]

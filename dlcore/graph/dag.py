@@ -38,8 +38,8 @@ class Dag:
         if len(index) < len(names):
             twice = [name for name, count in Counter(names).items() if count > 1]
             raise InputError(f"The graph lists {listed(twice)} twice. Name each variable once.")
-        pairs = set(map(_edge, edges))
-        _require_known({name for pair in pairs for name in pair}, names)
+        pairs = set(map(as_edge, edges))
+        require_known({name for pair in pairs for name in pair}, names)
         object.__setattr__(self, "variables", names)
         ordered = sorted(pairs, key=lambda edge: (index[edge[0]], index[edge[1]]))
         object.__setattr__(self, "edges", tuple(ordered))
@@ -72,7 +72,7 @@ class Dag:
         return self if tuple(variables) == self.variables else Dag(variables, self.edges)
 
     def parents(self, variable: str) -> tuple[str, ...]:
-        _require_known({variable}, self.variables)
+        require_known({variable}, self.variables)
         return tuple(cause for cause, effect in self.edges if effect == variable)
 
     def causal_order(self) -> tuple[str, ...]:
@@ -121,13 +121,13 @@ class Dag:
         return hash(self._identity)
 
 
-def _edge(pair: Sequence[str]) -> Edge:
+def as_edge(pair: Sequence[str]) -> Edge:
     if isinstance(pair, str) or len(pair) != 2:
         raise InputError(f"{pair!r} is not an edge. Give each edge as (cause, effect).")
     return str(pair[0]), str(pair[1])
 
 
-def _require_known(names: set[str], variables: Sequence[str]) -> None:
+def require_known(names: set[str], variables: Sequence[str]) -> None:
     if unknown := sorted(names.difference(variables)):
         raise InputError(
             f"Unknown variable {listed(unknown)}. The variables are {listed(variables, 20)}."

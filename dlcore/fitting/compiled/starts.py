@@ -1,0 +1,105 @@
+"""Starting points for one more hidden cause, read off the residuals of the fit without it."""
+
+import numpy as np
+
+from dlcore.fitting.compiled.layout import FREE, Problem, copy_into, zeros
+from dlcore.kernels import inner, kernel
+
+# A confounder of one pair starts with these shares of its two ends' noise, as standard deviations.
+_MAIN_END, _OTHER_END = 0.96, 0.8
+
+
+@inner
+def _residual_covariances(theta: np.ndarray, moments: np.ndarray, p: int) -> np.ndarray:
+    """p × p × m, once parents and hidden causes are taken out."""
+    w, _, m = moments.shape
+    out, half = np.empty((p, p, m)), zeros(w, m)
+    for k in range(p):
+        copy_into(half, moments[k])
+        for i in range(w):
+            if theta[k, i] != 0:
+                for j in range(w):
+                    for e in range(m):
+                        half[j, e] -= theta[k, i] * moments[i, j, e]
+        copy_into(out[k], half[:p])
+        for l in range(p):
+            for j in range(w):
+                if theta[l, j] != 0:
+                    for e in range(m):
+                        out[k, l, e] -= theta[l, j] * half[j, e]
+    return out
+
+
+@inner
+def _confound(
+    problem: Problem, residuals: np.ndarray, main: int, other: int, sign: float, start: np.ndarray
+) -> None:
+    """Let the last hidden cause take over the noise of a pair, keeping the pair's covariance."""
+    p, m = problem.live.shape
+    w = start.shape[1] - m
+    h, sizes = w - p, start[-1, w:]
+    for e in range(problem.conditions):
+        if h == 1 or problem.full_hidden:
+            ratio = start[main, w + e] / start[main, w]
+            sizes[e] = min(max(ratio, problem.least_hidden), problem.most_hidden)
+    for k, share in ((main, _MAIN_END), (other, sign * _OTHER_END)):
+        typical = 0.0
+        for e in range(m):
+            typical += problem.weights[e] * np.log(start[k, w + e] / sizes[e])
+        loading = share * np.sqrt(np.exp(typical) if problem.noise == FREE else start[k, w])
+        start[k, w - 1] = loading
+        for e in range(m):
+            noise = start[k, w + e]
+            start[k, w + e] = max(noise - sizes[e] * loading**2, noise * (1 - share**2))
+    for cause, effect in ((main, other), (other, main)):
+        carried, spread = 0.0, 1e-100
+        for e in range(m):
+            weight = problem.weights[e] / start[effect, w + e]
+            carried += weight * sizes[e] * start[main, w - 1] * start[other, w - 1]
+            spread += weight * residuals[cause, cause, e]
+        if start[effect, cause] != 0:
+            start[effect, cause] -= carried / spread
+
+
+@kernel
+def propose_starts(
+    problem: Problem, theta: np.ndarray, moments: np.ndarray, starts: np.ndarray
+) -> int:
+    """Turn copies of the widened theta into starts, and return how many.
+
+    First, one a variable: a cause that follows that variable's residual. Then four for each pair
+    whose residuals stay correlated in some conditions: a cause of just those two. An edge absorbs
+    such a cause on average, so the first kind does not lead there.
+    """
+    p, m = problem.live.shape
+    w = theta.shape[1] - m
+    residuals = _residual_covariances(theta, moments, p)
+    pooled, misfit = zeros(p, p), zeros(p, p)
+    for k in range(p):
+        for l in range(p):
+            for e in range(m):
+                weight = problem.weights[e] * problem.live[k, e] * problem.live[l, e]
+                correlation = residuals[k, l, e] / np.sqrt(theta[k, w + e] * theta[l, w + e])
+                pooled[k, l] += weight * correlation
+                misfit[k, l] += weight * correlation**2
+    for k in range(p):
+        for l in range(p):
+            correlation = pooled[k, l] / np.sqrt(pooled[k, k] * pooled[l, l] + 1e-100)
+            starts[k, l, w] = 0.9 * correlation * np.sqrt(theta[l, w])
+    count = p
+    while count + 4 <= len(starts):
+        # Under a true model, N · misfit is about χ² with m degrees of freedom.
+        freedom = problem.conditions
+        worst, a, b = (freedom + 4 * np.sqrt(2 * freedom)) / problem.total_size, 0, 0
+        for k in range(p):
+            for l in range(k):
+                if misfit[k, l] > worst:
+                    worst, a, b = misfit[k, l], k, l
+        if a == b:
+            break
+        misfit[a, b] = 0.0
+        for variant in range(4):
+            main, other = (a, b) if variant < 2 else (b, a)
+            _confound(problem, residuals, main, other, 1.0 - 2 * (variant % 2), starts[count])
+            count += 1
+    return count

@@ -1,0 +1,20 @@
+"""Standard errors from the Fisher information, which is the Hessian at the model's covariances."""
+
+import numpy as np
+
+from dlcore.fitting.compiled.descent import descend
+from dlcore.fitting.compiled.layout import Problem
+from dlcore.fitting.problem import unpack, with_covariances
+
+
+def effect_covariance(problem: Problem, adjacency: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    """The covariance of the standardized weights, with edges ordered by cause and then effect."""
+    expected = with_covariances(problem, unpack(problem, theta).covariances())
+    system = descend(expected, adjacency.copy(), theta.copy(), 0, 0.0)[3]
+    p, count = len(adjacency), int(adjacency.sum())
+    first = p * (1 + theta.shape[1] - sum(problem.live.shape))
+    # B comes last in the factor, so its block has every other parameter profiled out.
+    root = np.linalg.inv(np.triu(system[first : first + count, -2 - count : -2]))
+    effects, causes = np.nonzero(adjacency.T)
+    root = root[np.lexsort((effects, causes))]
+    return 2 / (problem.total_size - problem.conditions) * root @ root.T

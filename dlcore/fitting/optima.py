@@ -1,0 +1,134 @@
+"""Finding the best of a graph's local optima, by growing the hidden causes one at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dlcore.fitting.compiled.descent import descend, relax
+from dlcore.fitting.compiled.layout import Problem
+from dlcore.fitting.compiled.starts import propose_starts
+from dlcore.fitting.problem import hidden_count
+
+TOLERANCE = 1e-10
+_NEWTON_STEPS = 200
+_LARGE_WEIGHT = 3.0
+_PAIRS = 6
+# Every start takes a few EM steps, the best go on, and the very best get Newton's method.
+_FIRST_STEPS, _SURVIVORS, _LATER_STEPS, _POLISHED = 10, 16, 16, 3
+_MARGIN = 0.02
+_SAME = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    theta: np.ndarray
+    loss: float
+    converged: bool
+    degenerate: tuple[int, ...]
+    """The variables of each edge whose huge weight a loading cancels."""
+
+
+def polish(
+    problem: Problem, adjacency: np.ndarray, start: np.ndarray, tolerance: float = TOLERANCE
+) -> Optimum:
+    """The local optimum that Newton's method reaches from `start`."""
+    theta = start.copy()
+    theta[: len(adjacency), : len(adjacency)] *= adjacency.T
+    loss, converged, _, _ = descend(problem, adjacency, theta, _NEWTON_STEPS, tolerance)
+    return Optimum(theta, loss, converged, _degenerate(problem, theta))
+
+
+def without_hidden(problem: Problem, adjacency: np.ndarray) -> list[Optimum]:
+    """The optimum for h = 0, reached from plain least squares."""
+    p, m = problem.live.shape
+    theta = np.zeros((1, p, p + m))
+    theta[0, :, p:] = 1
+    relax(problem, adjacency[None], theta, 19)
+    return [polish(problem, adjacency, theta[0])]
+
+
+def best_optimum(problem: Problem, adjacency: np.ndarray, hidden: int) -> Optimum:
+    optima = without_hidden(problem, adjacency)
+    for h in range(1, hidden + 1):
+        optima = grow(problem, adjacency, optima, keep=2 if h < hidden else 1)
+    return optima[0]
+
+
+def grow(
+    problem: Problem, adjacency: np.ndarray, smaller: list[Optimum], keep: int = 1
+) -> list[Optimum]:
+    """Up to `keep` distinct optima with one more hidden cause, best first.
+
+    The first is never worse than `smaller[0]`, and is degenerate only if all such optima are.
+    """
+    starts = np.concatenate([_starts(problem, adjacency, each.theta) for each in smaller])
+    found: list[Optimum] = []
+    sound: list[Optimum] = []
+    screened = _screen(problem, adjacency, starts)
+    for tried, (loss, start) in enumerate(screened):
+        if len(sound) >= keep and (
+            tried >= _POLISHED + keep - 1 or loss > sound[keep - 1].loss + _MARGIN
+        ):
+            break
+        if any(_alike(problem, start, other.theta) for other in found):
+            continue
+        optimum = polish(problem, adjacency, start)
+        if all(abs(optimum.loss - other.loss) > _SAME for other in found):
+            found.append(optimum)
+            if not optimum.degenerate and optimum.loss <= smaller[0].loss:
+                sound = sorted([*sound, optimum], key=lambda each: each.loss)
+    if sound:
+        return sound[:keep]
+    best = min(found, key=lambda each: each.loss)
+    if best.loss <= smaller[0].loss:
+        return [best]
+    return [polish(problem, adjacency, widen(problem, smaller[0].theta))]
+
+
+def widen(problem: Problem, theta: np.ndarray) -> np.ndarray:
+    """The same model with one more hidden cause, which affects nothing."""
+    (p, m), h = problem.live.shape, hidden_count(problem, theta)
+    wider = np.zeros((p + (h + 1) ** 2, p + h + 1 + m))
+    wider[:p, : p + h], wider[:p, -m:] = theta[:p, : p + h], theta[:p, -m:]
+    hidden = wider[p:].reshape(h + 1, h + 1, -1)[:, :, -m:]
+    hidden[:h, :h] = theta[p:, -m:].reshape(h, h, m)
+    hidden[h, h] = theta[p, -m:] if h and not problem.full_hidden else 1
+    return wider
+
+
+def _starts(problem: Problem, adjacency: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    moments = relax(problem, adjacency[None], theta[None], 0)[1]
+    starts = np.repeat(widen(problem, theta)[None], len(adjacency) + 4 * _PAIRS, axis=0)
+    return starts[: propose_starts(problem, theta, moments, starts)]
+
+
+def _screen(
+    problem: Problem, adjacency: np.ndarray, starts: np.ndarray
+) -> list[tuple[float, np.ndarray]]:
+    """Run the starts, the promising ones further. Returns those, best first."""
+    starts = starts[relax(problem, adjacency[None], starts, _FIRST_STEPS)[0].argsort()[:_SURVIVORS]]
+    losses = relax(problem, adjacency[None], starts, _LATER_STEPS)[0]
+    return [(losses[i], starts[i]) for i in losses.argsort()]
+
+
+def _alike(problem: Problem, theta: np.ndarray, other: np.ndarray) -> bool:
+    """Whether two solutions have nearly the same hidden effects."""
+    p, m = problem.live.shape
+    spread = np.sqrt(other[:p, -m, None])
+    ours, theirs = theta[:p, p:-m] / spread, other[:p, p:-m] / spread
+    shared = theirs @ theirs.T
+    return bool(np.abs(ours @ ours.T - shared).max() < 0.1 * shared.max())
+
+
+def _degenerate(problem: Problem, theta: np.ndarray) -> tuple[int, ...]:
+    p, m = problem.live.shape
+    effects, loadings = theta[:p, :p], theta[:p, p:-m]
+    if np.abs(effects).max() <= _LARGE_WEIGHT:
+        return ()
+    reach = np.linalg.solve(np.eye(p) - effects, loadings)
+    variables: set[int] = set()
+    for effect, cause in np.argwhere(np.abs(effects) > _LARGE_WEIGHT).tolist():
+        carried, own = effects[effect, cause] * reach[cause], loadings[effect]
+        if -own @ carried > max(0.5 * carried @ carried, theta[effect, -m]):
+            variables |= {cause, effect}
+    return tuple(sorted(variables))

@@ -1,0 +1,143 @@
+"""One graph fitted to one study."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dlcore.errors import InputError
+from dlcore.fitting.compiled.layout import Problem
+from dlcore.fitting.information import effect_covariance
+from dlcore.fitting.optima import Optimum
+from dlcore.fitting.problem import loss_offset, unpack
+from dlcore.graph import Dag
+from dlcore.model import Model, Settings, complexity
+from dlcore.study import Study
+
+Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The maximum-likelihood parameters of a graph. Results are in the data's own units."""
+
+    study: Study = field(repr=False)
+    dag: Dag
+    settings: Settings
+    problem: Problem = field(repr=False)
+    optimum: Optimum = field(repr=False)
+
+    @cached_property
+    def loss(self) -> float:
+        """−2 log-likelihood a row, up to a constant (eq. 5)."""
+        return self.optimum.loss + loss_offset(self.study)
+
+    @cached_property
+    def complexity(self) -> float:
+        return float(complexity(self.dag.adjacency, self.settings.complexity))
+
+    @property
+    def score(self) -> float:
+        """loss + λ · complexity (eq. 6). Lower is better."""
+        return self.loss + self.settings.penalty_for(self.study.total_size) * self.complexity
+
+    @property
+    def converged(self) -> bool:
+        return self.optimum.converged
+
+    @property
+    def degenerate(self) -> bool:
+        """Whether every optimum found has a hidden cause that cancels a huge edge weight."""
+        return bool(self.optimum.degenerate)
+
+    @property
+    def degenerate_variables(self) -> tuple[str, ...]:
+        return tuple(self.study.variables[k] for k in self.optimum.degenerate)
+
+    @cached_property
+    def standardized(self) -> Model:
+        """The parameters for variables scaled to unit pooled variance."""
+        return unpack(self.problem, self.optimum.theta)
+
+    @cached_property
+    def model(self) -> Model:
+        return self.standardized.rescaled(self.study.scales)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """B: row = effect, column = cause."""
+        names = list(self.study.variables)
+        return pd.DataFrame(self.model.effects, index=names, columns=names, copy=True)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """Γ: variables × hidden causes, the strongest first."""
+        return self._by_hidden_cause(self.model.loadings)
+
+    @property
+    def standardized_loadings(self) -> pd.DataFrame:
+        return self._by_hidden_cause(self.standardized.loadings)
+
+    @property
+    def noise_variances(self) -> pd.DataFrame:
+        """w: conditions × variables. A do-target has the variance of its set values."""
+        study = self.study
+        return pd.DataFrame(
+            self.model.noise, index=list(study.conditions), columns=list(study.variables), copy=True
+        )
+
+    @property
+    def hidden_shifts(self) -> pd.Series:
+        """ψ by condition. Under a full hidden covariance, the mean of its diagonal less 1."""
+        hidden = self.model.hidden
+        h = hidden.shape[1]
+        shifts = np.trace(hidden - np.eye(h), axis1=1, axis2=2) / max(h, 1)
+        return pd.Series(shifts, index=list(self.study.conditions), name="hidden_shift")
+
+    @cached_property
+    def weight_covariance(self) -> np.ndarray:
+        """The sampling covariance of the edge weights, in the order of `dag.edges`."""
+        causes, effects = np.nonzero(self.dag.adjacency)
+        units = self.study.scales[effects] / self.study.scales[causes]
+        scaled = effect_covariance(self.problem, self.dag.adjacency, self.optimum.theta)
+        return scaled * np.outer(units, units)
+
+    def edge_table(self) -> pd.DataFrame:
+        """A row an edge, the strongest first, with 95% intervals that take the graph as given."""
+        causes, effects = np.nonzero(self.dag.adjacency)
+        names = np.array(self.study.variables, dtype=object)
+        weights, errors = (
+            self.model.effects[effects, causes],
+            np.sqrt(self.weight_covariance.diagonal()),
+        )
+        standardized = self.standardized.effects[effects, causes]
+        columns = {
+            "cause": names[causes],
+            "effect": names[effects],
+            "weight": weights,
+            "standardized": standardized,
+            "std_error": errors,
+            "low": weights - Z_95 * errors,
+            "high": weights + Z_95 * errors,
+        }
+        order = np.argsort(-np.abs(standardized), kind="stable")
+        return pd.DataFrame({name: column[order] for name, column in columns.items()})
+
+    def rescored(self, settings: Settings) -> Fit:
+        """The same fit under another penalty or complexity count, at no cost."""
+        if settings == self.settings:
+            return self
+        if settings.unscored() != self.settings.unscored():
+            raise InputError("Only the penalty and the complexity can change without a new fit.")
+        other = replace(self, settings=settings)
+        other.__dict__["loss"] = self.loss
+        if settings.complexity == self.settings.complexity:
+            other.__dict__["complexity"] = self.complexity
+        return other
+
+    def _by_hidden_cause(self, loadings: np.ndarray) -> pd.DataFrame:
+        columns = [f"H{a + 1}" for a in range(loadings.shape[1])]
+        return pd.DataFrame(loadings, index=list(self.study.variables), columns=columns, copy=True)

@@ -1,0 +1,54 @@
+"""How the numerical kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+    "no_cfunc_wrapper": True,
+}
+
+
+@cache
+def cache_folder() -> Path:
+    """A folder for this version of the kernels.
+
+    numba notices a change in a kernel's own file only, not in the kernels that it calls.
+    """
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.glob("*/compiled/*.py")):
+        digest.update(path.read_bytes())
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("dlcore")
+    return Path(root) / f"kernels-{digest.hexdigest()[:16]}"
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, once, and keep the result on disk."""
+    chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # nowhere to write: compile at each start instead
+        return numba.njit(**_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = chosen
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as a part of them."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def hot(function: Function) -> Function:
+    """Like `inner`, for a function that allocates nothing and so can skip reference counts."""
+    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)

@@ -1,0 +1,126 @@
+"""Candidate graphs in order of score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from dlcore.errors import InputError
+from dlcore.fitting import Fit, fit_each
+from dlcore.graph import Dag
+from dlcore.model import Settings
+from dlcore.progress import Progress, silent
+from dlcore.search.knowledge import Knowledge
+from dlcore.study import Study
+
+TIE = 6.0
+"""Graphs within this of the best in N · score are ties."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Fits of one study under one setting, the best first."""
+
+    fits: tuple[Fit, ...] = field(repr=False)
+    settings: Settings
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """For each setting that was chosen from the data, by its name, a sentence on why."""
+    complete: bool = True
+    """False if a search was cancelled, and this is the best that it had found."""
+
+    @classmethod
+    def of(
+        cls, fits: Iterable[Fit], settings: Settings, knowledge: Knowledge | None = None
+    ) -> Ranking:
+        """Order finished fits under the penalty and complexity of `settings`. Refits nothing."""
+        distinct = {fit.dag: fit.rescored(settings) for fit in fits}
+        if not distinct:
+            raise InputError("There is no graph to rank. Give at least one candidate.")
+        # Rounding lets exact ties keep the order that they were given in.
+        ordered = sorted(distinct.values(), key=lambda fit: round(fit.score, 9))
+        return cls(tuple(ordered), settings, knowledge or Knowledge())
+
+    @property
+    def best(self) -> Fit:
+        return self.fits[0]
+
+    @property
+    def study(self) -> Study:
+        return self.best.study
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """How far each fit is behind the best, in N · score."""
+        scores = np.array([fit.score for fit in self.fits])
+        return np.maximum(self.study.total_size * (scores - scores[0]), 0)
+
+    @property
+    def ties(self) -> tuple[Fit, ...]:
+        """The fits that the data cannot tell from the best, the best included."""
+        return self.fits[: np.count_nonzero(self.gaps <= TIE)]
+
+    def table(self) -> pd.DataFrame:
+        """A row a candidate."""
+        fits = self.fits
+        return pd.DataFrame(
+            {
+                "rank": np.arange(1, len(fits) + 1),
+                "score": [fit.score for fit in fits],
+                "gap": self.gaps,
+                "tied": self.gaps <= TIE,
+                "loss": [fit.loss for fit in fits],
+                "edges": [len(fit.dag.edges) for fit in fits],
+                "complexity": [fit.complexity for fit in fits],
+                "converged": [fit.converged for fit in fits],
+                "degenerate": [fit.degenerate for fit in fits],
+            }
+        )
+
+    def edge_table(self, fit: Fit | None = None) -> pd.DataFrame:
+        """The edge table of the best fit, or of another one, with each edge's status."""
+        fit = fit or self.best
+        table = fit.edge_table()
+        edges = list(zip(table.cause, table.effect, strict=True))
+        table["status"] = [
+            "uncertain"
+            if any(frozenset(e) not in t.dag.skeleton() for t in self.ties)
+            else "direction_open"
+            if any(e not in t.dag.edges for t in self.ties)
+            else "supported"
+            for e in edges
+        ]
+        table["imposed"] = [edge in self.knowledge.required for edge in edges]
+        table["reason"] = ""
+        return table
+
+
+def max_candidates(variables: int) -> int:
+    """The most graphs that one ranking takes: fewer for large graphs, to bound its memory."""
+    return min(20_000, 20_000_000 // variables**2)
+
+
+def rank(
+    study: Study,
+    dags: Iterable[Dag],
+    settings: Settings | None = None,
+    knowledge: Knowledge | None = None,
+    *,
+    progress: Progress = silent,
+) -> Ranking:
+    """Fit every candidate in full and order them. Those that break `knowledge` are left out."""
+    settings, most = settings or Settings(), max_candidates(len(study.variables))
+    candidates = [dags] if isinstance(dags, Dag) else list(islice(dags, most + 1))
+    if len(candidates) > most:
+        raise InputError(
+            f"There are more than {most:,} candidates, the limit for this many variables. "
+            "Give fewer, or let the search find a graph."
+        )
+    if knowledge:
+        candidates = knowledge.admitted(candidates, study.variables)
+    return Ranking.of(fit_each(study, candidates, settings, progress), settings, knowledge)
