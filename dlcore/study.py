@@ -74,6 +74,8 @@ class Study:
         """From a covariance matrix and a sample size a condition."""
         tables = _control_first(covariances, control)
         variables = _shared_variables(tables)
+        if not hasattr(sizes, "items"):
+            raise InputError("Give the sizes as a dict from each condition's name to its rows.")
         size_of = {str(name): size for name, size in sizes.items()}
         if missing := [name for name in tables if name not in size_of]:
             raise InputError(f"No sample size for {listed(missing)}. Add it to `sizes`.")
@@ -283,6 +285,8 @@ def _covariance(table: pd.DataFrame, variables: Sequence[str], condition: str) -
 def _do_targets(
     do: DoTargets | None, conditions: Sequence[str], variables: Sequence[str]
 ) -> dict[str, tuple[str, ...]]:
+    if do and not isinstance(do, Mapping):
+        raise InputError("Give the do-targets as a dict from a condition's name to its variables.")
     targets = {}
     for condition, names in (do or {}).items():
         _position(str(condition), conditions)

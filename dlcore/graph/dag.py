@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -122,7 +122,7 @@ class Dag:
 
 
 def as_edge(pair: Sequence[str]) -> Edge:
-    if isinstance(pair, str) or len(pair) != 2:
+    if isinstance(pair, str) or not isinstance(pair, Sized) or len(pair) != 2:
         raise InputError(f"{pair!r} is not an edge. Give each edge as (cause, effect).")
     return str(pair[0]), str(pair[1])
 

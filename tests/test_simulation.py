@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from dlcore import Design, InputError, class_size, simulate
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"hidden": 0, "distribution": "uniform"},
+        {"hidden": 2, "hidden_correlation": 0.2, "distribution": "laplace"},
+        {"graph": "random", "do_targets": 2, "arbitrary_units": True, "shifts": "sparse"},
+    ],
+)
+def test_sample_covariances_approach_the_population(options):
+    made = simulate(Design(conditions=3, control_size=40_000, condition_size=40_000, **options))
+    exact = made.population().covariances
+    variances = np.diagonal(exact, axis1=1, axis2=2)
+    error = np.sqrt(variances[:, :, None] * variances[:, None, :])
+    assert (np.abs(made.study.covariances - exact) <= 0.04 * error).all()
+
+
+def test_the_default_is_the_papers_first_setting():
+    made = simulate()
+    assert made.study.sizes == (300, *[320] * 6)
+    assert (len(made.dag.edges), class_size(made.dag)) == (10, 9)
+    assert made.dag.parents("X8") == ("X4", "X5")
+    assert set(made.model.effects.ravel()) == {0, -0.7}
+    assert (made.model.noise[0] == 0.5).all()
+
+
+@pytest.mark.parametrize(
+    ("strength", "top", "shift"), [("strong", 2**0.5, 0), ("mild", (0.3 / 2) ** 0.5, 0.5)]
+)
+def test_hidden_strengths(strength, top, shift):
+    model = simulate(Design(hidden=4, strength=strength)).model
+    loadings = model.loadings[model.loadings != 0]
+    assert top / 2 <= loadings.min() and 0.9 * top < loadings.max() <= top
+    shifts = model.hidden[:, 0, 0] - 1
+    assert shifts[0] == 0 and (shift <= shifts[1:]).all() and (shifts <= shift + 0.5).all()
+
+
+@pytest.mark.parametrize(
+    ("shifts", "low", "high", "hit"),
+    [("even", 5, 6, 20), ("uneven", 0, 6, 20), ("sparse", 3, 8, 6)],
+)
+def test_random_families(shifts, low, high, hit):
+    made = simulate(Design(graph="random", variables=20, shifts=shifts))
+    weights = np.abs(made.model.effects[made.model.effects != 0])
+    assert len(weights) == 24 and weights.min() >= 0.5 and weights.max() <= 0.9
+    added = made.model.noise[1:] - 0.5
+    assert ((added > 0).sum(axis=1) == hit).all()
+    assert low <= added[added > 0].min() and added.max() <= high
+
+
+def test_do_targets_are_held_in_the_last_five_conditions():
+    study = simulate(Design(do_targets=2)).study
+    assert study.held.sum(axis=1).tolist() == [0, 0, 2, 2, 2, 2, 2]
+    for name, targets in study.do.items():
+        assert (study.rows(name)[list(targets)] == 5).all(axis=None)
+
+
+def test_nonlinearity_bends_the_linear_part():
+    made = simulate(Design(hidden=0, conditions=1, control_size=20_000, nonlinearity=1))
+    rows = made.study.rows("control")
+    linear = -0.7 * rows.X2
+    assert (rows.X1 - linear - np.tanh(linear)).var() == pytest.approx(0.5, rel=0.04)
+
+
+def test_seeds_repeat_and_the_model_ignores_the_sizes():
+    assert simulate(seed=3).study == simulate(seed=3).study != simulate(seed=4).study
+    small, large = (simulate(Design(graph="random", condition_size=n)) for n in (5, 500))
+    np.testing.assert_array_equal(small.model.covariances(), large.model.covariances())
+    with pytest.raises(InputError, match="seed"):
+        simulate(seed=-1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"graph": "tree"}, "graph must be one of"),
+        ({"variables": 5}, "has 10 variables"),
+        ({"shift_size": float("nan")}, "finite"),
+        ({"hidden_correlation": 1}, "below 1"),
+        ({"do_targets": 10}, "from 0 to 9"),
+        ({"conditions": 2.5}, "whole number"),
+        ({"condition_size": 10**7}, "limited to"),
+    ],
+)
+def test_bad_designs_are_named(options, message):
+    with pytest.raises(InputError, match=message):
+        Design(**options)
