@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import files as files
 from .errors import InputError as InputError
 from .files import data_warnings as data_warnings
 from .files import graph_text as graph_text

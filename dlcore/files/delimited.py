@@ -39,7 +39,7 @@ def read_delimited(source: Source, decimal: DecimalMark | None, header: bool | N
         data = _regular(source, encoding, separator, layout, mark)
         if data is None:
             rows = _rows(source, encoding, separator, strict=True)
-            data = _ragged(rows, layout, where, source.content.rstrip(b"\0")[-1:] in b"\r\n")
+            data = _ragged(rows, layout, where, source.content[-2:].rstrip(b"\0")[-1:] in b"\r\n")
     return build_table(source.name, data, layout, mark)
 
 
@@ -142,13 +142,9 @@ def _ragged(
     numbered = islice(enumerate(rows, 1), layout.start, None)
     while batch := list(islice(numbered, 1 + 200_000 // width)):
         for number, row in batch:
-            remark = (
-                len(row) <= 1
-                and not any(map(is_number, row))
-                and (ends_line or " " in "".join(row) or "`" in "".join(row))
-            )
-            short = len(row) < needed and any(map(str.strip, row)) and not remark
-            if short or any(map(str.strip, row[width:])):
+            if len(row) == width or _is_remark(row, ends_line):
+                continue
+            if len(row) < needed or any(map(str.strip, row[width:])):
                 raise InputError(
                     f"Row {number} of {where} has {counted(len(row), 'value')}, where the others "
                     f"have {width}. The file may be cut short: export it again, or correct the row."
@@ -157,3 +153,10 @@ def _ragged(
         for column, cells in zip(chunks, zip(*padded, strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))
     return [pa.chunked_array(column, pa.string()) for column in chunks]
+
+
+def _is_remark(row: list[str], ends_line: bool) -> bool:
+    """An empty row or a line of prose. A lone word at a file's abrupt end is a cut row."""
+    text = "".join(row).strip()
+    prose = len(row) == 1 and not is_number(text) and (ends_line or " " in text or "`" in text)
+    return prose or not text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -86,7 +87,7 @@ def _patterns(table: Table, keys: Sequence[str]) -> list[np.ndarray]:
                 f"Column '{key}' makes {len(distinct):,} conditions, and the limit is "
                 f"{MAX_CONDITIONS}. Choose another condition column."
             )
-    order = np.argsort(codes.astype(np.int16), kind="stable").astype(np.int32)
+    order = np.argsort(codes.astype(np.int16), kind="stable")
     return np.split(order, np.cumsum(np.bincount(codes))[:-1]) if table.size else []
 
 
@@ -130,7 +131,7 @@ def _merged(
         if n != UNLABELLED
         for t, r in parts
     )
-    if any(a[0] == b[0] and a[2] > b[1] for a, b in zip(spans, spans[1:], strict=False)):
+    if any(a[0] == b[0] and a[2] > b[1] for a, b in pairwise(spans)):
         groups.rows = {name: groups.rows[name] for name in sorted(groups.rows, key=natural_order)}
     return groups
 

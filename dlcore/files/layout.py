@@ -16,7 +16,7 @@ from dlcore.files.table import Column, LeftOut, Table, row_list
 from dlcore.files.vocabulary import names_conditions, names_targets
 
 _SUMMARY = re.compile(
-    r"(grand )?(totals?|sum|summe|mean|average|avg|median|sd|st\.? ?dev|std|sem|cv|min|max|count):?",
+    r"(grand )?(totals?|sum|mean|average|avg|median|sd|st\.? ?dev|std|sem|cv|min|max|count):?",
     re.IGNORECASE,
 )
 
@@ -38,16 +38,11 @@ class Layout:
 
 
 def top_rows(rows: Iterable[Sequence[str]]) -> list[list[str]]:
-    """Enough rows to tell the layout from."""
-    top, cells = [], 0
+    """Enough rows to tell the layout from: the wider they are, the fewer."""
+    top = []
     for row in rows:
         top.append([cell.strip() for cell in row])
-        cells += len(row)
-        if (
-            len(top) >= 300
-            or (cells > 3000 and len(top) >= 60)
-            or cells > 300_000 < 50_000 * len(top)
-        ):
+        if len(top) >= 200 or (len(top) >= 10 and len(top) * len(row) > 1500):
             break
     return top
 
@@ -80,7 +75,7 @@ def find_layout(top: list[list[str]], where: str, header: bool | None) -> Layout
         k for k in above if _names_columns(top[k], numeric) and 2 * sum(map(bool, top[k])) > filled
     ]
     line = max(named, key=lambda k: len(set(top[k]) - {""}), default=None)
-    if line is None and (header or _is_numbered_header(top[first], body, numeric)):
+    if line is None and (header or _is_numbered_header(top[first], body)):
         line = first
     if header is False:
         line = None
@@ -152,7 +147,7 @@ def _names_columns(row: list[str], numeric: list[bool]) -> bool:
     return any(_is_text(cell) for cell, number in zip(row, numeric, strict=False) if number)
 
 
-def _is_numbered_header(row: list[str], body: list[list[str]], numeric: list[bool]) -> bool:
+def _is_numbered_header(row: list[str], body: list[list[str]]) -> bool:
     """A header whose variables are numbers: 'condition,101,102', or pandas' '0,1,2'."""
     below = {cell for other in body[1:] for cell in other}
     if any((names_conditions(c) or names_targets(c)) and c not in below for c in row):

@@ -28,7 +28,7 @@ def load_tables(
     header: bool | None = None,
     progress: Progress = silent,
 ) -> Tables:
-    """Parse files, folders and zips, each a path or (name, bytes). None means: tell from the file."""
+    """Parse files, folders and zips, each a path or (name, bytes). None asks for a guess."""
     if decimal not in (None, ".", ","):
         raise InputError(f"'{decimal}' is not a decimal mark. Give '.' or ','.")
     sources = _shortly_named(gather(files))

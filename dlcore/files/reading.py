@@ -1,33 +1,34 @@
 """The second stage of reading data: from parsed tables and choices to a study."""
 
 import logging
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from dlcore.errors import InputError, listed
 from dlcore.files.choices import Choices, Options, Reading, Transform
-from dlcore.files.grouping import UNLABELLED, Groups, group_rows, target_names
+from dlcore.files.grouping import group_rows
 from dlcore.files.loading import load_tables
-from dlcore.files.names import Names, counted, folded
+from dlcore.files.names import counted
 from dlcore.files.numbers import DecimalMark
 from dlcore.files.roles import (
     guess_grouping,
-    is_indicator,
-    is_own,
-    label_like,
-    reason_to_skip,
-    shared_columns,
 )
 from dlcore.files.samples import collect_samples, study_of
 from dlcore.files.sources import Files
-from dlcore.files.table import LeftOut, Table, Tables, row_list
+from dlcore.files.steps import (
+    NOT_CHOSEN,
+    choose_conditions,
+    choose_do,
+    choose_tables,
+    choose_variables,
+    chosen,
+    offer_columns,
+    offer_conditions,
+    told,
+)
+from dlcore.files.table import Table, Tables
 from dlcore.files.transforms import apply_transform, suggest_transform
-from dlcore.files.vocabulary import guess_control
 from dlcore.files.wide import most_changing
 from dlcore.progress import Progress, silent
 from dlcore.study import MAX_VARIABLES, DoTargets, Study, check_shape
@@ -54,16 +55,27 @@ def read_study(
 
     What was left out is logged as a warning; `interpret` tells all that was understood.
     """
-    choices = Choices(tables, condition, indicators, targets, conditions, control, variables, transform, cofactor, do)  # type: ignore[arg-type]  # fmt: skip
+    given: dict[str, Any] = {
+        "tables": tables,
+        "indicators": indicators,
+        "conditions": conditions,
+        "variables": variables,
+        "do": do,
+    }
+    choices = Choices(
+        condition=condition,
+        targets=targets,
+        control=control,
+        transform=transform,
+        cofactor=cofactor,
+        **given,
+    )
     reading = interpret(load_tables(files, decimal, header, progress), choices)
     study = reading.require_study()
     for item in reading.left_out:
-        if item.reason not in ("it is empty", _NOT_CHOSEN):
+        if item.reason not in ("it is empty", NOT_CHOSEN):
             logging.getLogger("dlcore").warning("%s", item)
     return study
-
-
-_NOT_CHOSEN = "it was not chosen"
 
 
 def interpret(parsed: Tables, choices: Choices | None = None) -> Reading:
@@ -80,24 +92,20 @@ def interpret(parsed: Tables, choices: Choices | None = None) -> Reading:
 def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     """Yield the reading so far before each step that can fail."""
     yield (reading := replace(reading, options=Options(tuple(table.name for table in found))))
-    tables, reading = _choose_tables(found, reading)
-    yield (reading := _offer_columns(tables, reading))
+    tables, reading = choose_tables(found, reading)
+    yield (reading := offer_columns(tables, reading))
     yield (reading := replace(reading, choices=guess_grouping(tables, reading.choices)))
     groups = group_rows(tables, reading.choices)
-    yield (reading := _offer_conditions(groups, reading))
-    yield (reading := _choose_conditions(groups, reading))
+    yield (reading := offer_conditions(groups, reading))
+    yield (reading := choose_conditions(groups, reading))
     kept = {name: groups.rows[name] for name in reading.choices.conditions or ()}
     guessed = reading.choices.variables is None
-    yield (reading := _choose_variables(tables, reading))
+    yield (reading := choose_variables(tables, reading))
     variables = reading.choices.variables or ()
     check_shape(2, len(kept))
-    if (
-        len(reading.options.variables) > MAX_VARIABLES
-        and guessed
-        and len(variables) > MAX_VARIABLES
-    ):
+    if guessed and len(variables) > MAX_VARIABLES:
         best = most_changing(variables, kept)
-        yield replace(_chosen(reading, variables=()), suggested_variables=best)
+        yield replace(chosen(reading, variables=()), suggested_variables=best)
         raise InputError(
             f"The data have {len(variables):,} variables, and at most {MAX_VARIABLES} can be "
             f"fitted. Choose the variables to analyse. Variance changes most in {listed(best, 10)}."
@@ -113,7 +121,7 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     yield reading
     variables = reading.choices.variables or ()
     check_shape(len(variables), len(kept))
-    yield (reading := _choose_do(groups, samples, reading))
+    yield (reading := choose_do(groups, samples, reading))
     if small := [name for name, rows in samples.items() if len(rows) < 2]:
         raise InputError(
             f"Condition {listed(small)} has {counted(len(samples[small[0]]), 'complete row')}, and "
@@ -123,224 +131,10 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     choices = reading.choices
     transform = suggested if choices.transform == "auto" else choices.transform
     cofactor = choices.cofactor or cofactor
-    reading = _chosen(reading, transform=transform, cofactor=cofactor)
+    reading = chosen(reading, transform=transform, cofactor=cofactor)
     yield (reading := replace(reading, suggested_transform=suggested))
     if transform:
         apply_transform(samples, variables, transform, cofactor)
         formula = "log(x)" if transform == "log" else f"arcsinh(x / {cofactor:g})"
-        reading = _told(reading, notes=[f"Each value x is replaced by {formula}."])
+        reading = told(reading, notes=[f"Each value x is replaced by {formula}."])
     yield replace(reading, study=study_of(samples, reading.choices))
-
-
-def _chosen(reading: Reading, **choices: Any) -> Reading:
-    return replace(reading, choices=replace(reading.choices, **choices))
-
-
-def _told(reading: Reading, left_out: Iterable[LeftOut] = (), notes: Iterable[str] = ()) -> Reading:
-    return replace(
-        reading,
-        left_out=(*reading.left_out, *left_out),
-        notes=tuple(dict.fromkeys([*reading.notes, *notes])),
-    )
-
-
-def _choose_tables(found: Sequence[Table], reading: Reading) -> tuple[list[Table], Reading]:
-    if reading.choices.tables is not None:
-        names = Names(reading.options.tables)
-        wanted = {names.require(name, "file or sheet") for name in reading.choices.tables}
-        odd, reason = [table for table in found if table.name not in wanted], _NOT_CHOSEN
-    else:
-        odd, reason = _odd_tables(found), "its columns are not those of the other sheets"
-    tables = [table for table in found if table not in odd]
-    if not tables:
-        raise InputError("No file or sheet is chosen. Choose at least one.")
-    left_out = [LeftOut("sheet" if t.is_sheet else "file", t.name, reason) for t in odd]
-    left_out += [item for table in tables for item in table.left_out]
-    reading = _told(reading, left_out, [note for table in tables for note in table.notes])
-    return tables, _chosen(reading, tables=[table.name for table in tables])
-
-
-def _odd_tables(tables: Sequence[Table]) -> list[Table]:
-    """Sheets of notes or summaries. A whole file that does not fit is more likely a mistake."""
-    columns = {table: frozenset(folded(name) for name in _numeric_names(table)) for table in tables}
-    uses = Counter(columns.values())
-    usual = max(
-        tables, key=lambda table: (len(columns[table]) > 1, uses[columns[table]], table.size)
-    )
-    odd = [t for t in tables if 2 * len(columns[t] & columns[usual]) < len(columns[usual])]
-    if files := [table for table in odd if not table.is_sheet]:
-        raise InputError(
-            f"'{files[0].name}' has the columns {listed(c.name for c in files[0].columns)}, and "
-            f"'{usual.name}' has {listed(c.name for c in usual.columns)}. Name them alike, or "
-            "leave out the file that does not belong."
-        )
-    return odd
-
-
-def _numeric_names(table: Table) -> list[str]:
-    genes = table.genes.names if table.genes else ()
-    return [*genes, *(column.name for column in table.columns if column.values is not None)]
-
-
-def _offer_columns(tables: Sequence[Table], reading: Reading) -> Reading:
-    shared = shared_columns(tables)
-    numeric = [Names(_numeric_names(table)) for table in tables[1:]]
-    variables = [n for n in _numeric_names(tables[0]) if all(names.find(n) for names in numeric)]
-    text = [name for name, parts in shared.items() if parts[0].cells is not None]
-    labels = [name for name, parts in shared.items() if name in text or parts[0].repeats]
-    options = replace(
-        reading.options,
-        condition=tuple(labels),
-        indicators=tuple(name for name in labels if is_indicator(shared[name])),
-        targets=tuple(text),
-        variables=tuple(variables),
-    )
-    return replace(reading, options=options)
-
-
-def _offer_conditions(groups: Groups, reading: Reading) -> Reading:
-    sizes = {name: sum(len(rows) for _, rows in parts) for name, parts in groups.rows.items()}
-    blank = []
-    for table, rows in groups.rows.get(UNLABELLED, ()):
-        if all(np.isnan(c.numbers()[rows]).all() for c in table.columns if c.values is not None):
-            sizes[UNLABELLED] -= len(rows)
-            blank.append(
-                LeftOut("rows", row_list(rows + table.first_row, f"'{table.name}'"), "no values")
-            )
-    sizes = {name: size for name, size in sizes.items() if size}
-    options = replace(reading.options, conditions=tuple(sizes))
-    return _told(replace(reading, sizes=sizes, options=options), blank, groups.notes)
-
-
-def _choose_conditions(groups: Groups, reading: Reading) -> Reading:
-    choices, found = reading.choices, reading.options.conditions
-    if choices.conditions is None:
-        kept = [name for name in found if name != UNLABELLED]
-    else:
-        kept = list(dict.fromkeys(_condition(name, found) for name in choices.conditions))
-    if not kept:
-        raise InputError("No condition is chosen, or none has rows. Choose at least one.")
-    if choices.control is not None:
-        control, reason = _condition(choices.control, kept), "it was chosen"
-    elif marked := [name for name in groups.marked if name in kept]:
-        control, reason = marked[0], "the is_control column marks it"
-    else:
-        control, reason = guess_control(kept, [name for name in groups.untouched if name in kept])
-    left_out = [
-        LeftOut(
-            "condition",
-            name,
-            f"{counted(reading.sizes[name], 'row')} with no condition"
-            if name == UNLABELLED
-            else _NOT_CHOSEN,
-        )
-        for name in found
-        if name not in kept
-    ]
-    reading = _chosen(reading, conditions=[control, *kept], control=control)
-    return _told(replace(reading, control_reason=reason), left_out)
-
-
-def _condition(name: str, conditions: Sequence[str]) -> str:
-    """The condition of this name. '8. pma' answers to 'pma' and to '8. pma.xls', '1' to '1.0'."""
-    names = Names(conditions)
-    bare = [
-        c
-        for c in conditions
-        if folded(name) in (folded(re.sub(r"^\d+[.)_ -]+", "", c)), c.removesuffix(".0"))
-    ]
-    if not names.find(name) and len(bare) == 1:
-        return bare[0]
-    return (
-        names.find(name)
-        or names.find(re.sub(r"\.([A-Za-z]\w*|0)$", "", name))
-        or names.require(name, "condition")
-    )
-
-
-def _choose_variables(tables: Sequence[Table], reading: Reading) -> Reading:
-    choices, shared = reading.choices, shared_columns(tables)
-    used = {choices.condition, choices.targets, *(choices.indicators or ()), "is_control"}
-    offered = [name for name in reading.options.variables if name not in used]
-    numeric = set(offered)
-    reasons = _unusable_columns(tables, numeric | used)
-    if choices.variables is not None:
-        names, unusable = Names(offered), Names(reasons)
-        for name in choices.variables:
-            if not names.find(name) and (column := unusable.find(name)):
-                raise InputError(
-                    f"Column '{column}' cannot be a variable: {reasons[column]}. Choose another."
-                )
-        variables = [names.require(name, "column of numbers") for name in choices.variables]
-        if len(offered) <= MAX_VARIABLES:
-            reasons |= {name: _NOT_CHOSEN for name in offered if name not in variables}
-    else:
-        columns = {name: parts for name, parts in shared.items() if name in numeric}
-        if not is_own(tables):
-            coded = label_like(columns)
-            reasons |= {
-                n: why
-                for n, parts in columns.items()
-                if (why := reason_to_skip(n, parts, n in coded))
-            }
-        variables = [name for name in offered if name not in reasons]
-    reading = replace(reading, options=replace(reading.options, variables=tuple(offered)))
-    left_out = [LeftOut("column", name, reason) for name, reason in reasons.items()]
-    return _told(_chosen(reading, variables=variables), left_out)
-
-
-def _unusable_columns(tables: Sequence[Table], usable: set[Any]) -> dict[str, str]:
-    """Why each of the other columns cannot be a variable."""
-    reasons, seen = {}, {folded(name) for name in usable if name}
-    for column in (column for table in tables for column in table.columns):
-        if folded(name := column.name) in seen:
-            continue
-        seen.add(folded(name))
-        if missing := [table.name for table in tables if not table.find(name)]:
-            reasons[name] = f"it is missing from {listed(missing)}"
-            continue
-        table = next((table for table in tables if table[name].values is None), tables[0])
-        where = f" in '{table.name}'" if len(tables) > 1 else ""
-        cells = table[name].cells
-        example = next(filter(str.strip, [] if cells is None else cells[:1000].to_pylist()), "")
-        reasons[name] = (
-            f"it holds text{where}, such as '{example[:40]}'"
-            if example
-            else f"it has no values{where}"
-        )
-    return reasons
-
-
-def _choose_do(groups: Groups, samples: dict[str, np.ndarray], reading: Reading) -> Reading:
-    variables = reading.choices.variables or ()
-    names, notes = Names(variables), []
-    if reading.choices.do is None:
-        cells = {name: target_names(groups.targets[name], names) for name in samples}
-        do = {
-            name: [found for n in held if (found := names.find(n))] for name, held in cells.items()
-        }
-        if unknown := sorted({n for held in cells.values() for n in held if not names.find(n)}):
-            notes.append(f"The targets {listed(unknown)} are not among the variables.")
-        if any(do.values()):
-            notes.append(f"Column '{reading.choices.targets}' gives the do-targets.")
-    else:
-        # Do-targets outlive the choice of conditions and variables, but a misspelt one is refused.
-        offered = Names(reading.options.variables)
-        do = {
-            _condition(name, reading.options.conditions): [
-                v for n in held if (v := offered.require(n, "variable")) in variables
-            ]
-            for name, held in reading.choices.do
-        }
-    do = {name: held for name, held in do.items() if held and name in samples}
-    constant = {
-        name: tuple(
-            v
-            for v, flat in zip(variables, np.ptp(rows, axis=0) == 0, strict=True)
-            if flat and v not in do.get(name, ())
-        )
-        for name, rows in samples.items()
-        if len(rows) > 1
-    }
-    suggested = {name: held for name, held in constant.items() if held}
-    return _told(replace(_chosen(reading, do=do), suggested_do=suggested), notes=notes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dlcore.errors import InputError, listed
 from dlcore.files.choices import Choices
-from dlcore.files.names import Names, folded
+from dlcore.files.names import Names, folded, words
 from dlcore.files.table import Column, Table
 from dlcore.files.vocabulary import (
     OWN_COLUMNS,
@@ -88,6 +88,8 @@ def _guess_labels(
         for name, parts in plain.items()
         if name not in switches
         and (name in coded or (_is_text(parts) and parts[0].repeats))
+        # Numbers with a stray word are labels only if they are few.
+        and (parts[0].values is None or len(parts[0].labels[0]) <= 20)
         and len(set(parts[0].labels[0]) - {""}) > 1
         and sum(map(bool, parts[0].labels[0])) > 1
     ]
@@ -124,8 +126,10 @@ def reason_to_skip(name: str, parts: Sequence[Column], coded: bool) -> str:
         return f"it is {first.aside}"
     if names_scatter(name):
         return "it is a scatter channel"
+    # A time that was measured, unlike one that was logged, does not rise from row to row.
+    may_be_id = not words(name).endswith(" time")
     if names_bookkeeping(name) and all(
-        _is_whole(part.glimpse) or part.repeats or _is_sorted(part.glimpse) for part in parts
+        _is_sorted(p.glimpse) or (may_be_id and (p.repeats or _is_whole(p.glimpse))) for p in parts
     ):
         return "it looks like an ID, a date or a time"
     if all(map(_counts_rows, parts)):

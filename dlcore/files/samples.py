@@ -35,8 +35,8 @@ def collect_samples(
     used = [k for k, name in enumerate(variables) if name not in useless]
     gap_rows = 0
     for table, blocks in places.items():
-        gaps = np.concatenate([np.isnan(block)[:, used] for _, block in blocks])
-        if gaps.any():
+        if any(np.isnan(block.sum(axis=0)[used]).any() for _, block in blocks):
+            gaps = np.concatenate([np.isnan(block)[:, used] for _, block in blocks])
             numbers = np.concatenate([rows for rows, _ in blocks]) + table.first_row
             blank, partial = gaps.all(axis=1), gaps.any(axis=1) & ~gaps.all(axis=1)
             worst = np.argsort(-(counts := gaps[partial].sum(axis=0)), kind="stable")
@@ -69,10 +69,10 @@ def _fill(
         if column.stray is not None:
             raise _not_a_number(table, column, column.stray)
         numbers = column.numbers()
+        if len(huge := np.flatnonzero((numbers >= 1e100) | (numbers <= -1e100))):
+            raise _not_a_number(table, column, huge[0])
         for rows, block in blocks:
-            block[:, k] = numbers[rows]
-            if (huge := np.abs(block[:, k]) >= 1e100).any():
-                raise _not_a_number(table, column, rows[huge.argmax()])
+            numbers.take(rows, out=block[:, k], mode="clip")  # other modes copy twice
 
 
 def _not_a_number(table: Table, column: Column, row: int) -> InputError:

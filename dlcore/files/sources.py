@@ -21,8 +21,7 @@ File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
 """The path of a file or folder, or a file in memory as (name, content)."""
 Files: TypeAlias = File | Iterable[File]
 
-_ZIPPED_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
-WORKBOOKS = (".xls", *_ZIPPED_WORKBOOKS)
+WORKBOOKS = (".xls", ".xlsx", ".xlsm", ".ods")
 
 
 class Source(NamedTuple):
@@ -60,14 +59,16 @@ def file_bytes(path: Path, most: int = -1) -> bytes:
 
 
 def encoding_of(source: Source) -> str:
+    # ASCII says nothing about the encoding, and judging megabytes of it is slow.
+    telling = b"" if source.content.isascii() else source.content
     matches = charset_normalizer.from_bytes(
-        source.content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=100
+        telling, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
     )
     # Nearly any bytes are valid Windows-1252, so it is the last choice.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise InputError(f"'{source.name}' is not a text file. Save it again as UTF-8 text.")
-    return "utf-8-sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
 
 
 @contextmanager

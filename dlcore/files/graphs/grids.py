@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 import numpy as np
 
@@ -15,6 +16,7 @@ Grid = list[list[str]]
 
 _CAUSES = ("cause", "from", "source", "parent", "regulator", "tail", "src", "tf", "upstream")
 _EFFECTS = ("effect", "to", "target", "child", "head", "dst", "sink", "dest", "downstream")
+_SQUARE = "Give it a row and a column for each variable, with 0 for no edge, and nothing else."
 _NUMBER = re.compile(
     r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|true|false|", re.IGNORECASE
 )
@@ -60,6 +62,11 @@ def parse_edge_table(grid: Grid, variables: Sequence[str] | None) -> Draft:
     draft = Draft()
     if not (columns := edge_columns(grid)):
         top = next((k for k, row in enumerate(grid) if any(row)), 0)
+        if any(sum(map(bool, row)) > 3 for row in grid):
+            raise InputError(
+                "The table is neither a square matrix nor a list of edges. For a list, name two "
+                "of its columns 'cause' and 'effect'."
+            )
         first = [*(grid[top] if grid else []), "", ""][:2]
         generic = re.fullmatch(r"(node|var|variable|gene|v) ?[1a] \1 ?[2b]", words(" ".join(first)))
         names = Names(variables or ())
@@ -84,15 +91,17 @@ def parse_edge_table(grid: Grid, variables: Sequence[str] | None) -> Draft:
 
 
 def is_matrix(grid: Grid) -> bool:
-    """Whether the last rows hold numbers in all but their first cell, zeros among them."""
-    rows = [row[1:] for row in grid if len(row) > 1 and any(row)]
-    cells = [cell for row in rows[len(rows) // 2 :] for cell in row]
-    return (
-        bool(cells)
-        and all(map(_NUMBER.fullmatch, cells))
-        and not all(map(_number, cells))
-        and any(cells)
-    )
+    """Whether the grid is a square of numbers, zeros among them, with or without names."""
+    try:
+        return not _labelled(grid)[2].all()
+    except InputError:
+        return False
+
+
+def mostly_numbers(grid: Grid) -> bool:
+    """Whether a grid that is no proper matrix was meant for one."""
+    cells = [cell for row in grid for cell in row if cell]
+    return 4 * sum(cell in ("0", "0.0") for cell in cells) >= len(cells) > 0
 
 
 def parse_matrix(grid: Grid, variables: Sequence[str] | None, rows: Rows | None) -> Draft:
@@ -110,12 +119,7 @@ def parse_matrix(grid: Grid, variables: Sequence[str] | None, rows: Rows | None)
     draft.add(*names)
     linked = matrix != 0
     mutual = linked & linked.T & ~np.eye(len(matrix), dtype=bool)
-    if (
-        mutual.any()
-        and (mutual == linked).all()
-        and set(matrix.flat) <= {-1, 0, 1, 2}
-        and (matrix < 0).any()
-    ):
+    if (mutual == linked).all() and -1 in matrix and set(matrix.flat) <= {-1, 0, 1, 2}:
         # causal-learn keeps each end's mark in that end's row.
         marks = {
             (-1, 1): "->",
@@ -164,61 +168,52 @@ def parse_matrix(grid: Grid, variables: Sequence[str] | None, rows: Rows | None)
 
 
 def _number(cell: str) -> float:
-    return float({"": 0, "false": 0, "true": 1}.get(cell.lower(), cell.replace(",", ".")))  # type: ignore[arg-type]
+    return float(cell.lower().replace("true", "1").replace("false", "0").replace(",", ".") or 0)
 
 
 def _labelled(grid: Grid) -> tuple[str, list[str] | None, np.ndarray]:
     """The corner cell, the names if there are any, and the numbers in their order."""
-    rows = [row for row in grid if any(row)]
-    while len(rows) > 2 and sum(map(bool, rows[0])) == 1 and not _NUMBER.fullmatch(rows[0][0]):
-        del rows[0]  # a title
-    if rows and not rows[0][-1] and not any(row[-1] for row in rows):
-        rows = [row[:-1] for row in rows]
-    first = rows[0] if rows else []
-    width = len(rows[-1]) if rows else 0
+    rows = _trimmed(grid)
+    first, width = (rows[0], len(rows[-1])) if rows else ([], 0)
+    # Names may be numbers, so the shape counts too.
     has_header = (
-        len(rows) == width + 1 or len(first) == width - 1 or not all(map(_NUMBER.fullmatch, first))
+        len(rows) == width + 1
+        or len(first) == width - 1
+        or not all(map(_NUMBER.fullmatch, first[len(rows) < width :]))
+        or (
+            first[:1] == [""] and width > 1 and sorted(row[0] for row in rows) == sorted(set(first))
+        )
     )
-    has_header |= (
-        first[:1] == [""]
-        and len(set(first)) == width > 1
-        and {row[0] for row in rows} == set(first)
-    )
-    has_header &= not (len(first) == width == len(rows) + 1)
     body = rows[has_header:]
     size = len(body)
     if (
         not size
-        or any(len(row) != width for row in body)
         or width - size not in (0, 1)
-        or (has_header and len(first) not in (size, width))
+        or len(first) not in (size, width)
+        or any(len(row) != width for row in body)
     ):
-        raise InputError(
-            f"The matrix is not square: it has {size} rows of up to {max(map(len, rows), default=0)} "
-            "cells. Give it a row and a column for each variable, and nothing else."
-        )
+        raise InputError(f"The matrix is not square. {_SQUARE}")
     if text := [cell for row in body for cell in row[-size:] if not _NUMBER.fullmatch(cell)]:
-        raise InputError(
-            f"The matrix holds '{text[0][:40]}'. Write 0 for no edge and 1 for an edge."
-        )
+        raise InputError(f"The matrix holds '{text[0][:40]}' where a number belongs. {_SQUARE}")
     matrix = np.array([[_number(cell) for cell in row[-size:]] for row in body])
-    across, down = (
-        first[-size:] if has_header else None,
-        [row[0] for row in body] if width > size else None,
-    )
+    across = first[-size:] if has_header else None
+    down = [row[0] for row in body] if width > size else None
     names = across or down
     if names and len(set(names) - {""}) < size:
         raise InputError("The matrix repeats or omits a name. Name each variable once.")
-    if (
-        across
-        and down
-        and (
-            set(across) == set(down)
-            or down not in ([str(k + s) for k in range(size)] for s in (0, 1))
-        )
-    ):
+    numbered = down in ([str(k + start) for k in range(size)] for start in (0, 1))
+    if across and down and (set(across) == set(down) or not numbered):
         known = Names(down)
-        matrix = matrix[
-            [down.index(known.require(name, "row of the matrix named")) for name in across]
-        ]
+        matrix = matrix[[down.index(known.require(name, "row named")) for name in across]]
     return first[0] if has_header and len(first) > size else "", names, matrix
+
+
+def _trimmed(grid: Grid) -> Grid:
+    """Without empty rows, titles and an empty last column, and with the row names first."""
+    rows = list(filter(any, grid))
+    rows = list(dropwhile(lambda row: not _NUMBER.fullmatch(row[0]) and not any(row[1:]), rows))
+    if rows and not any(row[-1] for row in rows):
+        rows = [row[:-1] for row in rows]
+    if len(rows) > 1 and not any(_NUMBER.fullmatch(row[-1]) for row in rows[1:]):
+        rows = [row[-1:] + row[:-1] for row in rows]
+    return rows

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from dlcore.errors import InputError
 from dlcore.files.graphs.draft import ARROWS, Draft, unreadable
@@ -21,13 +22,13 @@ _EDGE_HINT = "Write an edge as A -> B, with awkward names in double quotes."
 _NO_DIRECTION = ("pp", "--", "interacts", "interacts-with", "interacts with", "in-complex-with")
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((k, line) for k, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip())
 
 
 def parse_edges(text: str) -> Draft:
     draft = Draft()
-    for number, line in numbered_lines(text):
+    for number, line in _numbered_lines(text):
         try:
             for statement in _statements(_BULLET.sub("", line)):
                 _add_chain(statement, draft)
@@ -65,7 +66,7 @@ def _split(tokens: list[str], separator: str) -> list[list[str]]:
 def _add_chain(tokens: list[str], draft: Draft) -> None:
     cuts = [-1, *(k for k, token in enumerate(tokens) if token in ARROWS), len(tokens)]
     previous: list[str] = []
-    for start, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+    for start, end in pairwise(cuts):
         names = [_name(*part) for part in _split(tokens[start + 1 : end], ",")]
         if not names:
             raise ValueError
@@ -87,7 +88,7 @@ def _name(token: str, *more: str) -> str:
 
 def parse_tetrad(text: str) -> Draft:
     draft, section = Draft(), ""
-    for number, line in numbered_lines(text):
+    for number, line in _numbered_lines(text):
         line = line.strip()
         if heading := re.match(
             r"(Graph (?:Nodes|Edges|Attributes|Node Attributes)|.* triples.*):", line, re.IGNORECASE
@@ -116,7 +117,7 @@ def parse_tetrad(text: str) -> Draft:
 
 def parse_sif(text: str) -> Draft:
     draft = Draft()
-    for number, line in numbered_lines(text):
+    for number, line in _numbered_lines(text):
         source, *rest = filter(None, map(str.strip, line.split("\t" if "\t" in text else None)))
         if len(rest) == 1:
             raise unreadable(number, line, "SIF needs a source, a type and a target.")

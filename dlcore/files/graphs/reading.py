@@ -1,23 +1,23 @@
 """From a graph file of any format to a graph over a study's variables."""
 
-import difflib
 import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from dlcore.errors import InputError, listed
 from dlcore.files.graphs.braces import OPENING, parse_braces
-from dlcore.files.graphs.draft import ARROWS, MAX_LINKS, Draft, GraphFormat, Rows
+from dlcore.files.graphs.draft import ARROWS, GraphFormat, Rows
+from dlcore.files.graphs.finishing import finished, without_hidden
 from dlcore.files.graphs.graphml import parse_graphml
 from dlcore.files.graphs.grids import (
     Grid,
     edge_columns,
     is_matrix,
+    mostly_numbers,
     parse_edge_table,
     parse_matrix,
     split_cells,
@@ -25,15 +25,14 @@ from dlcore.files.graphs.grids import (
 from dlcore.files.graphs.lines import (
     ARROW,
     QUOTED,
-    numbered_lines,
     parse_bnlearn,
     parse_edges,
     parse_sif,
     parse_tetrad,
 )
-from dlcore.files.names import Names, tidy
+from dlcore.files.names import tidy
 from dlcore.files.sources import WORKBOOKS, Source, encoding_of, file_bytes, gather
-from dlcore.graph import Dag, Link, MixedGraph, orientations
+from dlcore.graph import Dag, MixedGraph, orientations
 
 MAX_GRAPH_BYTES = 5_000_000
 
@@ -53,6 +52,19 @@ GRAPH_FORMATS: dict[GraphFormat, FormatName] = {
     "sif": FormatName("SIF", ".sif"),
     "graphml": FormatName("GraphML", ".graphml"),
     "matrix": FormatName("Adjacency matrix", ".matrix.csv"),
+}
+
+
+_BY_SUFFIX: dict[str, GraphFormat] = {
+    ".sif": "sif",
+    ".graphml": "graphml",
+    ".gv": "dot",
+    ".dot": "dot",
+}
+_BY_OPENING: dict[GraphFormat, str] = {
+    "graphml": r"\A\s*<(\?xml|graphml|!--)",
+    "tetrad": r"(?im)^[ \t]*Graph Nodes:",
+    "bnlearn": r'\A\s*(\[1\]\s+)?"?\[[^\[\]]+\]\s*(\[|"?\s*$)',
 }
 
 
@@ -148,7 +160,7 @@ def parse_graph(
             "bnlearn": parse_bnlearn,
         }
         draft = parsers.get(format, parse_braces)(text)
-    graph = _finished(_without_hidden(draft), variables, format)
+    graph = finished(without_hidden(draft), variables, format)
     return ParsedGraph(graph, format, tuple(draft.notes), draft.rows)
 
 
@@ -186,137 +198,25 @@ def _text_or_cells(content: str | bytes, name: str) -> tuple[str, Grid]:
 def _detect(text: str, grid: Grid, name: str) -> GraphFormat:
     if opening := OPENING.match(text):
         return "dot" if opening[1].lower().endswith("graph") else "dagitty"
-    by_suffix: dict[str, GraphFormat] = {
-        ".sif": "sif",
-        ".graphml": "graphml",
-        ".gv": "dot",
-        ".dot": "dot",
-    }
-    if format := by_suffix.get(Path(name).suffix):
+    if format := _BY_SUFFIX.get(Path(name).suffix):
         return format
-    if re.match(r"\s*<(\?xml|graphml|!--)", text):
-        return "graphml"
-    if re.search(r"(?im)^[ \t]*Graph Nodes:", text):
-        return "tetrad"
-    if re.match(r'\s*(\[1\]\s+)?"?\[[^\[\]]+\]\s*(\[|"?\s*$)', text):
-        return "bnlearn"
+    for format, opens in _BY_OPENING.items():
+        if re.search(opens, text):
+            return format
     cells = grid or split_cells(text)
-    bare = re.sub(rf"{QUOTED}|(?<!\S)(#|//).*", '""', text)
-    has_arrows = re.search(ARROW, bare)
-    if (
-        is_matrix(cells)
-        and (not (header := edge_columns(cells)) or (len(cells[header[0]]) > 3 and _is_square(cells)))
-        and not (has_arrows and not _is_square(cells))
-    ):
+    header = edge_columns(cells)
+    # A matrix may have variables called 'cause' and 'effect', and an edge table numbers.
+    if is_matrix(cells):
         return "matrix"
-    if (header := edge_columns(cells)) and (grid or not ARROWS.keys() & cells[header[0]]):
+    if grid or (header and not ARROWS.keys() & cells[header[0]]):
         return "csv"
-    several = [row for row in cells if sum(map(bool, row)) > 1]
-    if not grid and (
-        has_arrows or not any(re.search(r"\S[ \t,;|]+\S", line) for _, line in numbered_lines(bare))
-    ):
+    bare = re.sub(rf"{QUOTED}|(?<!\S)(#|//).*", '""', text)
+    if re.search(ARROW, bare) or not re.search(r"\S[ \t,;|]+\S", re.sub(r"(?m)\s\"\"$", "", bare)):
         return "edges"
-    if (
-        not grid
-        and not re.search("[,;]", text)
-        and several
-        and all(len(row) > 2 for row in several)
-    ):
-        kinds = {row[1] for row in several}
-        if not kinds & {row[0] for row in cells if row} and not is_number_column(several):
-            return "sif"
+    if mostly_numbers(cells):
+        return "matrix"
+    rows = [filled for row in cells if len(filled := list(filter(None, row))) > 1]
+    typed = all(len(row) > 2 and not re.fullmatch(r"[-+.\deE]+", row[2]) for row in rows)
+    if typed and not re.search("[,;]", text) and not {r[1] for r in rows} & {r[0] for r in rows}:
+        return "sif"
     return "csv"
-
-
-def _is_square(cells: Grid) -> bool:
-    rows = [row for row in cells if any(row)]
-    return len(rows) - len(rows[-1]) in (0, 1)
-
-
-def is_number_column(rows: Grid) -> bool:
-    return all(re.fullmatch(r"[-+.\deE]+", row[2]) for row in rows)
-
-
-def _without_hidden(draft: Draft) -> Draft:
-    """Replace each hidden node by the edges and the hidden common causes that it stands for."""
-    hidden = [node for node in draft.nodes if node in draft.hidden]
-    links = dict.fromkeys(draft.links)
-    if hidden:
-        Dag(draft.nodes, [link[:2] for link in links if link.kind == "->"])
-        draft.notes.append(
-            f"The hidden nodes {listed(hidden)} are left out. A path through one becomes an edge."
-        )
-    for node in hidden:
-        causes = [a for a, b, kind in links if b == node and kind == "->"]
-        effects = [b for a, b, kind in links if a == node and kind == "->"]
-        links = {link: None for link in links if node not in link[:2]}
-        links |= dict.fromkeys(Link(a, b) for a in causes for b in effects)
-        links |= dict.fromkeys(Link(a, b, "<->") for a, b in combinations(sorted(effects), 2))
-        if len(links) > MAX_LINKS:
-            raise InputError("The hidden nodes stand for too many edges. Remove some of them.")
-    return replace(
-        draft, nodes={n: None for n in draft.nodes if n not in draft.hidden}, links=list(links)
-    )
-
-
-def _finished(draft: Draft, variables: Sequence[str] | None, format: GraphFormat) -> MixedGraph:
-    name_of = _node_names(draft, variables, format)
-    nodes = tuple(variables) if variables is not None else tuple(name_of.values())
-    links = [Link(name_of[a], name_of[b], kind) for a, b, kind in draft.links]
-    # An undirected loop is a cycle too, and Dag names it.
-    directed = Dag(
-        nodes, [(a, b) for a, b, kind in links if kind in ("->", "o->") or a == b]
-    ).skeleton()
-    kept: dict[tuple[frozenset[str], bool], Link] = {}
-    for link in links:
-        pair = frozenset(link[:2])
-        if link.kind not in ("--", "o-o") or pair not in directed:
-            kept.setdefault((pair, link.kind == "<->"), link)
-    graph = MixedGraph(nodes, tuple(kept.values()))
-    if shared := graph.pairs("<->"):
-        draft.notes.append(
-            f"A hidden common cause is not an edge: {listed(' <-> '.join(p) for p in shared)}. "
-            "The fit finds hidden causes itself."
-        )
-    if graph.pairs("o->", "o-o"):
-        draft.notes.append("A link o-> is read as an edge, and o-o as a link without a direction.")
-    return graph
-
-
-def _node_names(
-    draft: Draft, variables: Sequence[str] | None, format: GraphFormat
-) -> dict[str, str]:
-    """What each node is called in the graph. A lone node that is no variable has no entry."""
-    known = Names(variables or ())
-
-    def spelt(node: str) -> str:
-        label = draft.labels.get(node, node)
-        if variables and known.find(node) and not known.find(label):
-            return node
-        is_id = format == "graphml" or re.fullmatch(r"(n|node)?_?\d+", node)
-        return label if is_id or (known.find(label) and not known.find(node)) else node
-
-    names = {node: spelt(node) for node in draft.nodes}
-    if not all(map(str.strip, names.values())):
-        raise InputError("A node of the graph has an empty name. Name it.")
-    if variables is None:
-        return names
-    linked = {node for link in draft.links for node in link[:2]}
-    unknown = [node for node, name in names.items() if not known.find(name)]
-    # In typed text, a lone unknown name is more likely a mistyped edge.
-    if needed := [names[node] for node in unknown if node in linked or format == "edges"]:
-        close = difflib.get_close_matches(needed[0][:100], variables, 1)
-        raise InputError(
-            f"The graph names {listed(needed)}, which the data do not have. "
-            + (f"Did you mean '{close[0]}'? " if close else "")
-            + f"The variables are {listed(variables, 20)}."
-        )
-    if unknown and len(unknown) == len(names):
-        raise InputError(
-            f"The graph has none of the variables {listed(variables)}. Check the file."
-        )
-    if unknown:
-        draft.notes.append(
-            f"Left out {listed(names[node] for node in unknown)}: not in the data, and unconnected."
-        )
-    return {node: found for node, name in names.items() if (found := known.find(name))}

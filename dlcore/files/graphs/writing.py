@@ -18,11 +18,8 @@ def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
     """The DAG in a format. Refuses names that would not read back from it unchanged."""
     if (text := _faithful_text(dag, checked_format(format))) is not None:
         return text
-    names = (
-        [n for n in dag.variables if not _faithful_text(Dag([n, "_"], [(n, "_")]), format)]
-        if "_" not in dag.variables
-        else []
-    )
+    alone = (Dag([name, name + "2"], [(name, name + "2")]) for name in dag.variables)
+    names = [pair.variables[0] for pair in alone if _faithful_text(pair, format) is None]
     raise InputError(
         f"The format '{GRAPH_FORMATS[format].title}' cannot hold the names "
         f"{listed(names or dag.variables)}. Rename them, or export an edge list."
@@ -33,12 +30,11 @@ def write_graph(dag: Dag, path: str | os.PathLike[str], format: GraphFormat | No
     """Save a DAG, by default in the format that the file's ending stands for."""
     name = Path(path).name.lower()
     endings = {about.suffix: key for key, about in GRAPH_FORMATS.items()} | {".gv": "dot"}
-    ending = max(filter(name.endswith, endings), key=len, default=None)
-    if not format and not ending:
+    format = format or endings.get(max(filter(name.endswith, endings), key=len, default=""))
+    if not format:
         raise InputError(
             f"'{name}' names no graph format. End it with one of {listed(endings, 10)}."
         )
-    format = format or endings[ending]  # type: ignore[assignment,index]
     text = graph_text(dag, format)
     write_file(path, text_bytes(text) if format in ("csv", "matrix") else text.encode())
 

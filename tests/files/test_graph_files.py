@@ -1,0 +1,158 @@
+import io
+import re
+from itertools import combinations
+
+import networkx as nx
+import pandas as pd
+import pydot
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dlcore as dl
+from dlcore.files import GRAPH_FORMATS
+
+FORK = dl.Dag("ABCD", [("A", "B"), ("A", "C"), ("C", "B")])
+USUAL = ["HLA-DR", "p44/42", "IFN γ", "CD4+", "CD8-", "1", "0", "2.5", "node", "graph", "NA", "a", "A", "14-3-3 ζ", "cause", "effect", "Akt (pS473)", "=x", "<b>", "o", "pp"]  # fmt: skip
+ODD = st.text("ab1 -><\"\\#/,;:|[]{}='\t\nγ@.()&", min_size=1, max_size=5).filter(str.strip)
+
+
+@st.composite
+def dags(draw, names):
+    variables = draw(st.lists(names, min_size=2, max_size=5, unique=True))
+    edges = [pair for pair in combinations(variables, 2) if draw(st.booleans())]
+    return dl.Dag(draw(st.permutations(variables)), edges)
+
+
+@pytest.mark.parametrize("format", GRAPH_FORMATS)
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(dag=dags(st.sampled_from(USUAL)))
+def test_usual_names_survive_every_format(format, dag):
+    content = dl.graph_text(dag, format).encode()
+    parsed = dl.parse_graph(content, "g" + GRAPH_FORMATS[format].suffix)
+    assert (parsed.dag(), parsed.format) == (dag, format)
+
+
+@pytest.mark.parametrize("format", GRAPH_FORMATS)
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(dag=dags(ODD))
+def test_any_name_survives_or_is_refused(format, dag):
+    try:
+        content = dl.graph_text(dag, format).encode()
+    except dl.InputError as error:
+        assert format != "edges"
+        assert "cannot hold the names" in str(error)
+    else:
+        assert dl.parse_graph(content, "g" + GRAPH_FORMATS[format].suffix).dag() == dag
+
+
+def test_files_take_their_format_from_the_ending(tmp_path):
+    for format, about in GRAPH_FORMATS.items():
+        dl.write_graph(FORK, path := tmp_path / f"g{about.suffix}")
+        assert dl.read_graph(path) == FORK
+        assert dl.parse_graph(path.read_text()).format == format
+    with pytest.raises(dl.InputError, match="cannot hold the names 'a:b'"):
+        dl.graph_text(dl.Dag(["a:b", "c"], [("a:b", "c")]), "bnlearn")
+
+
+def test_other_programs_read_ours_and_we_read_theirs():
+    dag = dl.Dag(USUAL[:4], [USUAL[:2], USUAL[2:0:-1]])
+    (dot,) = pydot.graph_from_dot_data(dl.graph_text(dag, "dot"))
+    assert set(nx.nx_pydot.from_pydot(dot).edges()) == set(dag.edges)
+    assert set(nx.parse_graphml(dl.graph_text(dag, "graphml")).edges) == set(dag.edges)
+    numbered = nx.convert_node_labels_to_integers(dag.to_networkx(), label_attribute="label")
+    matrix, book = nx.to_pandas_adjacency(dag.to_networkx()), io.BytesIO()
+    matrix.to_excel(book)
+    assert dl.parse_graph(book.getvalue(), "g.xlsx").dag() == dag
+    for text in (
+        nx.nx_pydot.to_pydot(numbered).to_string(),
+        "\n".join(nx.generate_graphml(numbered)),
+        matrix.to_csv(),
+        matrix.iloc[::-1].to_csv(sep=";", decimal=","),
+        matrix.to_csv(index=False),
+        matrix.to_csv(index_label=False, sep=" "),
+        pd.DataFrame(matrix.to_numpy()).to_csv(),
+        pd.DataFrame(matrix.to_numpy()).to_csv(index=False),
+        str(matrix.to_numpy()),
+        str(matrix.to_numpy().astype(int).tolist()),
+        nx.to_pandas_edgelist(dag.to_networkx()).to_csv(),
+    ):
+        assert dl.parse_graph(text, variables=dag.variables).dag() == dag, text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# mine\na → b\nB <- c <- A  # a chain\n\nD",
+        "A->B; A-->C, C => B",
+        '- A -> B, "C"\n- “C” -> B',
+        "```\n1. A -> C -> B\r\n2. A -> B\r\n```",
+        "Edges\n\nweight;Target;Source\n1;B;A\n0;C;A\n2;B;C\n",
+        "A,B\nA,C\nC,B",
+        "A B\nA C\nC B",
+        "gene 1\tgene 2\nA\tB\nA\tC\nC\tB",
+        'dag {\nbb="0,0,1,1"\nA [exposure,pos="0.1,-2"]\nA -> {B C} B <- C\n}',
+        "dag { A -> U -> C -> B A -> B U [latent] }",
+        '/* x */ strict digraph "g" { rankdir=LR; node [shape=box]; subgraph cluster_0 { A:n -> C:s:w } '
+        "{A C} -> B [label=<<b>x</b>>]; D -> A [style=invis] // end\n}",
+        "digraph { B -> A [dir=back]; A -> C [dir=both, arrowtail=none]; C -> B }",
+        "Graph Nodes:\nA,B,C,D\n\nGraph Edges:\n1. A --> B dd nl\n2. A o-> C\n3. C --> B\n\nGraph Attributes:\nBIC: -1",
+        '[1] "[A][D][C|A][B|A:C]"',
+        "A activates B C\nC inhibits B\nD",
+        "0 1 1 0\n0 0 0 0\n0 1 0 0\n0 0 0 0",
+        "effect,A,B,C\nA,0,0,0\nB,-0.5,0,2\nC,1,0,0",
+        ",A,B,C\nA,0,-1,-1\nB,1,0,1\nC,1,-1,0",
+        ",A,B,C\nA,,1,1\nB,,,\nC,,1,",
+    ],
+)
+def test_ways_to_write_one_graph(text):
+    assert dl.parse_graph(text, variables="ABCD").dag() == FORK
+
+
+def test_a_matrix_states_its_reading():
+    plain, turned = (dl.parse_graph("A,B\n0,1\n0,0", rows=rows) for rows in (None, "effect"))
+    assert (plain.dag().edges, turned.dag().edges) == ((("A", "B"),), (("B", "A"),))
+    assert "gives A → B. The file does not say" in plain.notes[0]
+
+
+def test_hidden_nodes_become_hidden_causes():
+    parsed = dl.parse_graph("dag { U [latent] U -> {A B} A -> B }")
+    assert parsed.graph.variables == ("A", "B")
+    assert set(parsed.graph.links) == {("A", "B", "->"), ("A", "B", "<->")}
+    assert "'U'" in parsed.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["A -- B -- C", "graph { A -- B -- C }", "A pp B\nB pp C", "A,B,C\n0,1,0\n1,0,1\n0,1,0"]
+)
+def test_undirected_links_stand_for_every_orientation(text, tmp_path):
+    (path := tmp_path / "graph.txt").write_text(text)
+    with pytest.raises(dl.InputError, match="read_graphs"):
+        dl.read_graph(path)
+    assert set(dl.read_graphs(path)) == set(dl.equivalent_dags(dl.parse_graph("A->B->C").dag()))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Raf -> Mek -> Erk -> Raf", "cycle: Raf → Mek → Erk → Raf"),
+        ("Raf -- raf", "cycle: Raf → Raf"),
+        ("Raf -> Mekk", "Did you mean 'Mek'?"),
+        ("Raf -> Mek\nMek ->", "Line 2"),
+        ("Raf -> Mek\nMek > Erk", "Line 2"),
+        ("Raf -> Mek\nMek Erk", "'Mek Erk'"),
+        ("dag { Raf -> Mek", "cut short"),
+        ("digraph {\nRaf -> HLA-1 }", "Line 2"),
+        ("digraph {" * 2000, "nest"),
+        ("<graphml><graph", "cut short"),
+        ("[Raf][Mek|Raf][Erk|M", "no part of a bnlearn model"),
+        ("0,1\n0,0", "has 2 rows and no names"),
+        (",Raf,Mek,Erk\nRaf,0,1,0\nMek,0,0,1", "a row and a column for each"),
+        (",Raf,Mek\nRaf,0,2\nMek,3,0", "both ways"),
+        ("#" * 5_000_001, "5 MB"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_names_the_cause(text, cause):
+    with pytest.raises(dl.InputError, match=re.escape(cause)):
+        dl.parse_graph(text, variables=["Raf", "Mek", "Erk"])

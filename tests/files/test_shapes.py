@@ -1,0 +1,253 @@
+"""The shapes that data come in, and the choices that correct a guess."""
+
+import io
+import json
+import sys
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dlcore as dl
+from dlcore.files import Choices, interpret, load_tables, sources
+
+RNG = np.random.default_rng(1)
+PARTS = {
+    name: pd.DataFrame(RNG.normal(size=(30, 3)).round(4), columns=list("ABC"))
+    for name in ("control", "dose 2", "dose 10")
+}
+CLEAN = dl.Study.from_samples(PARTS)
+STACKED = pd.concat(PARTS.values(), ignore_index=True)
+
+
+def csv(frame, name="data.csv"):
+    return name, frame.to_csv(index=False).encode()
+
+
+def workbook(sheets):
+    output = io.BytesIO()
+    with pd.ExcelWriter(output, engine="openpyxl") as writer:
+        for name, frame in sheets.items():
+            frame.to_excel(writer, sheet_name=name, index=False)
+    return output.getvalue()
+
+
+def zipped(files):
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return output.getvalue()
+
+
+def long(**columns):
+    return csv(STACKED.assign(**{name: np.repeat(v, 30) for name, v in columns.items()}))
+
+
+def read(files, **choices):
+    return interpret(load_tables(files), Choices(**choices))
+
+
+MIXED = [
+    ("dose 10.parquet", PARTS["dose 10"].set_axis([f"c{k}" for k in range(30)]).to_parquet()),
+    (
+        "dose 2.xlsx",
+        workbook(
+            {
+                "a": PARTS["dose 2"][["C", "A", "B"]].rename(columns=lambda c: f" {c.lower()}"),
+                "b": pd.DataFrame(),
+            }
+        ),
+    ),
+    csv(PARTS["control"], "control.CSV"),
+    ("LICENSE.txt", b"1. You may\n2. You may not\n"),
+]
+
+
+def test_a_file_for_each_condition(tmp_path):
+    for name, content in MIXED:
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / ".DS_Store").write_bytes(b"\0")
+    archive = "all.zip", zipped([*((f"run/{n}", c) for n, c in MIXED), ("__MACOSX/._a.csv", b"\0")])
+    for files in (MIXED, tmp_path, str(tmp_path), archive):
+        assert dl.read_study(files) == CLEAN
+        assert {item.name for item in read(files).left_out} >= {"LICENSE.txt", "dose 2.xlsx/b"}
+    assert load_tables(MIXED) == load_tables(tmp_path) != load_tables(MIXED[1:])
+
+
+def test_a_sheet_for_each_condition():
+    extra = {"notes": pd.DataFrame({"a": ["hello"]}), "doses": pd.DataFrame({"n": [1], "mg": [2]})}
+    reading = read(("book.xlsx", workbook(extra | PARTS)))
+    assert reading.study == CLEAN
+    assert [item.kind for item in reading.left_out] == ["sheet", "sheet"]
+
+
+def test_files_that_differ():
+    files = [
+        csv(PARTS["control"].assign(D=RNG.normal(size=30)), "a.csv"),
+        csv(PARTS["dose 2"], "b.csv"),
+    ]
+    assert "missing from 'b'" in str(read(files).left_out[0])
+    assert "missing from 'b'" in read(files, variables=["A", "D"]).problem
+    files.append(csv(PARTS["dose 10"].set_axis(list("XYZ"), axis=1), "c.csv"))
+    assert "'c' has the columns 'X', 'Y' and 'Z'" in read(files).problem
+    assert read(files, tables=["a", "b"]).study.conditions == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("columns", "conditions"),
+    [
+        ({"Treatment": ["a", "DMSO", "b"], "plate": ["p1", "p2", "p1"]}, ("DMSO", "a", "b")),
+        ({"env": [2, 0, 1]}, ("0", "2", "1")),
+        ({"condition": ["1.1", "1.10", "01"]}, ("01", "1.1", "1.10")),
+        ({"dose": [0, 0.5, 2.5]}, ("0", "0.5", "2.5")),
+        (
+            {"drug": ["positive control", "x", "vehicle control"]},
+            ("vehicle control", "positive control", "x"),
+        ),
+        ({"drug": ["wt + x", "ko", "WT"]}, ("WT", "wt + x", "ko")),
+        ({"u": [1, 0, 1], "v": [0, 0, 1]}, ("control", "u", "u+v")),
+        ({"u": [True, False, True], "v": ["no", "no", "yes"]}, ("control", "u", "u+v")),
+        ({"u": [1, None, None], "v": [None, None, 1]}, ("control", "u", "v")),
+        ({"stim": [1, 0, 1], "v": [0, 0, 1]}, ("control", "stim", "stim+v")),
+        ({"targets": ["A", "", "B; A"]}, ("control", "A", "A;B")),
+    ],
+    ids=str,
+)
+def test_long_table(columns, conditions):
+    study = read(long(**columns)).require_study()
+    assert (study.conditions, study.variables, study.sizes) == (conditions, tuple("ABC"), (30,) * 3)
+    assert {m.tobytes() for m in study.covariances} == {m.tobytes() for m in CLEAN.covariances}
+
+
+def test_targets_become_do_targets():
+    file = long(condition=["x", "y", "z"], targets=["a;B", "", "Q"])
+    reading = read(file)
+    assert (reading.study.control, reading.study.do) == ("y", {"x": ("A", "B")})
+    assert any("'Q'" in note for note in reading.notes)
+    assert read(file, do={}).study.do == {}
+    assert "no variable 'Z'" in read(file, do={"x": "Z"}).problem
+
+
+def test_two_possible_condition_columns_are_a_question():
+    file = long(drug=["a", "b", "c"], tissue=["x", "x", "y"])
+    reading = read(file)
+    assert "'drug' and 'tissue'" in reading.problem
+    assert reading.options.condition == ("drug", "tissue")
+    assert read(file, condition="Tissue").study.sizes == (60, 30)
+    assert read(file, condition="").study.sizes == (90,)
+
+
+def test_unlabelled_rows_can_be_kept():
+    file = long(condition=["", "a", "b"])
+    assert "30 rows with no condition" in str(read(file).left_out[0])
+    assert read(file, conditions=["(no label)", "a"]).study.sizes == (30, 30)
+
+
+def test_a_constant_column_is_offered_as_a_do_target():
+    files = [csv(PARTS["control"], "1. rest.csv"), csv(PARTS["dose 2"].assign(B=0), "2. held.csv")]
+    reading = read(files, control="rest")
+    assert "'B' is constant in condition '2. held'" in reading.problem
+    fixed = interpret(load_tables(files), replace(reading.choices, do=reading.suggested_do))
+    assert fixed.study.do == {"2. held": ("B",)}
+
+
+def test_choices_survive_json_and_give_the_same_study():
+    tables = load_tables(long(condition=["x", "y", "z"], targets=["A", "", ""]))
+    reading = interpret(tables, Choices(variables=["c", "a"], transform="arcsinh", cofactor=2))
+    np.testing.assert_allclose(
+        reading.study.rows("x"), np.arcsinh(PARTS["control"][["C", "A"]] / 2)
+    )
+    saved = Choices.from_json(json.loads(json.dumps(reading.choices.to_json())))
+    assert {saved} == {reading.choices}
+    assert interpret(tables, saved).study == reading.study
+
+
+def test_the_fitting_transform_is_suggested_but_not_applied():
+    skewed = np.exp(STACKED + 6)
+    assert read(csv(STACKED + 10)).suggested_transform is None
+    assert read(csv(skewed)).suggested_transform == "log"
+    np.testing.assert_allclose(dl.read_study(csv(skewed)).samples[0], skewed)
+    np.testing.assert_allclose(read(csv(skewed), transform="auto").study.samples[0], STACKED + 6)
+    assert read(csv(skewed - 100), transform="auto").choices.transform == "arcsinh"
+    assert "Use arcsinh" in read(csv(skewed - 100), transform="log").problem
+
+
+def test_flowjo_export():
+    names = ["Comp-APC-A :: CD8a", "Comp-PE-A :: null", "Comp-FITC-A :: CD4"]
+    frame = STACKED.set_axis(names, axis=1).assign(Time=np.linspace(0, 9, 90))
+    frame[["FSC-A", "SSC-A"]] = RNG.normal(size=(90, 2))
+    assert read(csv(frame)).study.variables == ("CD8a", "Comp-PE-A", "CD4")
+    assert read(csv(frame), variables=["FSC-A", "CD4"]).study.variables == ("FSC-A", "CD4")
+
+
+def fcs(events, **metadata):
+    output = io.BytesIO()
+    create = pytest.importorskip("flowio").create_fcs
+    create(output, events.ravel().tolist(), ["FL1", "FL2", "FL3"], ["A", "B", ""], metadata)
+    return "tube.fcs", output.getvalue()
+
+
+def test_fcs_with_and_without_spillover():
+    true, spill = STACKED.to_numpy(), np.array([[1, 0.3, 0], [0.1, 1, 0], [0, 0, 1]])
+    plain = read(fcs(true))
+    mixed = read(fcs(true @ spill, spillover="2,FL2,FL1,1,0.1,0.3,1"))
+    for reading, note in ((plain, "No spillover matrix"), (mixed, "The spillover matrix")):
+        assert reading.study.variables == ("A", "B", "FL3")
+        assert reading.notes[0].startswith(note)
+        np.testing.assert_allclose(reading.study.samples[0], true, atol=1e-5)
+
+
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "flowio", None)
+    with pytest.raises(dl.InputError, match=r"pip install .directlikelihood\[fcs\]"):
+        dl.read_study(("tube.fcs", b"FCS3.1"))
+
+
+@pytest.mark.parametrize("kind", ["csv", "dense", "csr", "csc"])
+def test_a_wide_table_asks_for_variables(kind, tmp_path):
+    values = np.random.default_rng(2).normal(size=(120, 230))
+    values[60:, [7, 201]] *= 6
+    genes, labels = [f"g{k}" for k in range(230)], np.repeat(["ntc", "ko"], 60)
+    if kind == "csv":
+        file = csv(pd.DataFrame(values, columns=genes).assign(perturbation=labels))
+    else:
+        from scipy import sparse
+
+        file = tmp_path / "cells.h5ad"
+        pytest.importorskip("anndata").AnnData(
+            values if kind == "dense" else sparse.csr_matrix(values).asformat(kind),
+            pd.DataFrame({"perturbation": labels, "depth": values[:, 0]}, map(str, range(120))),
+            pd.DataFrame(index=genes),
+        ).write_h5ad(file)
+    reading = read(file)
+    assert "Choose the variables" in reading.problem
+    assert set(reading.suggested_variables[:2]) == {"g7", "g201"}
+    study = dl.read_study(file, variables=["g201", "g7"])
+    assert study.conditions == ("ntc", "ko")
+    np.testing.assert_allclose(study.covariances[1], np.cov(values[60:, [201, 7]].T))
+
+
+def test_limits(monkeypatch, tmp_path):
+    frame = pd.DataFrame(RNG.normal(size=(1002, 2))).assign(condition=np.arange(1002) // 2)
+    assert "1 to 500 conditions" in read(csv(frame)).problem
+    with (tmp_path / "huge.csv").open("wb") as hollow:
+        hollow.truncate(501_000_000)
+    with pytest.raises(dl.InputError, match="limit is 500 MB"):
+        dl.read_study(tmp_path)
+    monkeypatch.setattr(sources, "MAX_BYTES", 100_000)
+    packed = zipped([("a.csv", b"0,0\n" * 50_000)])
+    for file in (("a.zip", packed), ("a.xlsx", packed), ("b.zip", zipped([("a.xlsx", packed)]))):
+        with pytest.raises(dl.InputError, match="unpacked"):
+            dl.read_study(file)
+
+
+def test_cut_short_files_are_refused():
+    for name, content in [*MIXED[:2], ("all.zip", zipped(MIXED)), fcs(STACKED.to_numpy())]:
+        for share in (0.01, 0.5, 0.99):
+            with pytest.raises(dl.InputError, match=name):
+                dl.read_study((name, content[: int(share * len(content))]))
+    with pytest.raises(dl.InputError, match="no file or folder"):
+        dl.read_study("nowhere.csv")
