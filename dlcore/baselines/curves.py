@@ -1,4 +1,4 @@
-"""Regressions of one variable on another, each giving (fitted values, residuals)."""
+"""Regressions of y on x. Each yields its plausible (fitted values, residuals)."""
 
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -11,13 +11,21 @@ Curve: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
 def straight(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
-    """y = a + b x + noise."""
-    yield _least_squares(_spline(x, 2), y)
+    """y = a + b x + noise: by least squares, then with b moved within its error.
+
+    Noise with a sharp edge shows even that small an error in b as dependence.
+    """
+    basis = _spline(x, 2)
+    fitted, residuals = _least_squares(basis, y)
+    error = basis[:, 1] * residuals.std() / np.sqrt(len(x))
+    for multiple in (0, 1, -1):
+        yield fitted + multiple * error, residuals - multiple * error
 
 
 def smooth(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
-    """y = f(x) + noise, with f a natural cubic spline."""
+    """y = f(x) + noise, with f a natural cubic spline, then a straight line."""
     yield _least_squares(_best_spline(x, y), y)
+    yield from straight(x, y)
 
 
 def distorted(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:

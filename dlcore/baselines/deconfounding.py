@@ -3,11 +3,10 @@
 import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
-from dlcore.baselines.classical import ges
+from dlcore.baselines.classical import boss, ges
 from dlcore.baselines.weighted import WeightedGraph
 from dlcore.errors import InputError, listed
 from dlcore.graph import Dag, orientations
@@ -18,9 +17,9 @@ from dlcore.study import Study
 
 MIN_ROWS = 5
 MAX_CLASS_FITS = 300
-_LASSO_PENALTIES = np.array([0.125, 0.25, 0.5, 1.0, 2.0])
+_LASSO_PENALTIES = np.array([0.25, 0.5, 1.0, 2.0])
 """In units of 1 / √rows, the sampling error of a correlation."""
-_TRACE_RATIOS = np.geomspace(1, 1 / 8, 7)
+_TRACE_RATIOS = np.geomspace(1, 1 / 16, 24)
 """The trace penalty over the lasso's, in units of the number of variables."""
 
 
@@ -33,26 +32,30 @@ def two_stage(
 ) -> WeightedGraph:
     """The best candidate by DirectLikelihood with no hidden causes, on the deconfounded study.
 
-    `settings.hidden` bounds the rank of what is removed. The candidates default to the class
-    that GES finds on the deconfounded study.
+    `settings.hidden` bounds the rank of what is removed. The candidates default to the classes
+    that GES and BOSS find on the deconfounded study.
     """
-    from dlcore.fitting import fit  # loads numba, which the other rivals do without
+    from dlcore.fitting import Fit, fit  # loads numba, which the other rivals do without
 
     settings = settings or Settings()
     clean = deconfound(study, settings.hidden, seed, portion(progress, 0, 0.6))
     walk = candidates is None
     if candidates is None:
-        candidates = [next(orientations(ges(clean, progress=portion(progress, 0.6, 0.7))))]
+        stage = portion(progress, 0.6, 0.7)
+        classes = ges(clean, progress=stage), boss(clean, seed=seed, progress=stage)
+        candidates = [next(orientations(pattern)) for pattern in classes]
     pending = [dag.over(study.variables) for dag in candidates]
     if not pending:
-        raise InputError("There is no candidate graph. Give at least one, or None to use GES.")
-    settings, fits, frontier = replace(settings, hidden=0), {}, []
-    budget, arrival = MAX_CLASS_FITS if walk else len(pending), count()
+        raise InputError("There is no candidate graph. Give at least one, or None to search.")
+    settings = replace(settings, hidden=0)
+    fits: dict[Dag, Fit] = {}
+    frontier: list[tuple[float, int, Dag]] = []
+    budget = MAX_CLASS_FITS if walk else len(pending)
     while pending and len(fits) < budget:
         if (dag := pending.pop()) not in fits:
             progress(0.7 + 0.3 * len(fits) / budget, "Scoring graphs on the deconfounded data")
             fits[dag] = fit(clean, dag, settings)
-            heapq.heappush(frontier, (fits[dag].score, next(arrival), dag))
+            heapq.heappush(frontier, (fits[dag].score, len(fits), dag))
         # A class is walked from its best graphs outward, so a huge one spends its budget well.
         while walk and frontier and not pending:
             pending = list(_covered_reversals(heapq.heappop(frontier)[2]))
@@ -131,7 +134,7 @@ def sparse_plus_low_rank(
     """
     sparse, low_rank, dual = start
     off_diagonal = lasso[:, None, None] * (1 - np.eye(len(covariance)))
-    rate = 0.3 * lasso[:, None, None]
+    rate = 2 * lasso[:, None, None]
     for _ in range(500):
         values, vectors = np.linalg.eigh(sparse - low_rank - (dual + covariance) / rate)
         precision = _composed((values + np.sqrt(values**2 + 4 / rate[:, 0])) / 2, vectors)
@@ -142,7 +145,7 @@ def sparse_plus_low_rank(
         low_rank = _composed(np.maximum(values - trace[:, None] / rate[:, 0], 0), vectors)
         gap = precision - sparse + low_rank
         dual = dual + rate * gap
-        if max(np.abs(gap).max(), np.abs(sparse - before).max()) < 1e-3 * np.abs(sparse).max():
+        if max(np.abs(gap).max(), np.abs(sparse - before).max()) < 1e-4 * np.abs(sparse).max():
             break
     return np.array([sparse, low_rank, dual])
 

@@ -19,6 +19,7 @@ MIN_ROWS, MAX_ROWS = 50, 2_000
 # A verdict needs one p-value above the first and the other below the second.
 PLAUSIBLE, REFUTED = 0.05, 0.001
 _MOST_TIED = 0.1
+_FEWEST_FOR_CURVE = 10
 _CURVES = {"linear": curves.straight, "additive": curves.smooth, "post-nonlinear": curves.distorted}
 
 
@@ -66,11 +67,12 @@ def causal_direction(
     if len(a) > MAX_ROWS:
         chosen = rng.choice(len(a), MAX_ROWS, replace=False)
         a, b = a[chosen], b[chosen]
-    if obstacle := _obstacle(a, b, names):
-        model = model if len(a) >= MIN_ROWS and np.ptp(a) and np.ptp(b) else "linear"
+    if min(len(np.unique(a)), len(np.unique(b))) < _FEWEST_FOR_CURVE:
+        model = "linear"
     forward, backward = _fit(a, b, model), _fit(b, a, model)
-    verdict, reason = ("undecided", obstacle) if obstacle else _judge(forward, backward, names)
-    return Direction(verdict, reason, forward, backward)
+    if obstacle := _obstacle(a, b, names):
+        return Direction("undecided", obstacle, forward, backward)
+    return Direction(*_judge(forward, backward, names), forward, backward)
 
 
 def _numbers(values: ArrayLike, name: str) -> np.ndarray:
@@ -103,16 +105,17 @@ def _obstacle(x: np.ndarray, y: np.ndarray, names: tuple[str, str]) -> str:
 
 
 def _fit(cause: np.ndarray, effect: np.ndarray, model: PairModel) -> DirectionFit:
-    """The model's fit with the most independent noise: a direction fails only if all fits do."""
+    """The model's first fit with independent noise, or else the one that comes closest."""
     order = np.argsort(cause, kind="stable")
     cause, effect = cause[order], effect[order]
     if not np.ptp(cause):
         level = np.full_like(effect, effect.mean())
         return DirectionFit(cause, effect, level, effect - level, 1.0)
-    fits = (
-        DirectionFit(cause, effect, fitted, residuals, hsic(cause, residuals))
-        for fitted, residuals in _CURVES[model](cause, effect)
-    )
+    fits = []
+    for fitted, residuals in _CURVES[model](cause, effect):
+        fits.append(DirectionFit(cause, effect, fitted, residuals, hsic(cause, residuals)))
+        if fits[-1].p_value >= PLAUSIBLE:
+            break
     return max(fits, key=lambda fit: fit.p_value)
 
 
@@ -134,7 +137,20 @@ def _judge(
         return "undecided", "Neither direction is clearly refuted. More rows may decide it."
     is_forward = forward.p_value == high
     cause, effect = names if is_forward else names[::-1]
+    if _reverses_in_logs(forward if is_forward else backward):
+        return "undecided", (
+            f"{cause} → {effect} fits, but so does a straight line from {effect} to the logarithm "
+            f"of {cause}."
+        )
     return "forward" if is_forward else "backward", (
         f"{cause} → {effect} leaves noise that looks independent of the cause (p = {high:.2g}), "
         f"and {effect} → {cause} does not (p < {REFUTED})."
     )
+
+
+def _reverses_in_logs(fit: DirectionFit) -> bool:
+    """y = exp(x + Gaussian noise) has an exact additive model, but only from y to x."""
+    if fit.cause.min() <= 0:
+        return False
+    _, residuals = next(curves.straight(fit.effect, np.log(fit.cause)))
+    return hsic(fit.effect, residuals) > REFUTED
