@@ -33,11 +33,13 @@ def test_twice_bic_means_what_it_does_in_the_ges_package():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_fci_equals_causal_learn_on_the_rows(seed):
-    from causallearn.search.ConstraintBased.FCI import fci as reference
+def test_fci_equals_causal_learn_on_the_rows(seed, monkeypatch):
+    from causallearn.search.ConstraintBased import FCI
 
+    # Under text names its answer varies by process, and it can print only text names.
+    monkeypatch.setattr(FCI, "get_color_edges", lambda graph: [])
     study = simulate(Design(conditions=1, control_size=1000), seed).study
-    expected, _ = reference(pooled_rows(study), alpha=0.01, show_progress=False)
+    expected, _ = FCI.fci(pooled_rows(study), alpha=0.01, show_progress=False, node_names=range(10))
     assert fci(study) == _mixed(study.variables, expected.graph)
 
 
