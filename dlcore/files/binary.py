@@ -45,10 +45,16 @@ def sheets(source: Source) -> Iterator[tuple[str, bool, list[list[Any]]]]:
     for about in book.sheets_metadata:
         if about.typ == python_calamine.SheetTypeEnum.WorkSheet:
             with opening(source.name, "a workbook"):
-                sheet = book.get_sheet_by_name(about.name)
+                merges = source.suffix != ".ods"  # calamine has none for ODS
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                 last_row, last_column = sheet.end or (0, 0)
                 check_unpacked(source.name, 8 * (last_row + 1) * (last_column + 1))
                 rows = sheet.to_python(skip_empty_area=False)
+                # A label that is merged down several rows belongs to each of them.
+                for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+                    if top < len(rows) and column <= last_column:
+                        for row in rows[top + 1 : bottom + 1]:
+                            row[column] = rows[top][column]
             yield about.name, about.visible == python_calamine.SheetVisibleEnum.Visible, rows
 
 

@@ -5,7 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import compress, islice, pairwise
 
 import pyarrow as pa
 import pyarrow.csv
@@ -15,32 +16,68 @@ from dlcore.files.layout import Layout, build_table, find_layout, top_rows
 from dlcore.files.names import counted
 from dlcore.files.numbers import GAPS, DecimalMark, decimal_mark, is_number
 from dlcore.files.sources import Source, encoding_of, opening
-from dlcore.files.table import Table
-from dlcore.files.vocabulary import names_conditions, names_targets
+from dlcore.files.table import LeftOut, Table, row_list
 
 # A file with decimal commas also splits evenly on commas, so they come after tabs and semicolons.
 _SEPARATORS = "\t;,| "
+_WORD_AND_SPACE = re.compile(r"[^\s\d] \S")
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 
 
 def read_delimited(source: Source, decimal: DecimalMark | None, header: bool | None) -> Table:
     where, encoding = f"'{source.name}'", encoding_of(source)
-    with opening(source.name, "a text table"):
+    with opening(source.name, "a text table", (csv.Error, UnicodeError, pa.ArrowException)):
         separator = _separator(source, encoding)
         top = top_rows(_rows(source, encoding, separator))
         layout = find_layout(top, where, header)
-        cells = (
-            cell
-            for row in top[layout.start :]
-            for cell, number, name in zip(row, layout.numeric, layout.header, strict=False)
-            if number and not names_conditions(name)
-        )
+        cells = (cell for row in top[layout.start :] for cell in compress(row, layout.numeric))
         mark = decimal or decimal_mark(cells, where, points_in_doubt=separator == ";")
-        data = _regular(source, encoding, separator, layout, mark)
-        if data is None:
-            rows = _rows(source, encoding, separator, strict=True)
-            data = _ragged(rows, layout, where, source.content[-2:].rstrip(b"\0")[-1:] in b"\r\n")
-    return build_table(source.name, data, layout, mark)
+        odd = _OddRows(layout, where, source.content[-2:].rstrip(b"\0")[-1:] in b"\r\n", {})
+        data = _by_arrow(source, encoding, separator, mark, odd) or _by_row(
+            _rows(source, encoding, separator, strict=True), odd
+        )
+    table = build_table(source.name, data, layout, mark)
+    remarks = [number for number, text in sorted(odd.remarks.items()) if text]
+    if remarks and remarks[0] < table.first_row + table.size and all(layout.numeric):
+        raise InputError(
+            f"Row {remarks[0]} of {where} is a line of text among the numbers. If it heads another "
+            "condition, give each condition its own file, or add a condition column."
+        )
+    more = [LeftOut("rows", row_list(remarks, where), "a line of text")] if remarks else []
+    return replace(table, left_out=(*table.left_out, *more))
+
+
+@dataclass
+class _OddRows:
+    """Judges the rows that have more or fewer cells than the others."""
+
+    layout: Layout
+    where: str
+    file_ends_line: bool
+    remarks: dict[int, str]
+    """The empty rows and lines of prose, by their numbers."""
+
+    def is_remark(self, number: int, row: list[str]) -> bool:
+        text = "".join(row).strip()
+        # A lone word at a file's abrupt end is a cut row.
+        whole = self.file_ends_line or " " in text or "`" in text
+        if not text or (len(row) == 1 and whole and not is_number(text)):
+            self.remarks[number] = text
+        return number in self.remarks
+
+    def padded(self, number: int, row: list[str]) -> list[str]:
+        """The row at the table's width, if no value is missing or left over."""
+        header = self.layout.header
+        if self.is_remark(number, row):
+            return [""] * len(header)
+        lacks = any(header[len(row) :]) if self.layout.has_header else len(row) < len(header)
+        if lacks or any(map(str.strip, row[len(header) :])):
+            raise InputError(
+                f"Row {number} of {self.where} has {counted(len(row), 'value')}, where the others "
+                f"have {len(header)}. If the file is cut short, export it again; "
+                "otherwise correct the row."
+            )
+        return (row + [""] * len(header))[: len(header)]
 
 
 def _rows(
@@ -54,24 +91,21 @@ def _rows(
 
 def _spaced_rows(lines: Iterator[str]) -> Iterator[list[str]]:
     for line in lines:
-        cells = [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)]
-        # Where columns are padded, a lone space between words lies within a name.
-        padded = re.split(r"\s{2,}", line.strip())
-        within = (
-            len(padded) > 1
-            and '"' not in line
-            and not any(
-                " " in cell and is_number(cell.rpartition(" ")[2]) and is_number(cell.split()[-2])
-                for cell in padded
-            )
-        )
-        yield padded if within and len(padded) * 2 > len(cells) else cells
+        if '"' in line:
+            yield [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)]
+            continue
+        cells = line.split()
+        # Where columns are padded, a lone space that follows a word lies within a name.
+        if "  " in line and _WORD_AND_SPACE.search(line):
+            padded = re.split(r"\s{2,}", line.strip())
+            cells = padded if 2 * len(padded) > len(cells) else cells
+        yield cells
 
 
 def _separator(source: Source, encoding: str) -> str:
     """The first separator that cuts most rows evenly and leaves numbers."""
     widths = {}
-    for separator in _SEPARATORS:
+    for separator in filter(lambda sign: sign.encode() in source.content, _SEPARATORS):
         try:
             rows = [row for row in top_rows(_rows(source, encoding, separator)) if any(row)]
         except csv.Error:  # with the wrong separator, a wide row is one overlong cell
@@ -86,12 +120,11 @@ def _separator(source: Source, encoding: str) -> str:
     return max("\t;,", key=lambda separator: widths.get(separator, 0))
 
 
-def _regular(
-    source: Source, encoding: str, separator: str, layout: Layout, mark: DecimalMark | None
+def _by_arrow(
+    source: Source, encoding: str, separator: str, mark: DecimalMark | None, odd: _OddRows
 ) -> list[pa.ChunkedArray] | None:
-    """The columns, or None unless every row has the same number of cells."""
-    names = [str(k) for k in range(len(layout.header))]
-    quoted = b'"' in source.content
+    """The columns, or None if the file is too irregular."""
+    layout, quoted = odd.layout, b'"' in source.content
     # Arrow skips lines, not rows, and takes a quote for text when a space comes before it.
     top = islice(_rows(source, encoding, separator), layout.start)
     if quoted and (
@@ -100,63 +133,65 @@ def _regular(
         or (source.content.count(b'"') % 2 and encoding != "utf_16")
     ):
         return None
-    # Labels stay as they are written: '1.10' and '1.1' may be two conditions.
-    measured = [
-        number and not (names_conditions(name) or names_targets(name))
-        for number, name in zip(layout.numeric, layout.header, strict=True)
-    ]
-    for numeric in (measured, [False] * len(names)):
+    names = [str(k) for k in range(len(layout.header))]
+    types = [pa.float64() if number else pa.string() for number in layout.numeric]
+    read = pyarrow.csv.ReadOptions(
+        skip_rows=layout.start,
+        column_names=names,
+        encoding=encoding.removesuffix("-sig"),
+        block_size=max(1 << 20, 2000 * len(names)),
+    )
+    parse = pyarrow.csv.ParseOptions(
+        delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
+    )
+    stopped_at: list[tuple[int, list[str]]] = []
+
+    def judge(row: pyarrow.csv.InvalidRow) -> str:
+        cells = next(csv.reader([row.text], delimiter=separator))
+        if len(odd.remarks) < 1000 and odd.is_remark(row.number, cells):
+            return "skip"
+        stopped_at.append((row.number, cells))
+        return "error"
+
+    while True:
+        convert = pyarrow.csv.ConvertOptions(
+            column_types=dict(zip(names, types, strict=True)),
+            null_values=GAPS,
+            decimal_point=mark or ".",
+        )
         try:
-            return pyarrow.csv.read_csv(
-                pa.BufferReader(source.content),
-                pyarrow.csv.ReadOptions(
-                    skip_rows=layout.start,
-                    column_names=names,
-                    encoding=encoding.removesuffix("-sig"),
-                    block_size=max(1 << 20, 2000 * len(names)),
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types={
-                        name: pa.float64() if number else pa.string()
-                        for name, number in zip(names, numeric, strict=True)
-                    },
-                    null_values=GAPS,
-                    decimal_point=mark or ".",
-                ),
-            ).columns
+            table = pyarrow.csv.read_csv(pa.BufferReader(source.content), read, parse, convert)
+            break
         except pa.ArrowInvalid as error:
-            if "conversion error" not in str(error):
-                break
-    return None
+            failed = re.match(r"In CSV column #(\d+)", str(error))
+            if failed and types[int(failed[1])] != pa.string():
+                # One column with a stray cell is read as text; after that, all are.
+                second = types.count(pa.float64()) < sum(layout.numeric)
+                types = [
+                    pa.string() if second or k == int(failed[1]) else t for k, t in enumerate(types)
+                ]
+            elif read.use_threads:  # rows have numbers only when they are read in order
+                read.use_threads, parse.invalid_row_handler = False, judge
+            else:
+                if stopped_at and separator != " ":
+                    odd.padded(*stopped_at[0])
+                return None
+    # An empty row takes the place of each remark, so that later rows keep their numbers.
+    blank = pa.table([pa.nulls(1, kind) for kind in types], names)
+    cuts = [number - 1 - layout.start - k for k, number in enumerate(sorted(odd.remarks))]
+    pieces = [part for a, b in pairwise([0, *cuts, len(table)]) for part in (blank, table[a:b])]
+    return pa.concat_tables(pieces[1:]).columns
 
 
-def _ragged(
-    rows: Iterator[list[str]], layout: Layout, where: str, ends_line: bool
-) -> list[pa.ChunkedArray]:
-    width = len(layout.header)
-    needed = max((k + 1 for k, name in enumerate(layout.header) if name), default=width)
+def _by_row(rows: Iterator[list[str]], odd: _OddRows) -> list[pa.ChunkedArray]:
+    width = len(odd.layout.header)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    numbered = islice(enumerate(rows, 1), layout.start, None)
-    while batch := list(islice(numbered, 1 + 200_000 // width)):
-        for number, row in batch:
-            if len(row) == width or _is_remark(row, ends_line):
-                continue
-            if len(row) < needed or any(map(str.strip, row[width:])):
-                raise InputError(
-                    f"Row {number} of {where} has {counted(len(row), 'value')}, where the others "
-                    f"have {width}. The file may be cut short: export it again, or correct the row."
-                )
-        padded = (row if len(row) == width else (row + [""] * width)[:width] for _, row in batch)
-        for column, cells in zip(chunks, zip(*padded, strict=True), strict=True):
+    numbered = islice(enumerate(rows, 1), odd.layout.start, None)
+    padded = (row if len(row) == width else odd.padded(k, row) for k, row in numbered)
+    while batch := list(islice(padded, 20 + 5000 // width)):
+        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))
-    return [pa.chunked_array(column, pa.string()) for column in chunks]
-
-
-def _is_remark(row: list[str], ends_line: bool) -> bool:
-    """An empty row or a line of prose. A lone word at a file's abrupt end is a cut row."""
-    text = "".join(row).strip()
-    prose = len(row) == 1 and not is_number(text) and (ends_line or " " in text or "`" in text)
-    return prose or not text
+    return [
+        pa.chunked_array([pa.concat_arrays(column)] if column else [], pa.string())
+        for column in chunks
+    ]

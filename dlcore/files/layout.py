@@ -42,7 +42,7 @@ def top_rows(rows: Iterable[Sequence[str]]) -> list[list[str]]:
     top = []
     for row in rows:
         top.append([cell.strip() for cell in row])
-        if len(top) >= 200 or (len(top) >= 10 and len(top) * len(row) > 1500):
+        if len(top) >= 200 or (len(top) >= 10 and len(top) * sum(map(bool, row)) > 1000):
             break
     return top
 
@@ -56,7 +56,7 @@ def find_layout(top: list[list[str]], where: str, header: bool | None) -> Layout
     body = [row for row, count in zip(top, counts, strict=True) if 2 * count > most]
     width = Counter(map(len, reversed(body))).most_common(1)[0][0]
     numeric = [
-        sum(map(is_number, cells)) > sum(map(_is_text, cells)) or not any(map(_is_text, cells))
+        not (text := sum(map(_is_text, cells))) or sum(map(is_number, cells)) > text
         for cells in zip(*(row for row in body if len(row) == width), strict=True)
     ]
     filled = int(np.median([sum(map(bool, row)) for row in body]))
@@ -85,6 +85,11 @@ def find_layout(top: list[list[str]], where: str, header: bool | None) -> Layout
         start = 1 + max([line, *(k for k in above if _names_columns(top[k], numeric))])
     names = [""] * width if line is None else _fitted(top[line], top[start:], width, where)
     skipped = [k + 1 for k in above if k < start and k != line]
+    # Labels stay as they are written: '1.10' and '1.1' may be two conditions.
+    numeric = [
+        number and not (names_conditions(name) or names_targets(name))
+        for number, name in zip(numeric, names, strict=True)
+    ]
     return Layout(names, line is not None, start, numeric, skipped)
 
 

@@ -151,17 +151,13 @@ def _is_measured(parts: Sequence[Column]) -> bool:
 
 
 def _has_few_levels(column: Column) -> bool:
-    if column.values is None:
-        return False
     counts = np.unique(column.glimpse, return_counts=True)[1]
-    return (
-        0 < len(counts) <= min(20, len(column.glimpse) / 4)
-        and 5 * counts.min() >= np.median(counts) > 2
-    )
+    few = 0 < len(counts) <= min(20, len(column.glimpse) / 4)
+    return few and bool(5 * counts.min() >= np.median(counts) > 2)
 
 
 def _in_blocks(column: Column) -> bool:
-    return np.count_nonzero(np.diff(column.glimpse)) < len(np.unique(column.glimpse))
+    return int(np.count_nonzero(np.diff(column.glimpse))) < len(np.unique(column.glimpse))
 
 
 def _is_whole(numbers: np.ndarray) -> bool:

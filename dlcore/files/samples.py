@@ -51,7 +51,9 @@ def collect_samples(
     if useless or gap_rows:
         for name, values in samples.items():
             complete = ~np.isnan(values)[:, used].any(axis=1)
-            samples[name] = np.asfortranarray(values[np.ix_(complete, used)])
+            samples[name] = np.asfortranarray(
+                values[np.ix_(np.flatnonzero(complete), np.array(used, int))]
+            )
     return samples, replace(
         reading,
         choices=replace(reading.choices, variables=tuple(variables[k] for k in used)),

@@ -2,9 +2,11 @@
 
 import io
 import os
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeAlias
 
@@ -22,6 +24,10 @@ File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
 Files: TypeAlias = File | Iterable[File]
 
 WORKBOOKS = (".xls", ".xlsx", ".xlsm", ".ods")
+
+
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
+_CELL_BYTES = 32
 
 
 class Source(NamedTuple):
@@ -72,13 +78,15 @@ def encoding_of(source: Source) -> str:
 
 
 @contextmanager
-def opening(name: str, kind: str) -> Iterator[None]:
+def opening(
+    name: str, kind: str, errors: tuple[type[BaseException], ...] = (BaseException,)
+) -> Iterator[None]:
     """Turn whatever a format's library raises on a broken file into an InputError."""
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:  # a panic in a Rust library is not an Exception
+    except errors as error:  # a panic in a Rust library is not an Exception
         raise InputError(
             f"'{name}' cannot be read as {kind}: it is damaged, cut short or of another kind "
             f"({str(error)[:120] or type(error).__name__}). Save or export it again."
@@ -124,8 +132,23 @@ def _unpacked_size(source: Source, used: int) -> int:
         return len(source.content)
     with opening(source.name, "a workbook"), zipfile.ZipFile(io.BytesIO(source.content)) as parts:
         size = sum(part.file_size for part in parts.infolist())
-    check_unpacked(source.name, used + size)
+        check_unpacked(source.name, used + size)
+        for part in parts.namelist():
+            if part.startswith("xl/worksheets/sheet"):
+                check_unpacked(source.name, _CELL_BYTES * _cells_spanned(parts, part))
     return size
+
+
+def _cells_spanned(parts: zipfile.ZipFile, sheet: str) -> int:
+    """A sheet is loaded as a full rectangle, so one far cell makes a small file huge."""
+    rows = columns = 0
+    with parts.open(sheet) as stream:
+        while block := stream.read(1 << 20):
+            if cells := _FILLED_CELL.findall(block):
+                letters = max({column for column, _ in cells}, key=lambda c: (len(c), c))
+                columns = max(columns, reduce(lambda n, letter: 26 * n + letter - 64, letters, 0))
+                rows = max(rows, int(cells[-1][1]))
+    return rows * columns
 
 
 def check_unpacked(name: str, size: int) -> None:

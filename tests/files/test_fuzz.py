@@ -11,7 +11,10 @@ import dlcore as dl
 from dlcore.files import GRAPH_FORMATS, Choices, interpret, load_tables, tables_xlsx
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
-PIECES = [*'",;\t \n\r.-01e[]{}<>|:=#\\\0γ²', "->", "--", "NA", "inf", "1e999", "\n\n", "Total", "targets", "```"]  # fmt: skip
+PIECES = [
+    *'",;\t \n\r.-01e[]{}<>|:=#\\\0γ²', "->", "--", "NA", "inf", "1e999",
+    "\n\n", "Total", "targets", "```",
+]  # fmt: skip
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 2)).round(2), columns=["a", "b"])
 LONG = FRAME.assign(condition=list("xxxxyyyy"), targets=[""] * 4 + ["a"] * 4)
 TABLES = {

@@ -13,7 +13,10 @@ import dlcore as dl
 from dlcore.files import GRAPH_FORMATS
 
 FORK = dl.Dag("ABCD", [("A", "B"), ("A", "C"), ("C", "B")])
-USUAL = ["HLA-DR", "p44/42", "IFN γ", "CD4+", "CD8-", "1", "0", "2.5", "node", "graph", "NA", "a", "A", "14-3-3 ζ", "cause", "effect", "Akt (pS473)", "=x", "<b>", "o", "pp"]  # fmt: skip
+USUAL = [
+    "HLA-DR", "p44/42", "IFN γ", "CD4+", "CD8-", "1", "0", "2.5", "node", "graph", "NA",
+    "a", "A", "14-3-3 ζ", "cause", "effect", "Akt (pS473)", "=x", "<b>", "o", "pp",
+]  # fmt: skip
 ODD = st.text("ab1 -><\"\\#/,;:|[]{}='\t\nγ@.()&", min_size=1, max_size=5).filter(str.strip)
 
 
@@ -55,6 +58,7 @@ def test_files_take_their_format_from_the_ending(tmp_path):
         dl.graph_text(dl.Dag(["a:b", "c"], [("a:b", "c")]), "bnlearn")
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_other_programs_read_ours_and_we_read_theirs():
     dag = dl.Dag(USUAL[:4], [USUAL[:2], USUAL[2:0:-1]])
     (dot,) = pydot.graph_from_dot_data(dl.graph_text(dag, "dot"))
@@ -93,10 +97,12 @@ def test_other_programs_read_ours_and_we_read_theirs():
         "gene 1\tgene 2\nA\tB\nA\tC\nC\tB",
         'dag {\nbb="0,0,1,1"\nA [exposure,pos="0.1,-2"]\nA -> {B C} B <- C\n}',
         "dag { A -> U -> C -> B A -> B U [latent] }",
-        '/* x */ strict digraph "g" { rankdir=LR; node [shape=box]; subgraph cluster_0 { A:n -> C:s:w } '
+        '/* x */ strict digraph "g" { rankdir=LR; node [shape=box]; '
+        "subgraph cluster_0 { A:n -> C:s:w } "
         "{A C} -> B [label=<<b>x</b>>]; D -> A [style=invis] // end\n}",
         "digraph { B -> A [dir=back]; A -> C [dir=both, arrowtail=none]; C -> B }",
-        "Graph Nodes:\nA,B,C,D\n\nGraph Edges:\n1. A --> B dd nl\n2. A o-> C\n3. C --> B\n\nGraph Attributes:\nBIC: -1",
+        "Graph Nodes:\nA,B,C,D\n\nGraph Edges:\n1. A --> B dd nl\n2. A o-> C\n"
+        "3. C --> B\n\nGraph Attributes:\nBIC: -1",
         '[1] "[A][D][C|A][B|A:C]"',
         "A activates B C\nC inhibits B\nD",
         "0 1 1 0\n0 0 0 0\n0 1 0 0\n0 0 0 0",

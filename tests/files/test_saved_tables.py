@@ -126,6 +126,7 @@ def test_a_doubtful_mark_is_not_guessed():
         (CSV.replace(".", ","), "decimal commas"),
         (FRAME.assign(copy=2 * FRAME.Raf).to_csv(), "'copy' is a copy or a multiple of 'Raf'"),
         (FRAME.melt("condition").to_csv(index=False), "1 column of measurements"),
+        ("control\na,b\n1,2\n3,1\ndrug\n5,2\n1,7\n", "Row 5 of 'data.csv' is a line of text"),
         (HEAD, "no rows of numbers"),
         (b"", "is empty"),
         (b"\x89PNG\r\n", "not a text table"),
@@ -150,3 +151,10 @@ def test_conditions_side_by_side_are_not_read_as_one():
     wide = np.hstack([FRAME.iloc[:12, 1:], FRAME.iloc[12:, 1:]])
     text = "control,,,drug,,\n" + pd.DataFrame(wide, columns=list("ABCABC")).to_csv(index=False)
     assert "side by side" in reading_of(text).problem
+
+
+def test_rows_keep_their_numbers_below_a_remark():
+    reading = reading_of("Title\n" + CSV.replace("\ndrug", "\nSecond day\ndrug", 1) + "pma,1,,3\n")
+    assert reading.study == CLEAN
+    assert "Left out row 11 of 'data.csv': a line of text." in reading.summary()
+    assert "Left out row 28 of 'data': a gap in 'IFN é'." in reading.summary()

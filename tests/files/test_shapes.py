@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -251,3 +252,18 @@ def test_cut_short_files_are_refused():
                 dl.read_study((name, content[: int(share * len(content))]))
     with pytest.raises(dl.InputError, match="no file or folder"):
         dl.read_study("nowhere.csv")
+
+
+def test_merged_labels_and_a_far_cell():
+    def saved(book):
+        book.save(output := io.BytesIO())
+        return "book.xlsx", output.getvalue()
+
+    table = STACKED.assign(condition=np.repeat(list(PARTS), 30))
+    book = openpyxl.load_workbook(io.BytesIO(workbook({"a": table})))
+    for top in (2, 32, 62):
+        book.active.merge_cells(f"D{top}:D{top + 29}")
+    assert dl.read_study(saved(book)) == CLEAN
+    book.active["XFD5000"] = 1
+    with pytest.raises(dl.InputError, match="limit is 500 MB"):
+        dl.read_study(saved(book))

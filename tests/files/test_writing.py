@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 import dlcore as dl
 from dlcore.files import study_csv, table_csv, tables_xlsx
 
-AWKWARD = ["HLA-DR", "p44/42", "IFN γ", "=1+1", "-x", "'@a", 'a"b', "a,b", "NA", "1", "1.0", "01", "time", "id", "FSC-A", "a", "A", "Total", "control", "<b>x</b>", "a\nb", "2,5"]  # fmt: skip
+AWKWARD = [
+    "HLA-DR", "p44/42", "IFN γ", "=1+1", "-x", "'@a", 'a"b', "a,b", "NA", "1", "1.0", "01",
+    "time", "id", "FSC-A", "a", "A", "Total", "control", "<b>x</b>", "a\nb", "2,5",
+]  # fmt: skip
 names = st.lists(st.sampled_from(AWKWARD), min_size=2, max_size=4, unique=True)
 
 

@@ -103,11 +103,11 @@ def _node_names(
 
 def _one_spelling(names: dict[str, str], draft: Draft) -> dict[str, str]:
     """Join names that look the same, and point out those that differ only in case."""
-    looks: dict[str, str] = {}
     joined = {
-        node: looks.setdefault(unicodedata.normalize("NFC", name).replace("\xa0", " "), name)
+        node: unicodedata.normalize("NFC", name).replace("\xa0", " ")
         for node, name in names.items()
     }
+    looks = dict.fromkeys(joined.values())
     uses = Counter(map(folded, looks))
     if twins := [name for name in looks if uses[folded(name)] > 1]:
         draft.notes.append(f"{listed(twins)} are read as different variables. Check the spelling.")

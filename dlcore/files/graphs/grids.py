@@ -201,7 +201,7 @@ def _labelled(grid: Grid) -> tuple[str, list[str] | None, np.ndarray]:
     names = across or down
     if names and len(set(names) - {""}) < size:
         raise InputError("The matrix repeats or omits a name. Name each variable once.")
-    numbered = down in ([str(k + start) for k in range(size)] for start in (0, 1))
+    numbered = any(down == [str(k + start) for k in range(size)] for start in (0, 1))
     if across and down and (set(across) == set(down) or not numbered):
         known = Names(down)
         matrix = matrix[[down.index(known.require(name, "row named")) for name in across]]

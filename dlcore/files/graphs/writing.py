@@ -29,7 +29,8 @@ def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
 def write_graph(dag: Dag, path: str | os.PathLike[str], format: GraphFormat | None = None) -> None:
     """Save a DAG, by default in the format that the file's ending stands for."""
     name = Path(path).name.lower()
-    endings = {about.suffix: key for key, about in GRAPH_FORMATS.items()} | {".gv": "dot"}
+    endings = {about.suffix: key for key, about in GRAPH_FORMATS.items()}
+    endings[".gv"] = "dot"
     format = format or endings.get(max(filter(name.endswith, endings), key=len, default=""))
     if not format:
         raise InputError(
