@@ -1,3 +1,4 @@
+from . import baselines as baselines
 from . import datasets as datasets
 from . import files as files
 from .errors import InputError as InputError
