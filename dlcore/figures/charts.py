@@ -1,0 +1,163 @@
+"""Plotly charts of a fit, a ranking and the data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dlcore.figures import palette
+from dlcore.figures.style import axis, category_axis, chart, literal
+from dlcore.graph import require_known
+from dlcore.search import TIE
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+    from dlcore.fitting import Fit
+    from dlcore.search import Ranking
+    from dlcore.study import Study
+
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
+
+
+def loadings_chart(fit: Fit, standardized: bool = True, height: int = 320) -> go.Figure:
+    """How strongly each hidden cause acts on each variable."""
+    loadings = fit.standardized_loadings if standardized else fit.loadings
+    colours = (palette.HIDDEN, palette.GREEN, palette.AMBER, palette.SKY, palette.GREY)
+    bars = [
+        _bars(f"Hidden cause {name}", loadings.index, loadings[name], colours[k % len(colours)])
+        for k, name in enumerate(loadings.columns)
+    ]
+    title = "Standardized loading (Γ)" if standardized else "Loading (Γ)"
+    return chart(bars, height, xaxis=category_axis(), yaxis=axis(title))
+
+
+def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
+    """How far each condition raises the hidden causes' variance, beside the bound."""
+    shifts, settings = fit.hidden_shifts, fit.settings
+    traces = [_bars("Added hidden variance", shifts.index, shifts, palette.HIDDEN)]
+    if settings.hidden and settings.hidden_covariance == "scaled":
+        bound = settings.max_hidden_shift
+        traces.append(_level(f"Bound (C<sub>ψ</sub> = {bound:g})", bound))
+    yaxis = axis("Hidden shift (ψ)", rangemode="tozero")
+    return chart(traces, height, xaxis=category_axis(), xaxis2=_SPAN, yaxis=yaxis)
+
+
+def gaps_chart(ranking: Ranking, selected: int = 0, most: int = 30, height: int = 320) -> go.Figure:
+    """How far the leading candidates are behind the best. A point's x is its rank, from 1."""
+    gaps = ranking.gaps[:most]
+    ranks = np.arange(1, len(gaps) + 1)
+    groups = (
+        ("Best, or tied with it", gaps <= TIE, {"color": palette.BLUE, "size": 9}),
+        ("Behind", gaps > TIE, {"color": palette.GREY, "size": 9}),
+        (
+            "Shown",
+            ranks == selected + 1,
+            {"color": palette.HIGHLIGHT, "size": 17, "symbol": "circle-open", "line": {"width": 2}},
+        ),
+    )
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": ranks[chosen].tolist(),
+            "y": gaps[chosen].tolist(),
+            "marker": marker,
+            "hovertemplate": "Rank %{x}: %{y:,.1f} behind<extra></extra>",
+        }
+        for name, chosen, marker in groups
+        if chosen.any()
+    ]
+    return chart(
+        [*traces, _level("Limit of a tie", TIE)],
+        height,
+        xaxis=axis("Rank", tick0=1, dtick=1 + len(gaps) // 12, zeroline=False),
+        xaxis2=_SPAN,
+        yaxis=axis("Gap to the best (N · score)"),
+    )
+
+
+def distribution_chart(study: Study, variable: str, height: int = 320) -> go.Figure:
+    """A box a condition, from all its rows: median, quartiles, and whiskers to 1% and 99%."""
+    columns = [_column(study, name, variable) for name in study.conditions]
+    levels = np.array([np.percentile(column, [1, 25, 50, 75, 99]) for column in columns])
+    boxes = [
+        {
+            "type": "box",
+            "name": name,
+            "x": [literal(condition) for condition in study.conditions[part]],
+            "marker": {"color": colour},
+            **dict(zip(_BOX_LEVELS, levels[part].T.tolist(), strict=True)),
+        }
+        for name, part, colour in (
+            ("Control", slice(1), palette.GREY),
+            ("Perturbed", slice(1, None), palette.BLUE),
+        )
+        if study.conditions[part]
+    ]
+    xaxis = category_axis("Boxes: the middle half. Whiskers: 1% to 99%.")
+    return chart(boxes, height, xaxis=xaxis, yaxis=axis(variable))
+
+
+def scatter_chart(
+    study: Study,
+    x: str,
+    y: str,
+    conditions: Sequence[str] | None = None,
+    most: int = 3000,
+    height: int = 380,
+) -> go.Figure:
+    """Two variables against each other, by condition, with at most `most` rows drawn."""
+    conditions = conditions or study.conditions
+    traces, total = [], 0
+    for name in conditions:
+        across, up = _column(study, name, x), _column(study, name, y)
+        count = min(len(up), max(1, most // len(conditions)))
+        rows = np.random.default_rng(0).choice(len(up), count, replace=False)
+        position, total = study.conditions.index(name), total + len(up)
+        marker = {
+            "color": palette.series_colour(position),
+            "symbol": _SYMBOLS[position // len(palette.SERIES) % len(_SYMBOLS)],
+            "size": 4,
+            "opacity": 0.6,
+        }
+        points = {"x": across[rows], "y": up[rows], "marker": marker}
+        traces.append({"type": "scatter", "mode": "markers", "name": literal(name), **points})
+    shown = sum(len(trace["x"]) for trace in traces)
+    note = f"  (a random {shown:,} of {total:,} rows)" if shown < total else ""
+    legend = {"itemsizing": "constant"}
+    return chart(traces, height, xaxis=axis(x + note), yaxis=axis(y), legend=legend)
+
+
+_BOX_LEVELS = ("lowerfence", "q1", "median", "q3", "upperfence")
+# A second x axis, from edge to edge, on which a level is a trace and so has a legend entry.
+_SPAN = {"overlaying": "x", "range": [0, 1], "visible": False, "fixedrange": True}
+
+
+def _level(name: str, value: float) -> dict[str, Any]:
+    line = {"color": palette.GREY, "dash": "dash", "width": 1.5}
+    points = {"xaxis": "x2", "x": [0, 1], "y": [value, value], "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", "name": name, "line": line, **points}
+
+
+def _bars(name: str, labels: Iterable[str], values: Iterable[float], colour: str) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "name": name,
+        "x": list(map(literal, labels)),
+        "y": list(map(float, values)),
+        "marker": {"color": colour},
+        "hovertemplate": "%{x}: %{y:.3g}<extra></extra>",
+    }
+
+
+def _column(study: Study, condition: str, variable: str) -> np.ndarray:
+    require_known({variable}, study.variables)
+    if study.samples is None or condition not in study.conditions:
+        study.rows(condition)  # raises the error that says which
+    return (study.samples or ())[study.conditions.index(condition)][
+        :, study.variables.index(variable)
+    ]

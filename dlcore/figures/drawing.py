@@ -1,0 +1,108 @@
+"""A drawn graph, described for any renderer."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from dlcore.figures import palette
+from dlcore.figures.geometry import Positions, clear_bend, half_size, wrapped
+from dlcore.figures.placement import place
+
+Mark: TypeAlias = Literal["", "arrow", "circle"]
+NodeKind: TypeAlias = Literal["variable", "hidden", "highlight"]
+
+NODE_COLOURS: dict[NodeKind, tuple[str, str]] = {
+    "variable": (palette.NODE_FILL, palette.GREY),
+    "hidden": (palette.HIDDEN_FILL, palette.HIDDEN),
+    "highlight": (palette.HIGHLIGHT_FILL, palette.HIGHLIGHT),
+}
+"""(fill, border)"""
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """How a line looks."""
+
+    colour: str = palette.GREY
+    width: float = 2.0
+    dash: Literal["solid", "dashed", "dotted"] = "solid"
+    head: Mark = "arrow"
+    tail: Mark = ""
+    opacity: float = 1.0
+    diamond: bool = False
+    """A mark halfway along, for an imposed edge."""
+
+    @property
+    def dashes(self) -> list[float]:
+        """The lengths of a dash and a gap, allowing for round caps; none for a solid line."""
+        return {"dashed": [8, 4 + self.width], "dotted": [0.5, 3 + self.width]}.get(self.dash, [])
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    """A variable's name, or the `hidden_id` of a hidden cause."""
+    label: str
+    centre: complex
+    kind: NodeKind
+
+
+@dataclass(frozen=True)
+class Line:
+    source: str
+    target: str
+    stroke: Stroke
+    label: str = ""
+    tooltip: str = ""
+    bend: float = 0.0
+
+
+class LegendEntry(NamedTuple):
+    text: str
+    sample: Stroke | NodeKind
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Nodes, lines and a legend. All text is plain."""
+
+    nodes: tuple[Node, ...]
+    lines: tuple[Line, ...]
+    legend: tuple[LegendEntry, ...]
+
+    @property
+    def positions(self) -> dict[str, tuple[float, float]]:
+        return {node.id: (node.centre.real, node.centre.imag) for node in self.nodes}
+
+
+def compose(
+    labels: Mapping[str, str],
+    lines: Sequence[Line],
+    legend: Iterable[LegendEntry],
+    positions: Positions | None,
+    hidden: Collection[str] = (),
+    highlighted: Collection[str] = (),
+) -> Drawing:
+    """Place the nodes that `positions` leaves out, and bend the lines around the nodes."""
+    labels = {name: wrapped(label) for name, label in labels.items()}
+    sizes = {name: half_size(label) for name, label in labels.items()}
+    pairs = [(line.source, line.target) for line in lines]
+    places = place(sizes, pairs, positions or {})
+    nodes = tuple(
+        Node(
+            name,
+            label,
+            complex(*places[name]),
+            "highlight" if name in highlighted else "hidden" if name in hidden else "variable",
+        )
+        for name, label in labels.items()
+    )
+    centres, halves = np.array([node.centre for node in nodes]), np.array(list(sizes.values()))
+    index, drawn, bent = {name: k for k, name in enumerate(labels)}, set(pairs), []
+    for line, (a, b) in zip(lines, pairs, strict=True):
+        crowded = len(lines) > 1000  # no bend would help, and looking for one is slow
+        bend = 0 if crowded else clear_bend(index[a], index[b], centres, halves, (b, a) in drawn)
+        bent.append(replace(line, bend=bend) if bend else line)
+    return Drawing(nodes, tuple(bent), tuple(dict.fromkeys(legend)))

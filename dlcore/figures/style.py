@@ -1,0 +1,41 @@
+"""The look that every plotly chart shares."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+from dlcore.figures import palette
+
+
+def literal(text: object) -> str:
+    """Users' text for plotly, which would otherwise read tags, templates and `$` maths in it."""
+    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return {"title": {"text": literal(title), "standoff": 8}, "automargin": True, **options}
+
+
+def category_axis(title: str = "", **options: Any) -> dict[str, Any]:
+    """An axis of names, on which "1", "2" and "10" are not numbers. Pass them through `literal`."""
+    return axis(title, type="category", **options)
+
+
+def chart(traces: Iterable[dict[str, Any]], height: int = 320, **layout: Any) -> go.Figure:
+    """A figure from plain plotly.js dicts. Text and grid colours are left to the page's theme.
+
+    Nothing is validated, which is most of plotly's cost: nest dicts, with no `marker_color`.
+    """
+    shared = {
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+        "colorway": list(palette.SERIES),
+        "showlegend": True,
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+    }
+    return go.Figure({"data": list(traces), "layout": shared | layout}, _validate=False)
