@@ -1,6 +1,8 @@
 from . import baselines as baselines
 from . import datasets as datasets
+from . import figures as figures
 from . import files as files
+from . import report as report
 from .errors import InputError as InputError
 from .files import data_warnings as data_warnings
 from .files import graph_text as graph_text
@@ -22,6 +24,10 @@ from .metrics import wrong_edges as wrong_edges
 from .model import Model as Model
 from .model import Settings as Settings
 from .progress import Cancelled as Cancelled
+from .report import Analysis as Analysis
+from .report import Candidate as Candidate
+from .report import open_analysis as open_analysis
+from .report import save_analysis as save_analysis
 from .search import Knowledge as Knowledge
 from .search import Ranking as Ranking
 from .search import rank as rank

@@ -1,0 +1,64 @@
+"""One self-contained HTML report."""
+
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+
+import jinja2
+
+from dlcore import figures
+from dlcore.figures import palette
+from dlcore.metrics import compare_graphs
+from dlcore.report.analysis import Analysis
+from dlcore.report.script import python_script
+from dlcore.report.tables import result_tables
+from dlcore.report.words import STATUS_WORDS, caveats, settings_in_words, verdict
+from dlcore.search import TIE, Ranking
+
+_RANKS = 15
+_PACKAGES = ("directlikelihood", "numpy", "scipy", "numba", "pandas")
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["number"] = lambda value, form=".3g": format(value, form).replace("-", "−")
+
+
+def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analysis") -> str:
+    """A page with no script and no outside request, for the graph on show."""
+    fit, tables = analysis.shown(ranking), result_tables(analysis, ranking)
+    positions, position = analysis.layout(ranking), ranking.fits.index(fit)
+    reference, threshold = analysis.reference, analysis.threshold
+    ranks = tables["Ranking"]
+    compared = reference if analysis.compare else None
+    return _TEMPLATES.get_template("report.html.jinja").render(
+        title=title,
+        analysis=analysis,
+        study=analysis.study,
+        ranking=ranking,
+        fit=fit,
+        position=position,
+        verdict=verdict(ranking, analysis.graphs.get(ranking.best.dag)),
+        caveats=caveats(ranking, fit),
+        graph=_inline(figures.draw_ranking(ranking, fit, positions, threshold)),
+        overlay=compared and _inline(analysis.drawing(ranking)),
+        comparison=compared and compare_graphs(fit.dag, compared.dags[0]),
+        edges=list(tables["Edges"].itertuples()),
+        conditions=list(tables["Conditions"].itertuples()),
+        ranks=list(ranks[(ranks.index < _RANKS) | (ranks.index == position)].itertuples()),
+        loadings=fit.standardized_loadings[list(figures.notable_loadings(fit))],
+        settings=settings_in_words(ranking),
+        script=python_script(analysis, ranking),
+        versions={"Python": python_version()} | {name: version(name) for name in _PACKAGES},
+        statuses=STATUS_WORDS,
+        palette=palette,
+        tie=TIE,
+    )
+
+
+def _inline(drawing: figures.Drawing) -> str:
+    svg = figures.graph_svg(drawing)
+    return svg[svg.index("<svg") :]

@@ -1,0 +1,141 @@
+"""A short Python script that reproduces an analysis."""
+
+from dataclasses import fields
+from pprint import pformat
+from typing import Any
+
+from dlcore.datasets import sachs_networks
+from dlcore.graph import Dag, MixedGraph
+from dlcore.report.analysis import TRUE_GRAPH, Analysis, Candidate, Search
+from dlcore.report.origins import FileSource, SachsSource, SimulatedSource
+from dlcore.report.saving import ANALYSIS_SUFFIX
+from dlcore.search import Ranking
+from dlcore.simulation import simulate
+
+
+def python_script(analysis: Analysis, ranking: Ranking) -> str:
+    """Code that leaves `study`, `ranking`, `fit` and `edges` as they are on screen."""
+    lines = ["import dlcore as dl", "", *_data(analysis)]
+    lines += [f"settings = {_construct(analysis.settings, every=('hidden', 'noise'))}"]
+    lines += [f"knowledge = {_construct(analysis.knowledge)}"] * bool(analysis.knowledge)
+    lines += ["", "candidates = []"]
+    for candidate in analysis.candidates:
+        lines += _candidate(candidate, analysis)
+    for search in analysis.found:
+        lines += _search(search, analysis)
+    knowledge = ", knowledge" * bool(analysis.knowledge)
+    lines += ["", f"ranking = dl.rank(study, candidates, settings{knowledge})"]
+    position = ranking.fits.index(analysis.shown(ranking))
+    lines += [f"fit = ranking.fits[{position}]" if position else "fit = ranking.best"]
+    lines += ["edges = ranking.edge_table(fit)"]
+    if analysis.threshold:
+        lines += [f"edges = edges[edges.standardized.abs() >= {float(analysis.threshold)!r}]"]
+    lines += ["print(edges.to_string())", "print(fit.loadings)", "print(ranking.table().head(10))"]
+    return "\n".join(lines) + "\n"
+
+
+def _data(analysis: Analysis) -> list[str]:
+    source, do = analysis.source, dict(analysis.study.do)
+    if isinstance(source, SachsSource):
+        held = f".with_do({do!r})" if do else ""
+        return [f"study = {_call('dl.datasets.sachs', **_changed(source))}{held}"]
+    if isinstance(source, SimulatedSource):
+        own = simulate(source.design, source.seed).study.do if source.design.do_targets else {}
+        return [
+            f"design = {_construct(source.design)}",
+            f"simulation = dl.simulate(design, seed={source.seed})",
+            "study = simulation.study" + (f".with_do({do!r})" if do != own else ""),
+        ]
+    if isinstance(source, FileSource):
+        choices = _changed(source.choices) | {"do": do}
+        if choices.get("transform") != "arcsinh":
+            choices.pop("cofactor", None)
+        formats = {"decimal": source.decimal, "header": source.header}
+        choices |= {name: value for name, value in formats.items() if value is not None}
+        return [
+            "# Run this in the folder that holds the data.",
+            f"study = {_call('dl.read_study', files=list(source.names), **choices)}",
+        ]
+    return [
+        "# Save the analysis beside this script first.",
+        f"study = dl.open_analysis('analysis{ANALYSIS_SUFFIX}').study",
+    ]
+
+
+def _candidate(candidate: Candidate, analysis: Analysis) -> list[str]:
+    graph, name = candidate.graph, candidate.name
+    comment = f"# {name!r}"
+    if isinstance(graph, MixedGraph):
+        links = _packed([tuple(link) for link in graph.links])
+        return [
+            comment,
+            "from dlcore.graph import Link, orientations",
+            f"links = {links}",
+            "pattern = dl.MixedGraph(study.variables, tuple(Link(*link) for link in links))",
+            "candidates += orientations(pattern)",
+        ]
+    simulated, reference = isinstance(analysis.source, SimulatedSource), analysis.reference
+    if isinstance(analysis.source, SachsSource) and sachs_networks().get(name) == graph:
+        lines, dag = [], f"dl.datasets.sachs_networks()[{name!r}]"
+    elif simulated and reference and (reference.name, reference.graph) == (TRUE_GRAPH, graph):
+        lines, dag = [], "simulation.dag"
+    else:
+        lines, dag = [comment, f"dag = {_dag(graph)}"], "dag"
+    members = f"dl.equivalent_dags({dag})" if candidate.whole_class else f"[{dag}]"
+    return [*lines, f"candidates += {members}"]
+
+
+def _search(search: Search, analysis: Analysis) -> list[str]:
+    if not search.complete:
+        return [
+            "# What the cancelled search had found",
+            *(f"candidates += [{_dag(dag)}]" for dag in search.graphs),
+        ]
+    arguments = ["study"]
+    if search.settings:
+        same = search.settings == analysis.settings
+        arguments += ["settings" if same else _construct(search.settings)]
+    if search.method == "discover":
+        if search.knowledge:
+            same = search.knowledge == analysis.knowledge
+            arguments += [f"knowledge={'knowledge' if same else _construct(search.knowledge)}"]
+        arguments += [f"seed={search.seed}"]
+    arguments += [f"{name}={value!r}" for name, value in search.options.items()]
+    return [
+        f"found = dl.{search.method}({', '.join(arguments)})",
+        "candidates += [fit.dag for fit in found.fits]",
+    ]
+
+
+def _dag(dag: Dag) -> str:
+    return f"dl.Dag(study.variables, {_packed(list(dag.edges))})"
+
+
+def _changed(value: Any, every: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The fields of a dataclass that differ from its defaults, and those named in `every`."""
+    default = type(value)()
+    return {
+        field.name: getattr(value, field.name)
+        for field in fields(value)
+        if field.name in every or getattr(value, field.name) != getattr(default, field.name)
+    }
+
+
+def _construct(value: Any, every: tuple[str, ...] = ()) -> str:
+    return _call(f"dl.{type(value).__name__}", **_changed(value, every))
+
+
+def _call(function: str, **arguments: Any) -> str:
+    parts = [f"{name}={_packed(value)}" for name, value in arguments.items()]
+    if len(line := f"{function}({', '.join(parts)})") <= 80:
+        return line
+    return f"{function}(\n" + "".join(f"    {part},\n" for part in parts) + ")"
+
+
+def _packed(value: Any) -> str:
+    """A literal, several items a line."""
+    plain = value.item() if hasattr(value, "item") else value
+    text = pformat(plain, width=80, compact=True, sort_dicts=False)
+    return (
+        text.replace("\n", "\n       ") if isinstance(plain, list | tuple | dict) else repr(plain)
+    )
