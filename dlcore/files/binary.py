@@ -70,12 +70,11 @@ def _sheet_table(
     top = top_rows([cell_text(cell) for cell in row] for row in rows)
     layout = find_layout(top, f"'{name}'", header)
     typed = (
-        cell.strip()
-        for row in rows[layout.start : len(top)]
-        for cell, number in zip(row, layout.numeric, strict=True)
-        if number and isinstance(cell, str)
+        [row[k].strip() for row in rows[layout.start : len(top)] if isinstance(row[k], str)]
+        for k, number in enumerate(layout.numeric)
+        if number
     )
-    mark = decimal or decimal_mark(typed, f"'{name}'", points_in_doubt=False)
+    mark = decimal or decimal_mark(typed, f"'{name}'")
     data = []
     for k in range(len(layout.header)):
         cells = [row[k] for row in rows[layout.start :]]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import compress, islice, pairwise
+from itertools import compress, islice, pairwise, zip_longest
 
 import pyarrow as pa
 import pyarrow.csv
@@ -30,8 +30,8 @@ def read_delimited(source: Source, decimal: DecimalMark | None, header: bool | N
         separator = _separator(source, encoding)
         top = top_rows(_rows(source, encoding, separator))
         layout = find_layout(top, where, header)
-        cells = (cell for row in top[layout.start :] for cell in compress(row, layout.numeric))
-        mark = decimal or decimal_mark(cells, where, points_in_doubt=separator == ";")
+        columns = zip_longest(*top[layout.start :], fillvalue="")
+        mark = decimal or decimal_mark(compress(columns, layout.numeric), where)
         odd = _OddRows(layout, where, source.content[-2:].rstrip(b"\0")[-1:] in b"\r\n", {})
         data = _by_arrow(source, encoding, separator, mark, odd) or _by_row(
             _rows(source, encoding, separator, strict=True), odd
@@ -139,7 +139,7 @@ def _by_arrow(
         skip_rows=layout.start,
         column_names=names,
         encoding=encoding.removesuffix("-sig"),
-        block_size=max(1 << 20, 2000 * len(names)),
+        block_size=max(1 << 18, 2000 * len(names)),
     )
     parse = pyarrow.csv.ParseOptions(
         delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False

@@ -36,7 +36,7 @@ class Groups:
 def group_rows(tables: Sequence[Table], choices: Choices) -> Groups:
     own = is_own(tables)
     gaps = ("",) if own else _NO_LABEL
-    indicators = choices.indicators or ()
+    indicators = sorted(choices.indicators or (), key=natural_order)
     for name in indicators:
         if not is_indicator([table[name] for table in tables]):
             raise InputError(
@@ -52,21 +52,15 @@ def group_rows(tables: Sequence[Table], choices: Choices) -> Groups:
             held = cell.get(choices.targets or "", "")
             held = "" if folded(held) in ("none", "-") and not own else held
             if choices.condition:
-                label = cell[choices.condition] and ": ".join(
-                    filter(None, [cell[choices.condition], on])
-                )
+                label = cell[choices.condition]
+                label = f"{label}: {on}" if label and on else label
             elif indicators:
-                label = (
-                    (on or "control")
-                    if all(cell[name] for name in indicators) or _blank_is_off(table, indicators)
-                    else ""
-                )
+                known = all(cell[name] for name in indicators) or _blank_is_off(table, indicators)
+                label = (on or "control") if known else ""
+            elif choices.targets and len(tables) == 1:
+                label = _as_set(held) or "control"
             else:
-                label = (
-                    table.name
-                    if len(tables) > 1 or not choices.targets
-                    else _as_set(held) or "control"
-                )
+                label = table.name
             found.append((label or UNLABELLED, held, on, table, rows))
     return _merged(found, own, perturbs=bool(indicators or choices.targets))
 

@@ -81,8 +81,9 @@ def find_layout(top: list[list[str]], where: str, header: bool | None) -> Layout
         line = None
     start = first
     if line is not None:
-        # Rows of gaps right below the header are data.
-        start = 1 + max([line, *(k for k in above if _names_columns(top[k], numeric))])
+        # Below the header, a row of gaps or with any number is data.
+        units = (k for k in above if _names_columns(top[k], numeric) and not counts[k])
+        start = 1 + max([line, *units])
     names = [""] * width if line is None else _fitted(top[line], top[start:], width, where)
     skipped = [k + 1 for k in above if k < start and k != line]
     # Labels stay as they are written: '1.10' and '1.1' may be two conditions.

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+import pyarrow as pa
+
 from dlcore.errors import InputError, listed
 from dlcore.files.binary import read_fcs, read_h5ad, read_parquet, read_workbook
 from dlcore.files.delimited import read_delimited
@@ -42,6 +44,7 @@ def load_tables(
         tables, skipped = _parse(source, decimal, header, alone=len(sources) == 1)
         left_out += skipped
         parsed += [(source, tables)] if tables else []
+    pa.default_memory_pool().release_unused()  # what parsing took would otherwise stay taken
     if not parsed:
         found = f" in {listed(source.name for source in sources)}" if sources else ""
         raise InputError(f"No table was found{found}. Give {', '.join(DATA_SUFFIXES)} files.")

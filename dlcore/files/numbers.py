@@ -1,7 +1,7 @@
 """Numbers and gaps as people write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
 import pyarrow as pa
@@ -36,18 +36,20 @@ def is_number(cell: str) -> bool:
     return bool(_with_point(cell) or _with_comma(cell))
 
 
-def decimal_mark(cells: Iterable[str], where: str, points_in_doubt: bool) -> DecimalMark | None:
+def decimal_mark(columns: Iterable[Sequence[str]], where: str) -> DecimalMark | None:
     """The decimal mark that these cells show, if any. Refuses to guess what '1,234' means."""
-    lead, doubtful, hundreds = 0, "", False
-    for cell in cells:
-        point, comma = bool(_with_point(cell)), bool(_with_comma(cell))
-        lead += point - comma
-        hundreds |= len(cell) == 3 and cell.isdigit()
-        if point and comma and ("," in cell or ("." in cell and "," not in doubtful)):
-            doubtful = cell
+    lead, doubtful = 0, ""
+    for cells in columns:
+        # '1.234' is in doubt only beside whole numbers such as '987'.
+        marks = ",." if any(len(cell) == 3 and cell.isdigit() for cell in cells) else ","
+        for cell in cells:
+            point, comma = bool(_with_point(cell)), bool(_with_comma(cell))
+            lead += point - comma
+            if point and comma and any(mark in cell for mark in marks):
+                doubtful = cell
     if lead:
         return "." if lead > 0 else ","
-    if "," in doubtful or (doubtful and points_in_doubt and hundreds):
+    if doubtful:
         raise InputError(
             f"In {where}, the mark in '{doubtful}' may be a decimal mark or a thousands "
             "separator. Set the decimal mark to '.' or ','."

@@ -1,5 +1,6 @@
 """Guesses at what each column is: a label, an indicator, bookkeeping or a variable."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,11 +15,15 @@ from dlcore.files.vocabulary import (
     names_bookkeeping,
     names_conditions,
     names_scatter,
+    names_setting,
     names_targets,
 )
 
 ON = frozenset({"1", "1.0", "true", "yes", "y", "+"})
 _OFF = frozenset({"0", "0.0", "false", "no", "n", "-", "", "na", "nan"})
+
+
+_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ](\d\d?|[A-Z][a-z]{2})[-/. ]\d{4}")
 
 
 def is_own(tables: Sequence[Table]) -> bool:
@@ -62,46 +67,74 @@ def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
         targets = next(named, "")
     if condition is None and not indicators:
         free.pop(targets, None)
-        condition, indicators = _guess_labels(free, choices, len(tables) > 1 or bool(targets))
+        condition = _named_label(free, grouped=len(tables) > 1 or bool(targets))
+        if condition and len(tables) > 1:
+            condition = _across_tables(condition, free[condition])
+        elif not condition and len(tables) == 1 and not targets:
+            condition, indicators = _likely_labels(free, choices.indicators is None)
     return replace(choices, condition=condition or "", indicators=indicators, targets=targets)
 
 
-def _guess_labels(
-    columns: dict[str, list[Column]], choices: Choices, grouped: bool
-) -> tuple[str, tuple[str, ...]]:
-    """The condition column or the indicators. `grouped` data need neither."""
+def _named_label(columns: dict[str, list[Column]], grouped: bool) -> str:
+    """The column whose name says that it holds the conditions, if there is one."""
     named = [n for n, parts in columns.items() if names_conditions(n) and not _is_measured(parts)]
-    best = [name for name in named if folded(name) == "condition"] or named
-    if len(best) == 1 and not (is_indicator(columns[best[0]]) and folded(best[0]) != "condition"):
-        return best[0], ()
-    if grouped and len(best) < 2:
-        return (best[0] if best else ""), ()
-    plain = {
-        n: parts
-        for n, parts in columns.items()
-        if not names_bookkeeping(n) or folded(n) == "sample"
-    }
-    switches = tuple(n for n, parts in plain.items() if is_indicator(parts) and not parts[0].aside)
+    if exact := [name for name in named if folded(name) == "condition"]:
+        return exact[0]
+    # A 0/1 column called 'stim' may be one indicator of several.
+    named = [name for name in named if grouped or not is_indicator(columns[name])]
+    if len(named) > 1:
+        raise _which(named)
+    return named[0] if named else ""
+
+
+def _across_tables(name: str, parts: Sequence[Column]) -> str:
+    """The column if it agrees with the split into files or is plainly meant, else none."""
+    labels = [set(part.labels[0]) - {""} for part in parts]
+    distinct = len(set().union(*labels))
+    if distinct < 2:
+        return ""
+    if folded(name) == "condition" or distinct == sum(map(len, labels)):
+        return name
+    raise InputError(
+        f"The conditions could be the files or sheets, or be named by '{name}'. Choose that as "
+        "the condition column, or none ('') to make each file or sheet a condition."
+    )
+
+
+def _likely_labels(
+    columns: dict[str, list[Column]], may_switch: bool
+) -> tuple[str, tuple[str, ...]]:
+    """The condition column or the indicators of a lone table, told from their values."""
     coded = label_like(columns)
+    plain = {n: p for n, p in columns.items() if not names_bookkeeping(n) or folded(n) == "sample"}
+    binary = [name for name, parts in plain.items() if is_indicator(parts)]
+    switches = tuple(name for name in binary if may_switch and not plain[name][0].aside)
     labels = [
-        name
-        for name, parts in plain.items()
-        if name not in switches
-        and (name in coded or (_is_text(parts) and parts[0].repeats))
-        # Numbers with a stray word are labels only if they are few.
-        and (parts[0].values is None or len(parts[0].labels[0]) <= 20)
-        and len(set(parts[0].labels[0]) - {""}) > 1
-        and sum(map(bool, parts[0].labels[0])) > 1
+        n for n, (c,) in plain.items() if n not in binary and (n in coded or _holds_labels(c))
     ]
-    if choices.indicators is not None:
-        switches = ()
-    rivals = [name for name in best if name not in switches] or labels
-    if len(rivals) + bool(switches) > 1:
-        raise InputError(
-            f"The conditions could be named by {listed([*rivals, *switches])}. "
-            "Choose the condition column, or the indicator columns."
-        )
-    return (rivals[0] if rivals else ""), switches
+    labels = [name for name in labels if len(set(plain[name][0].labels[0]) - {""}) > 1]
+    # A few numbers in no order may as well be a measured score.
+    doubtful = any(
+        n in coded and not names_setting(n) and not _in_blocks(plain[n][0]) for n in labels
+    )
+    if len(labels) + bool(switches) > 1 or doubtful:
+        raise _which([*labels, *switches])
+    return (labels[0] if labels else ""), switches
+
+
+def _holds_labels(column: Column) -> bool:
+    if not _is_text([column]) or not column.repeats:
+        return False
+    labels = [label for label in column.labels[0] if label]
+    # Numbers with a stray word are labels only if they are few.
+    return not all(map(_DATE.match, labels)) and (column.values is None or len(labels) <= 20)
+
+
+def _which(names: Sequence[str]) -> InputError:
+    return InputError(
+        f"The conditions could be named by {listed(names)}. Choose the condition column or the "
+        "indicator columns, or none ('') for a single condition."
+    )
 
 
 def label_like(columns: dict[str, list[Column]]) -> set[str]:
@@ -111,11 +144,22 @@ def label_like(columns: dict[str, list[Column]]) -> set[str]:
         for n, parts in columns.items()
         if parts[0].values is not None and not parts[0].aside
     }
-    few = {name for name, parts in numeric.items() if all(map(_has_few_levels, parts))}
+    few = {
+        name
+        for name, parts in numeric.items()
+        if all(
+            p.repeats and (_has_few_levels(p) or _in_blocks(p) or names_setting(name))
+            for p in parts
+        )
+    }
     measured = [numeric[name][0].glimpse for name in numeric if name not in few]
     # Among counts, or in a wide table, a few levels are just a weak signal.
     if len(few) > max(3, len(measured)) or len(measured) < 2 or all(map(_is_whole, measured)):
-        return {name for name in few if len(measured) >= 2 and _in_blocks(numeric[name][0])}
+        return {
+            name
+            for name in few
+            if len(measured) >= 2 and (_in_blocks(numeric[name][0]) or names_setting(name))
+        }
     return few
 
 

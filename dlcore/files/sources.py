@@ -14,10 +14,9 @@ import charset_normalizer
 
 from dlcore.errors import InputError
 from dlcore.files.names import natural_order
-from dlcore.study import MAX_CONDITIONS
 
 MAX_BYTES = 500_000_000
-MAX_FILES = 2 * MAX_CONDITIONS
+MAX_FILES = 1000
 
 File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
 """The path of a file or folder, or a file in memory as (name, content)."""

@@ -12,6 +12,7 @@ _CONDITION = re.compile(
     r"(experimental )?(condition|cond|environment|env|treatment|perturbation|intervention|regime"
     r"|group|stimulation|stimulus|stim)s?( (name|id|label|number|no))?"
 )
+_SETTING = re.compile(r"(dose|setting|context|experiment|drug|arm|label|class|domain|site)( .*)?")
 _TARGETS = re.compile(r"((do|intervention|intervened) )?targets?|intervened( variables?)?|do")
 _BOOKKEEPING = re.compile(
     r"(.* )?(id|index|idx|date|time|timestamp|datetime|replicate|rep|batch|plate|well|barcode"
@@ -30,6 +31,10 @@ _CONTROLS = (
 
 def names_conditions(column: str) -> bool:
     return bool(_CONDITION.fullmatch(words(column)))
+
+
+def names_setting(column: str) -> bool:
+    return bool(_SETTING.fullmatch(words(column)))
 
 
 def names_targets(column: str) -> bool:

@@ -127,6 +127,7 @@ def test_a_doubtful_mark_is_not_guessed():
         (FRAME.assign(copy=2 * FRAME.Raf).to_csv(), "'copy' is a copy or a multiple of 'Raf'"),
         (FRAME.melt("condition").to_csv(index=False), "1 column of measurements"),
         ("control\na,b\n1,2\n3,1\ndrug\n5,2\n1,7\n", "Row 5 of 'data.csv' is a line of text"),
+        (f"{HEAD}\ncontrol,<LOD,<LOD,1\n{BODY}", "has '<LOD' in row 2"),
         (HEAD, "no rows of numbers"),
         (b"", "is empty"),
         (b"\x89PNG\r\n", "not a text table"),
@@ -158,3 +159,9 @@ def test_rows_keep_their_numbers_below_a_remark():
     assert reading.study == CLEAN
     assert "Left out row 11 of 'data.csv': a line of text." in reading.summary()
     assert "Left out row 28 of 'data': a gap in 'IFN é'." in reading.summary()
+
+
+def test_points_between_thousands_are_not_taken_for_decimal_marks():
+    assert reading_of("id,a,b\n101,1.234,2.100\n102,2.500,9.870\n103,3.125,1.001\n").study
+    with pytest.raises(dl.InputError, match="thousands separator"):
+        reading_of("a\tb\n1.234\t2.100\n2.500\t987\n3.125\t1.001\n")

@@ -267,3 +267,23 @@ def test_merged_labels_and_a_far_cell():
     book.active["XFD5000"] = 1
     with pytest.raises(dl.InputError, match="limit is 500 MB"):
         dl.read_study(saved(book))
+
+
+def test_files_with_a_column_that_could_name_conditions():
+    def files(*labels):
+        return [
+            csv(PARTS[name].assign(group=label), f"{name}.csv")
+            for name, label in zip(PARTS, labels, strict=True)
+        ]
+
+    assert read(files("a", "b", "c")).study.conditions == ("a", "b", "c")
+    assert read(files("a", "a", "a")).study == CLEAN
+    assert "could be the files" in read(files("a", "b", "b")).problem
+    assert read(files("a", "b", "b"), condition="").study == CLEAN
+    assert read(files("a", "b", "b"), condition="group").study.sizes == (30, 60)
+
+
+def test_numbers_and_dates_are_not_lightly_taken_for_labels():
+    assert read(csv(STACKED.assign(k=np.arange(90) // 3))).study.sizes == (3,) * 30
+    assert "named by 'score'" in read(csv(STACKED.assign(score=[1, 3, 2] * 30))).problem
+    assert read(long(when=["2024-01-02", "2024-01-03", "2024-01-04"])).study.sizes == (90,)

@@ -23,13 +23,14 @@ def without_hidden(draft: Draft) -> Draft:
         draft.notes.append(
             f"The hidden nodes {listed(hidden)} are left out. A path through one becomes an edge."
         )
+    work = 0
     for node in hidden:
         causes = [a for a, b, kind in links if b == node and kind == "->"]
         effects = [b for a, b, kind in links if a == node and kind == "->"]
         links = {link: None for link in links if node not in link[:2]}
         links |= dict.fromkeys(Link(a, b) for a in causes for b in effects)
         links |= dict.fromkeys(Link(a, b, "<->") for a, b in combinations(sorted(effects), 2))
-        if len(links) > MAX_LINKS:
+        if (work := work + len(links)) > 10 * MAX_LINKS:
             raise InputError("The hidden nodes stand for too many edges. Remove some of them.")
     return replace(
         draft, nodes={n: None for n in draft.nodes if n not in draft.hidden}, links=list(links)

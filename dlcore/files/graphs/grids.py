@@ -18,7 +18,7 @@ _CAUSES = ("cause", "from", "source", "parent", "regulator", "tail", "src", "tf"
 _EFFECTS = ("effect", "to", "target", "child", "head", "dst", "sink", "dest", "downstream")
 _SQUARE = "Give it a row and a column for each variable, with 0 for no edge, and nothing else."
 _NUMBER = re.compile(
-    r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|true|false|", re.IGNORECASE
+    r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[-+]?[0-9]+)?|true|false|", re.IGNORECASE
 )
 
 

@@ -15,8 +15,8 @@ def _arrow_pattern(arrow: str) -> str:
 
 
 ARROW = "|".join(map(_arrow_pattern, sorted(ARROWS, key=len, reverse=True)))
-QUOTED = r'"(?:\\.|[^"\\])*"'
-_TOKEN = re.compile(rf"({QUOTED}|“[^”]*”|(?<!\S)(?:#|//).*|{ARROW}|[,;])")
+QUOTED = r'(?<!\\)"(?:\\.|[^"\\])*+"'
+_TOKEN = re.compile(rf"({QUOTED}|“[^“”]*”|(?<!\S)(?:#|//).*|{ARROW}|[,;])")
 _BULLET = re.compile(r"^\s*(\d+[.)]|[-*•])\s+(?=\S)")
 _EDGE_HINT = "Write an edge as A -> B, with awkward names in double quotes."
 _NO_DIRECTION = ("pp", "--", "interacts", "interacts-with", "interacts with", "in-complex-with")
