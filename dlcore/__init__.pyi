@@ -30,6 +30,8 @@ from .report import open_analysis as open_analysis
 from .report import save_analysis as save_analysis
 from .search import Knowledge as Knowledge
 from .search import Ranking as Ranking
+from .search import algorithm_2 as algorithm_2
+from .search import discover as discover
 from .search import rank as rank
 from .simulation import Design as Design
 from .simulation import Simulation as Simulation

@@ -116,13 +116,17 @@ class Model:
         varies = ~self.held | (self.noise > 0)
         return covariances * varies[:, :, None] * varies[:, None, :]
 
-    def losses(self, covariances: np.ndarray) -> np.ndarray:
-        """log det Ω_e + tr(Ω_e⁻¹ A S_e Aᵀ) of each condition, without its do-targets (eq. 5)."""
+    def residual_pair(self, covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(A S_e Aᵀ, Ω_e): observed and expected. A do-target has 0 in the first and 1 in the second."""
         maps = self.residual_maps() * ~self.held[:, :, None]
-        observed = maps @ covariances @ maps.transpose(0, 2, 1)
         expected = self.residual_covariances()
         condition, target = np.nonzero(self.held)
         expected[condition, target, target] = 1
+        return maps @ covariances @ maps.transpose(0, 2, 1), expected
+
+    def losses(self, covariances: np.ndarray) -> np.ndarray:
+        """log det Ω_e + tr(Ω_e⁻¹ A S_e Aᵀ) of each condition, without its do-targets (eq. 5)."""
+        observed, expected = self.residual_pair(covariances)
         spread = np.sqrt(np.diagonal(expected, axis1=1, axis2=2))
         units = spread[:, :, None] * spread[:, None, :]
         misfit = np.trace(np.linalg.solve(expected / units, observed / units), axis1=1, axis2=2)

@@ -1,6 +1,8 @@
 """How long calls report progress and are cancelled."""
 
 from collections.abc import Callable
+from threading import Lock
+from time import monotonic
 from typing import TypeAlias
 
 Progress: TypeAlias = Callable[[float, str], None]
@@ -18,3 +20,28 @@ def silent(share: float, text: str) -> None:
 def portion(progress: Progress, start: float, end: float) -> Progress:
     """A callback for one stage, which fills `start` to `end` of the whole."""
     return lambda share, text: progress(start + (end - start) * share, text)
+
+
+class Reporter:
+    """A progress callback that several threads share, and that stops them all once it raises."""
+
+    def __init__(self, progress: Progress, text: str) -> None:
+        self.stopped = False
+        self._progress, self._share, self._text = progress, 0.0, text
+        self._reported, self._lock = monotonic(), Lock()
+
+    def __call__(self, share: float, text: str) -> None:
+        with self._lock:
+            self._share, self._text, self._reported = max(share, self._share), text, monotonic()
+            try:
+                self._progress(self._share, text)
+            except BaseException:
+                self.stopped = True
+                raise
+
+    def checkpoint(self) -> None:
+        """Cheap enough for inner loops: gives the callback a chance to cancel ten times a second."""
+        if self.stopped:
+            raise Cancelled
+        if monotonic() - self._reported > 0.1:
+            self(self._share, self._text)

@@ -38,13 +38,16 @@ def polish(
     return Optimum(theta, loss, converged, _degenerate(problem, theta))
 
 
-def without_hidden(problem: Problem, adjacency: np.ndarray) -> list[Optimum]:
-    """The optimum for h = 0, reached from plain least squares."""
+def blank(problem: Problem) -> np.ndarray:
+    """No edge, no hidden cause and unit noise: EM's first step from here is least squares."""
     p, m = problem.live.shape
-    theta = np.zeros((1, p, p + m))
-    theta[0, :, p:] = 1
-    relax(problem, adjacency[None], theta, 19)
-    return [polish(problem, adjacency, theta[0])]
+    return np.hstack([np.zeros((p, p)), np.ones((p, m))])
+
+
+def without_hidden(problem: Problem, adjacency: np.ndarray) -> list[Optimum]:
+    theta = blank(problem)
+    relax(problem, adjacency[None], theta[None], 19)
+    return [polish(problem, adjacency, theta)]
 
 
 def best_optimum(problem: Problem, adjacency: np.ndarray, hidden: int) -> Optimum:
@@ -61,10 +64,10 @@ def grow(
 
     The first is never worse than `smaller[0]`, and is degenerate only if all such optima are.
     """
-    starts = np.concatenate([_starts(problem, adjacency, each.theta) for each in smaller])
+    thetas = np.array([each.theta for each in smaller])
     found: list[Optimum] = []
     sound: list[Optimum] = []
-    screened = _screen(problem, adjacency, starts)
+    screened = screened_starts(problem, adjacency, thetas, _FIRST_STEPS, _SURVIVORS)
     for tried, (loss, start) in enumerate(screened):
         if len(sound) >= keep and (
             tried >= _POLISHED + keep - 1 or loss > sound[keep - 1].loss + _MARGIN
@@ -96,18 +99,18 @@ def widen(problem: Problem, theta: np.ndarray) -> np.ndarray:
     return wider
 
 
-def _starts(problem: Problem, adjacency: np.ndarray, theta: np.ndarray) -> np.ndarray:
-    moments = relax(problem, adjacency[None], theta[None], 0)[1]
-    starts = np.repeat(widen(problem, theta)[None], len(adjacency) + 4 * _PAIRS, axis=0)
-    return starts[: propose_starts(problem, theta, moments, starts)]
-
-
-def _screen(
-    problem: Problem, adjacency: np.ndarray, starts: np.ndarray
+def screened_starts(
+    problem: Problem, adjacency: np.ndarray, thetas: np.ndarray, first_steps: int, survivors: int
 ) -> list[tuple[float, np.ndarray]]:
-    """Run the starts, the promising ones further. Returns those, best first."""
-    starts = starts[relax(problem, adjacency[None], starts, _FIRST_STEPS)[0].argsort()[:_SURVIVORS]]
-    losses = relax(problem, adjacency[None], starts, _LATER_STEPS)[0]
+    """(loss, theta) of the best starts with one more hidden cause than `thetas`, best first."""
+    graph, batches = adjacency[None], []
+    for theta in thetas:
+        moments = relax(problem, graph, theta[None], 0)[1]
+        starts = np.repeat(widen(problem, theta)[None], len(adjacency) + 4 * _PAIRS, axis=0)
+        batches.append(starts[: propose_starts(problem, theta, moments, starts)])
+    starts = np.concatenate(batches)
+    starts = starts[relax(problem, graph, starts, first_steps)[0].argsort()[:survivors]]
+    losses = relax(problem, graph, starts, _LATER_STEPS)[0]
     return [(losses[i], starts[i]) for i in losses.argsort()]
 
 

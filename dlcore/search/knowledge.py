@@ -103,7 +103,8 @@ def obeys(
 
 def reachable(adjacency: np.ndarray) -> np.ndarray:
     """True where a directed path leads from the row's variable to the column's."""
-    reach = adjacency.copy()
-    for k in range(len(reach)):
-        reach[reach[:, k]] |= reach[k]
+    reach, count = adjacency, -1
+    while count != (count := np.count_nonzero(reach)):  # each round doubles the paths' length
+        paths = reach.astype(np.float32)
+        reach = paths @ paths + paths > 0
     return reach

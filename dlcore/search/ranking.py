@@ -16,10 +16,8 @@ from dlcore.graph import Dag
 from dlcore.model import Settings
 from dlcore.progress import Progress, silent
 from dlcore.search.knowledge import Knowledge
+from dlcore.search.support import TIE, edge_statuses
 from dlcore.study import Study
-
-TIE = 6.0
-"""Graphs within this of the best in N · score are ties."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,21 +80,19 @@ class Ranking:
             }
         )
 
-    def edge_table(self, fit: Fit | None = None) -> pd.DataFrame:
-        """The edge table of the best fit, or of another one, with each edge's status."""
+    def edge_table(self, fit: Fit | None = None, *, progress: Progress = silent) -> pd.DataFrame:
+        """The edge table of the best fit, or of another one, with each edge's status.
+
+        `supported`: every graph that lacks or reverses it is clearly worse. `direction_open`: the
+        link is clear and its direction is not. `uncertain`: the link itself is in doubt.
+        """
         fit = fit or self.best
+        statuses = edge_statuses(fit, self.ties, self.knowledge, progress)
         table = fit.edge_table()
         edges = list(zip(table.cause, table.effect, strict=True))
-        table["status"] = [
-            "uncertain"
-            if any(frozenset(e) not in t.dag.skeleton() for t in self.ties)
-            else "direction_open"
-            if any(e not in t.dag.edges for t in self.ties)
-            else "supported"
-            for e in edges
-        ]
-        table["imposed"] = [edge in self.knowledge.required for edge in edges]
-        table["reason"] = ""
+        table["status"] = pd.Series([statuses[edge][0] for edge in edges], dtype=object)
+        table["imposed"] = np.array([edge in self.knowledge.required for edge in edges], dtype=bool)
+        table["reason"] = pd.Series([statuses[edge][1] for edge in edges], dtype=object)
         return table
 
 

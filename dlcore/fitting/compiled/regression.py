@@ -8,32 +8,54 @@ from dlcore.kernels import hot
 
 
 @hot
+def reduced_moment(
+    moments: np.ndarray,
+    precisions: np.ndarray,
+    k: int,
+    i: int,
+    j: int,
+    gram: np.ndarray,
+    a: int,
+    b: int,
+    depth: int,
+) -> float:
+    """The weighted moment of i and j (columns a and b of `gram`), beyond the first `depth` inputs."""
+    products = spread(0)
+    for e in range(0, moments.shape[2], WIDTH):
+        products += get(precisions, (k, e)) * get(moments, (i, j, e))
+    entry = total(products)
+    if i == j:  # an input that never varies beside k gets weight 0, not 0 / 0
+        entry = entry * (1 + 1e-12) + 1e-100
+    for c in range(depth):
+        entry -= gram[c, a] * gram[c, b] * gram[c, c]
+    return entry
+
+
+@hot
+def eliminate(
+    moments: np.ndarray, precisions: np.ndarray, inputs: np.ndarray, k: int, gram: np.ndarray
+) -> None:
+    """LDLᵀ elimination of k's inputs into the upper triangle of `gram`, with pivots inverted."""
+    n = inputs[k, -1]
+    for a in range(n):
+        for b in range(a, n + 1):
+            i, j = inputs[k, a], inputs[k, b]
+            gram[a, b] = reduced_moment(moments, precisions, k, i, j, gram, a, b, a)
+        gram[a, a] = 1 / gram[a, a]
+
+
+@hot
 def regress(
     moments: np.ndarray,
-    precision: np.ndarray,
+    precisions: np.ndarray,
     inputs: np.ndarray,
     k: int,
     theta: np.ndarray,
     gram: np.ndarray,
 ) -> None:
-    """Set row k of B and Γ by least squares, with condition e weighted by `precision[k, e]`.
-
-    Leaves the LDLᵀ elimination of the inputs' Gram matrix in the upper triangle of `gram`,
-    with the pivots inverted.
-    """
-    n, m = inputs[k, -1], moments.shape[2]
-    for a in range(n):
-        for b in range(a, n + 1):
-            products = spread(0)
-            for e in range(0, m, WIDTH):
-                products += get(precision, (k, e)) * get(moments, (inputs[k, a], inputs[k, b], e))
-            entry = total(products)
-            if a == b:  # an input that never varies beside k gets weight 0, not 0 / 0
-                entry = entry * (1 + 1e-13) + 1e-100
-            for c in range(a):
-                entry -= gram[c, a] * gram[c, b] * gram[c, c]
-            gram[a, b] = entry
-        gram[a, a] = 1 / gram[a, a]
+    """Set row k of B and Γ by least squares, with condition e weighted by `precisions[k, e]`."""
+    eliminate(moments, precisions, inputs, k, gram)
+    n = inputs[k, -1]
     for a in range(n - 1, -1, -1):
         entry = gram[a, n]
         for b in range(a + 1, n):

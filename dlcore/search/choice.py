@@ -1,0 +1,104 @@
+"""Choosing the settings from the data, each by a test on the best graph so far."""
+
+from dataclasses import replace
+from math import log, sqrt
+
+import numpy as np
+
+from dlcore.fitting.misfit import overdispersion
+from dlcore.fitting.problem import hidden_count, pose, unpack
+from dlcore.model import Settings
+from dlcore.search.space import Point, Space
+from dlcore.study import Study
+
+MOST_HIDDEN = 5
+HIDDEN_SHIFTS = (0.5, 1.0, 2.0, 4.0)
+_STEPS = 61
+
+
+def refitted(space: Space, study: Study, settings: Settings, point: Point) -> Point:
+    """The same graph under other settings."""
+    other = replace(space, problem=pose(study, settings))
+    return other.relaxed(point.adjacency, point.theta, _STEPS)
+
+
+def hidden_price(study: Study, space: Space, larger: Point) -> float:
+    """What the last hidden cause of `larger` must gain in N · score to be kept.
+
+    This is BIC's price for its loadings, raised as much as the model misfits: on data that no
+    linear model fits, every further hidden cause gains something.
+    """
+    h = hidden_count(space.problem, larger.theta)
+    parameters = len(study.variables) - (h - 1) + (h == 1) * (len(study.conditions) - 1)
+    misfit = overdispersion(space.problem, larger.adjacency, larger.theta)
+    return PRICE * parameters * log(study.total_size) * misfit
+
+
+PRICE = 0.5
+
+
+def hidden_reason(hidden: int, gains: list[float], prices: list[float]) -> str:
+    """`gains[h]` and `prices[h]` are those of going from h hidden causes to h + 1."""
+    kept = f"{hidden} hidden cause{'' if hidden == 1 else 's'}" if hidden else "No hidden cause"
+    clauses = []
+    if hidden:
+        which = "it improves" if hidden == 1 else "the last improves"
+        clauses.append(
+            f"{which} the fit by {gains[hidden - 1]:,.0f} where {prices[hidden - 1]:,.0f} is needed"
+        )
+    if len(gains) > hidden:
+        more = "another" if hidden else "one"
+        clauses.append(
+            f"{more} would gain {max(gains[hidden], 0):,.0f} of the {prices[hidden]:,.0f} needed"
+        )
+    else:
+        clauses.append("the automatic choice tries no more")
+    return f"{kept}: {', and '.join(clauses)}."
+
+
+def falling_variances(space: Space, study: Study, settings: Settings, point: Point) -> str | None:
+    """Why `shift` is contradicted, or None if it stands."""
+    free = refitted(space, study, replace(settings, noise="free"), point)
+    shift = refitted(space, study, replace(settings, noise="shift"), point)
+    noise = unpack(space.problem, free.theta).noise
+    ratios = np.where(study.held | study.held[0], np.inf, noise / np.maximum(noise[0], 1e-300))
+    fallen = ratios < 1
+    # Under `shift`, the gain is about χ² with one degree for each bound that binds. A variance
+    # from n rows has heavier tails, by about 1 + 1 / (n − 1).
+    freedom = float(fallen.sum(axis=1) @ (1 + 1 / (np.array(study.sizes) - 1)))
+    if (
+        not fallen.any()
+        or study.total_size * (shift.loss - free.loss) < freedom + 4 * sqrt(2 * freedom) + 10
+    ):
+        return None
+    evidence = np.where(fallen, np.log(ratios + 1e-300), 0) * np.sqrt(study.sizes)[:, None]
+    e, k = np.unravel_index(evidence.argmin(), ratios.shape)
+    return (
+        f"Free noise: variances fall below the control's, such as that of {study.variables[k]} "
+        f"under {study.conditions[e]}, to {ratios[e, k]:.0%} of it."
+    )
+
+
+def equal_allowance(study: Study) -> float:
+    """The most in N · score that `equal` may lose to `shift` and still count as supported."""
+    freedom = int(np.maximum((~study.held[1:]).sum(axis=1) - 1, 0).sum())
+    return 2.5 * freedom
+
+
+def hidden_shift(space: Space, study: Study, settings: Settings, point: Point) -> tuple[float, str]:
+    """The smallest bound C_ψ that costs the fit next to nothing, and why."""
+    if settings.hidden == 0 or len(study.conditions) == 1:
+        absent = "hidden cause" if settings.hidden == 0 else "perturbed condition"
+        return (
+            Settings.max_hidden_shift,
+            f"The bound on hidden shifts plays no part with no {absent}.",
+        )
+    points = [
+        refitted(space, study, replace(settings, max_hidden_shift=c), point) for c in HIDDEN_SHIFTS
+    ]
+    misfit = overdispersion(space.problem, point.adjacency, point.theta)
+    enough = min(each.loss for each in points) + 4 * misfit / study.total_size
+    bound = next(c for c, each in zip(HIDDEN_SHIFTS, points, strict=True) if each.loss <= enough)
+    if bound == HIDDEN_SHIFTS[-1]:
+        return bound, f"Hidden shifts up to {bound:g}, the most tried: tighter bounds fit worse."
+    return bound, f"Hidden shifts up to {bound:g}: a looser bound fits no better."

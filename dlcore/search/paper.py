@@ -1,0 +1,55 @@
+"""The paper's Algorithm 2: score the class that GES finds on the pooled data."""
+
+from itertools import islice
+
+import numpy as np
+
+from dlcore.fitting import Fit, fit_each
+from dlcore.graph import Dag, orientations
+from dlcore.model import Settings, require_amount
+from dlcore.progress import Progress, portion, silent
+from dlcore.search.ranking import Ranking, max_candidates, rank
+from dlcore.study import Study
+
+
+def algorithm_2(
+    study: Study,
+    settings: Settings | None = None,
+    *,
+    prune: bool = False,
+    threshold: float = 0.0,
+    progress: Progress = silent,
+) -> Ranking:
+    """Rank GES's equivalence class, or as much of it as one ranking takes.
+
+    `prune` adds the graphs of a backward deletion from the winner. A `threshold` drops from
+    every candidate the edges whose standardized weight is smaller, and refits.
+    """
+    from dlcore.baselines import ges  # loads causal-learn
+
+    require_amount("threshold", threshold)
+    progress(0.0, "Running GES on the pooled data")
+    dags = islice(orientations(ges(study)), max_candidates(len(study.variables)))
+    ranking = rank(study, dags, settings, progress=portion(progress, 0.3, 0.7))
+    if threshold:
+        thinned = dict.fromkeys(_thinned(fit, threshold) for fit in ranking.fits)
+        ranking = rank(study, thinned, settings, progress=portion(progress, 0.7, 0.8))
+    while prune:
+        best = ranking.best
+        progress(0.8, f"Deleting edges: {len(best.dag.edges)} left")
+        fits = fit_each(study, _weakest_deletions(best), ranking.settings)
+        ranking = Ranking.of([*ranking.fits, *fits], ranking.settings)
+        prune = ranking.best is not best
+    return ranking
+
+
+def _thinned(fit: Fit, threshold: float) -> Dag:
+    return Dag.from_adjacency(fit.dag.variables, np.abs(fit.standardized.effects.T) >= threshold)
+
+
+def _weakest_deletions(fit: Fit, count: int = 6) -> list[Dag]:
+    """The graphs without one of the edges that have the smallest Wald statistics."""
+    table = fit.edge_table()
+    weakest = table.loc[(table.weight / table.std_error).abs().nsmallest(count).index]
+    edges = zip(weakest.cause, weakest.effect, strict=True)
+    return [Dag(fit.dag.variables, set(fit.dag.edges) - {edge}) for edge in edges]

@@ -1,0 +1,18 @@
+"""Compiling the kernels ahead of the first request."""
+
+from dlcore.kernels import cache_folder
+from dlcore.model import Settings
+from dlcore.search.direct import discover
+from dlcore.simulation import Design, simulate
+
+_KERNELS = ("relax", "descend", "propose_starts", "reorder")
+
+
+def is_compiled() -> bool:
+    """Whether the kernels are on disk, so that the first fit takes no compiling."""
+    return all(any(cache_folder().glob(f"*/*.{name}-*.nbc")) for name in _KERNELS)
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from disk, by searching a tiny study."""
+    discover(simulate(Design(graph="random", variables=3, conditions=2)).study, Settings())
