@@ -59,8 +59,8 @@ class Study:
         variables = _shared_variables(tables)
         arrays = tuple(_numbers(table, variables, name) for name, table in tables.items())
         sizes = _checked_sizes(tables, map(len, arrays))
-        means, covariances = map(np.array, zip(*map(_moments, arrays), strict=True))
-        targets = _do_targets(do, tuple(tables), variables)
+        means, covariances = map(np.array, zip(*map(mean_and_covariance, arrays), strict=True))
+        targets = checked_targets(do, tuple(tables), variables)
         return cls(variables, tuple(tables), sizes, covariances, targets, means, arrays)
 
     @classmethod
@@ -81,7 +81,7 @@ class Study:
             raise InputError(f"No sample size for {listed(missing)}. Add it to `sizes`.")
         counts = _checked_sizes(tables, (size_of[name] for name in tables))
         matrices = [_covariance(table, variables, name) for name, table in tables.items()]
-        targets = _do_targets(do, tuple(tables), variables)
+        targets = checked_targets(do, tuple(tables), variables)
         return cls(variables, tuple(tables), counts, np.array(matrices), targets)
 
     @property
@@ -150,7 +150,7 @@ class Study:
 
     def with_do(self, do: DoTargets) -> Study:
         """The same data with these do-targets."""
-        return replace(self, do=_do_targets(do, self.conditions, self.variables))
+        return replace(self, do=checked_targets(do, self.conditions, self.variables))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Study) and self.digest == other.digest
@@ -256,7 +256,7 @@ def _checked_sizes(conditions: Iterable[str], sizes: Iterable[int]) -> tuple[int
     return tuple(checked)
 
 
-def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def mean_and_covariance(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Subtracting the first row first leaves a constant column exactly zero.
     centred = rows - rows[0]
     offset = centred.mean(axis=0)
@@ -282,7 +282,7 @@ def _covariance(table: pd.DataFrame, variables: Sequence[str], condition: str) -
     return (matrix + matrix.T) / 2
 
 
-def _do_targets(
+def checked_targets(
     do: DoTargets | None, conditions: Sequence[str], variables: Sequence[str]
 ) -> dict[str, tuple[str, ...]]:
     if do and not isinstance(do, Mapping):

@@ -9,7 +9,7 @@ from dlcore.errors import InputError, listed
 from dlcore.files.choices import Choices, Reading
 from dlcore.files.table import Column, LeftOut, Table, row_list
 from dlcore.files.wide import with_genes
-from dlcore.study import Study, _do_targets, _moments
+from dlcore.study import Study, checked_targets, mean_and_covariance
 
 
 def collect_samples(
@@ -107,7 +107,9 @@ def study_of(samples: Mapping[str, np.ndarray], choices: Choices) -> Study:
     variables, conditions = choices.variables or (), tuple(samples)
     for rows in samples.values():
         rows.flags.writeable = False
-    means, covariances = map(np.array, zip(*map(_moments, samples.values()), strict=True))
-    do = _do_targets(dict(choices.do or ()), conditions, variables)
+    means, covariances = map(
+        np.array, zip(*map(mean_and_covariance, samples.values()), strict=True)
+    )
+    do = checked_targets(dict(choices.do or ()), conditions, variables)
     sizes = tuple(map(len, samples.values()))
     return Study(variables, conditions, sizes, covariances, do, means, tuple(samples.values()))
