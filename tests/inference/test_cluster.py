@@ -1,0 +1,79 @@
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+import dlcore as dl
+from dlcore import cluster
+from dlcore.cluster import run_trials
+
+
+def slow_draw():
+    def draw(seed):  # nested, so that it is sent by value
+        time.sleep(0.03)
+        return np.random.default_rng(seed).random()
+
+    return draw
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@contextmanager
+def dask(*arguments):
+    command = [sys.executable, "-m", "dask", *arguments, "--no-dashboard"]
+    command += ["--dashboard-address", "127.0.0.1:0"]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.mark.parametrize("options", [{"workers": 3}, {"workers": 2, "processes": True}])
+def test_any_workers_give_the_same_results(options):
+    expected = {seed: np.random.default_rng(seed).random() for seed in range(6)}
+    assert dict(run_trials(slow_draw(), range(6), **options)) == expected
+
+
+@pytest.mark.filterwarnings("error")
+def test_closing_drops_the_remaining_work():
+    begun = []
+    results = run_trials(lambda k: (begun.append(k), time.sleep(0.02)), range(500), workers=2)
+    next(results)
+    results.close()
+    time.sleep(0.2)
+    assert len(begun) < 100
+
+
+def test_a_missing_extra_and_a_silent_scheduler_name_the_remedy(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with pytest.raises(dl.InputError, match="No Dask scheduler answers"):
+        list(run_trials(abs, [1], scheduler=free_address()))
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(dl.InputError, match=r"directlikelihood\[cluster\]"):
+        list(run_trials(abs, [1], scheduler=free_address()))
+
+
+def test_a_cluster_equals_the_local_run_even_when_a_worker_dies():
+    from distributed import Client
+
+    address = free_address()
+    worker = ("worker", address, "--host", "127.0.0.1", "--no-nanny", "--nthreads", "1")
+    with dask("scheduler", "--host", address), dask(*worker) as doomed, dask(*worker):
+        with Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        results = {}
+        for seed, value in run_trials(slow_draw(), range(30), scheduler=address):
+            results[seed] = value
+            if len(results) == 8:
+                doomed.kill()
+        assert results == dict(run_trials(slow_draw(), range(30)))
