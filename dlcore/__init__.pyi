@@ -2,6 +2,7 @@ from . import baselines as baselines
 from . import datasets as datasets
 from . import figures as figures
 from . import files as files
+from . import inference as inference
 from . import report as report
 from .errors import InputError as InputError
 from .files import data_warnings as data_warnings
@@ -19,6 +20,8 @@ from .graph import MixedGraph as MixedGraph
 from .graph import class_size as class_size
 from .graph import cpdag as cpdag
 from .graph import equivalent_dags as equivalent_dags
+from .inference import risk_curves as risk_curves
+from .inference import worst_case_risk as worst_case_risk
 from .metrics import compare_graphs as compare_graphs
 from .metrics import wrong_edges as wrong_edges
 from .model import Model as Model

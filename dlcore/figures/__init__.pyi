@@ -14,6 +14,7 @@ from .graphs import layout as layout
 from .hidden import notable_loadings as notable_loadings
 from .network import network_json as network_json
 from .network import pyvis_network as pyvis_network
+from .risk import risk_chart as risk_chart
 from .static import graph_png as graph_png
 from .static import graph_svg as graph_svg
 from .style import axis as axis
