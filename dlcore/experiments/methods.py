@@ -1,0 +1,41 @@
+"""Every method that an experiment can run, behind one call."""
+
+from dlcore.baselines import RIVALS, WeightedGraph, run_rival
+from dlcore.errors import InputError
+from dlcore.graph import Dag, MixedGraph
+from dlcore.model import Settings
+from dlcore.progress import Cancelled, Progress, silent
+from dlcore.search import algorithm_2, discover, rank
+from dlcore.study import Study
+
+DIRECT_SEARCH, ALGORITHM_2, ON_CANDIDATES = "Direct search", "Algorithm 2", "DirectLikelihood"
+METHODS = {
+    DIRECT_SEARCH: "DirectLikelihood, searching all graphs.",
+    ALGORITHM_2: "DirectLikelihood, on the graphs that GES finds in the pooled data.",
+    **RIVALS,
+}
+"""The methods that need no candidate graphs, each with what it does or assumes."""
+
+
+def find_graph(
+    method: str,
+    study: Study,
+    settings: Settings | None = None,
+    seed: int = 0,
+    candidates: list[Dag] | None = None,
+    progress: Progress = silent,
+) -> MixedGraph:
+    """The answer of one of `METHODS`, or of "DirectLikelihood", which ranks `candidates`."""
+    if method == DIRECT_SEARCH:
+        ranking = discover(study, settings, seed=seed, progress=progress)
+        if not ranking.complete:
+            raise Cancelled
+    elif method == ALGORITHM_2:
+        ranking = algorithm_2(study, settings, progress=progress)
+    elif method == ON_CANDIDATES:
+        if candidates is None:
+            raise InputError(f"'{method}' ranks given graphs. Choose '{DIRECT_SEARCH}' instead.")
+        ranking = rank(study, candidates, settings, progress=progress)
+    else:
+        return run_rival(method, study, settings, seed, progress, candidates)
+    return WeightedGraph.from_effects(study.variables, ranking.best.standardized.effects)

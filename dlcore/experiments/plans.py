@@ -1,0 +1,239 @@
+"""What an experiment simulates and which methods it runs: the paper's three, or the user's own."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from numbers import Integral
+
+import numpy as np
+
+from dlcore.errors import InputError, listed
+from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS, ON_CANDIDATES
+from dlcore.graph import Dag, equivalent_dags
+from dlcore.model import MAX_HIDDEN, Settings
+from dlcore.simulation import Design, Simulation, Strength, generator, sample, simulate
+
+MAX_TRIALS = 10_000
+MAX_RUNS = 1_000_000
+ROWS_PER_T = 5
+"""The paper gives a perturbed condition's size as t, for 5 t rows."""
+TABLE_2_METHODS = (
+    ON_CANDIDATES,
+    "Two-stage deconfounding",
+    "backShift",
+    "backShift with stability",
+)
+_PAPER_ROWS = (5, 10, 20, 80, 320)
+_SPURIOUS = (("X10", "X5"), ("X10", "X8"), ("X3", "X5"))
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One way to draw data, with the settings under which the paper would fit them."""
+
+    panel: str
+    design: Design
+    settings: Settings
+    hidden_shift_scale: float = 1.0
+    """A factor on the design's hidden shifts ψ."""
+    sparse_hidden: bool = False
+    """Table 2's three hidden causes, of which two act on one variable each, and its candidates."""
+
+    @property
+    def rows(self) -> int:
+        return self.design.condition_size
+
+    def draw(self, seed: int) -> Simulation:
+        made, design = simulate(self.design, seed), self.design
+        if self.hidden_shift_scale == 1 and not self.sparse_hidden:
+            return made
+        model, rng = made.model, generator(seed)
+        shifts = self.hidden_shift_scale * (model.hidden - model.hidden[0])
+        model = replace(model, hidden=model.hidden[0] + shifts)
+        if self.sparse_hidden:
+            dense = rng.uniform(size=design.variables)
+            on_x5_and_x6 = np.eye(design.variables)[:, 4:6]
+            model = replace(model, loadings=np.column_stack([on_x5_and_x6, dense * (dense >= 0.5)]))
+        return sample(
+            model,
+            design.sizes,
+            rng,
+            distribution=design.distribution,
+            nonlinearity=design.nonlinearity,
+        )
+
+    def candidates(self, truth: Dag, seed: int) -> list[Dag] | None:
+        """The true class; the truth with three spurious edges; and that with a random edge more."""
+        if not self.sparse_hidden:
+            return None
+        rng, dense = generator(seed), Dag(truth.variables, (*truth.edges, *_SPURIOUS))
+        reaches = np.linalg.matrix_power(dense.adjacency | np.eye(10, dtype=bool), 10)
+        addable = [
+            (truth.variables[a], truth.variables[b])
+            for a, b in permutations(range(10), 2)
+            if not dense.adjacency[a, b] and not reaches[b, a]
+        ]
+        added = [addable[k] for k in rng.choice(len(addable), 11, replace=False)]
+        graphs = [*equivalent_dags(truth), dense]
+        graphs += [Dag(truth.variables, (*dense.edges, edge)) for edge in added]
+        # Exact ties go to the graph listed first, which must not always be the true one.
+        return [graphs[k] for k in rng.permutation(len(graphs))]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Each method, on `trials` data sets of each scenario."""
+
+    name: str
+    scenarios: tuple[Scenario, ...]
+    methods: tuple[str, ...]
+    trials: int = 10
+    seed: int = 0
+    hidden: int | None = None
+    """h̄ for all methods. With None it is the scenario's, and the direct search chooses its own."""
+
+    def __post_init__(self) -> None:
+        generator(self.seed)
+        Settings(hidden=0 if self.hidden is None else self.hidden)
+        if not isinstance(self.trials, Integral) or not 1 <= self.trials <= MAX_TRIALS:
+            raise InputError(
+                f"trials must be a whole number from 1 to {MAX_TRIALS:,}, not {self.trials!r}."
+            )
+        if not self.scenarios:
+            raise InputError("No sample size is chosen. Choose at least one.")
+        known = [ON_CANDIDATES] * all(s.sparse_hidden for s in self.scenarios) + [*METHODS]
+        object.__setattr__(self, "methods", _spelt_as(known, self.methods))
+        if self.runs > MAX_RUNS:
+            raise InputError(
+                f"An experiment is limited to {MAX_RUNS:,} runs. Use fewer trials or methods."
+            )
+
+    @property
+    def runs(self) -> int:
+        return len(self.scenarios) * len(self.methods) * self.trials
+
+    @property
+    def panels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(scenario.panel for scenario in self.scenarios))
+
+    def data_seed(self, trial: int) -> int:
+        """The same in every scenario, so that sample sizes and methods meet the same models."""
+        return int(self.seed) * MAX_TRIALS + trial
+
+    def settings_for(self, scenario: Scenario, method: str) -> Settings | None:
+        settings = scenario.settings
+        if self.hidden is not None:
+            settings = replace(settings, hidden=self.hidden)
+        if method != DIRECT_SEARCH:
+            return settings
+        return None if self.hidden is None else replace(settings, complexity="balanced")
+
+
+def figure_2(
+    strength: Strength = "mild",
+    methods: Iterable[str] = (ALGORITHM_2,),
+    rows: Sequence[int] | None = None,
+    trials: int = 10,
+    seed: int = 0,
+    hidden: int | None = None,
+) -> Experiment:
+    """Recovery of the paper's graph in four settings. `rows` lists perturbed conditions' sizes."""
+    base = Design(strength=strength)
+    panels = {
+        "(a) 1 hidden cause, ζ = 5": base,
+        "(b) 2 hidden causes, ζ = 5": replace(base, hidden=2),
+        "(c) 1 hidden cause, ζ = 2": replace(base, shift_size=2.0),
+        "(d) As (a), with do-targets": replace(base, do_targets=2),
+    }
+    scenarios = [
+        scenario
+        for panel, design in panels.items()
+        for scenario in _by_size(panel, design, design.hidden + 1, rows, _PAPER_ROWS)
+    ]
+    return Experiment("Figure 2", tuple(scenarios), _names(methods), trials, seed, hidden)
+
+
+def figure_3(
+    strength: Strength = "mild",
+    methods: Iterable[str] = (ALGORITHM_2,),
+    rows: Sequence[int] | None = None,
+    trials: int = 10,
+    seed: int = 0,
+    hidden: int | None = None,
+) -> Experiment:
+    """Recovery from data that break the model's assumptions."""
+    one, two = Design(strength=strength), Design(strength=strength, hidden=2)
+    # In the first two panels the text draws ψ from U(0, 0.2), where it has U(0, 0.5) elsewhere.
+    scale = 0.4 if strength == "strong" else 1.0
+    linear = {
+        "(a) Uniform noise": replace(two, distribution="uniform"),
+        "(b) Dependent hidden causes": replace(two, hidden_correlation=0.2),
+    }
+    bent = {
+        "(c) Non-linear, ξ = 0.1": replace(one, nonlinearity=0.1),
+        "(d) Non-linear, ξ = 1": replace(one, nonlinearity=1.0),
+    }
+    scenarios = [
+        replace(scenario, hidden_shift_scale=scale)
+        for panel, design in linear.items()
+        for scenario in _by_size(panel, design, 3, rows, _PAPER_ROWS)
+    ]
+    for panel, design in bent.items():
+        scenarios += _by_size(panel, design, 1, rows, _PAPER_ROWS[2:])
+    return Experiment("Figure 3", tuple(scenarios), _names(methods), trials, seed, hidden)
+
+
+def table_2(
+    methods: Iterable[str] = TABLE_2_METHODS,
+    rows: Sequence[int] | None = None,
+    trials: int = 10,
+    seed: int = 0,
+    hidden: int | None = None,
+) -> Experiment:
+    """DirectLikelihood against its two nearest rivals, under hidden causes with few targets."""
+    design = Design(hidden=3, shift_size=2.0, conditions=5, control_size=1000)
+    sized = _by_size("3 hidden causes, ζ = 2", design, 3, rows, (50, 1000))
+    scenarios = tuple(replace(scenario, sparse_hidden=True) for scenario in sized)
+    return Experiment("Table 2", scenarios, _names(methods), trials, seed, hidden)
+
+
+def own_design(
+    design: Design,
+    methods: Iterable[str] = (DIRECT_SEARCH, ALGORITHM_2, "GES", "backShift"),
+    rows: Sequence[int] | None = None,
+    trials: int = 10,
+    seed: int = 0,
+    hidden: int | None = None,
+) -> Experiment:
+    """Any methods on any design, at its own sample size or at each of `rows`."""
+    allowed = min(design.hidden + 1, MAX_HIDDEN)
+    scenarios = _by_size("Own design", design, allowed, rows, [design.condition_size])
+    return Experiment("Own design", tuple(scenarios), _names(methods), trials, seed, hidden)
+
+
+def _by_size(
+    panel: str, design: Design, hidden: int, rows: Sequence[int] | None, usual: Sequence[int]
+) -> list[Scenario]:
+    bound = 0.5 if design.strength == "strong" else 1.0
+    settings = Settings(hidden, bound, complexity="moral")
+    designs = {replace(design, condition_size=size) for size in (usual if rows is None else rows)}
+    scenarios = [Scenario(panel, sized, settings) for sized in designs]
+    return sorted(scenarios, key=lambda scenario: scenario.rows)
+
+
+def _names(methods: Iterable[str]) -> tuple[str, ...]:
+    return (methods,) if isinstance(methods, str) else tuple(methods)
+
+
+def _spelt_as(known: list[str], methods: Iterable[str]) -> tuple[str, ...]:
+    """Each method once, under its proper name, however it is cased, spaced or hyphenated."""
+
+    def bare(name: str) -> str:
+        return "".join(filter(str.isalnum, str(name).lower()))
+
+    proper, choices = {bare(name): name for name in known}, listed(known, len(known))
+    if unknown := [name for name in methods if bare(name) not in proper]:
+        raise InputError(f"Unknown method {listed(unknown)}. Choose from {choices}.")
+    if not methods:
+        raise InputError(f"No method is chosen. Choose from {choices}.")
+    return tuple(dict.fromkeys(proper[bare(name)] for name in methods))

@@ -1,0 +1,90 @@
+"""Running an experiment's trials."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from time import monotonic
+
+from dlcore.baselines import WeightedGraph
+from dlcore.errors import InputError
+from dlcore.experiments.journal import File, resumed_trials
+from dlcore.experiments.methods import find_graph
+from dlcore.experiments.plans import Experiment
+from dlcore.experiments.results import Results, Run, Score
+from dlcore.graph import MixedGraph
+from dlcore.metrics import compare_edges, positives_curve, wrong_edges
+from dlcore.progress import Cancelled, Progress, Reporter, silent
+from dlcore.simulation import Simulation
+
+_UPDATE_SECONDS = 0.5
+
+
+def run_experiment(
+    experiment: Experiment,
+    *,
+    file: File = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    on_results: Callable[[Results], None] | None = None,
+) -> Results:
+    """Run every trial, here or on the workers of a Dask `scheduler`, with the same results.
+
+    Each finished trial is added to `file`, and those already in it are not run again, so a run can
+    also be extended by trials or methods. `on_results` is given the results so far, twice a
+    second. If `progress` raises `Cancelled` they are returned, with `complete` false.
+    """
+    runs = [
+        Run(scenario.panel, scenario.rows, method, trial)
+        for trial in range(experiment.trials)  # outermost, so that all curves fill in together
+        for scenario in experiment.scenarios
+        for method in experiment.methods
+    ]
+    settings = {
+        "experiment": experiment.name,
+        "seed": experiment.seed,
+        "hidden": experiment.hidden,
+        "list of panels and sizes": experiment.scenarios,
+    }
+    report = Reporter(progress, "Starting")
+    within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
+    trial = partial(_score_run, experiment, within)
+    scores: dict[Run, Score] = {}
+    finished = resumed_trials(trial, runs, Score, settings, file, scheduler=scheduler)
+    updated = -_UPDATE_SECONDS
+    with suppress(Cancelled), closing(finished):
+        try:
+            for run, score in finished:
+                scores[run] = score
+                report(len(scores) / len(runs), f"Finished {len(scores):,} of {len(runs):,} runs")
+                if on_results and monotonic() - updated >= _UPDATE_SECONDS:
+                    on_results(Results(experiment, dict(scores)))
+                    updated = monotonic()
+        finally:
+            report.stopped = True
+    return Results(experiment, scores)
+
+
+def _score_run(experiment: Experiment, progress: Progress, run: Run) -> Score:
+    scenario = next(s for s in experiment.scenarios if (s.panel, s.rows) == run[:2])
+    seed, settings = experiment.data_seed(run.trial), experiment.settings_for(scenario, run.method)
+    try:
+        made = scenario.draw(seed)
+        candidates = scenario.candidates(made.dag, seed)
+        graph = find_graph(run.method, made.study, settings, seed, candidates, progress)
+    except InputError as refusal:
+        return Score(refused=str(refusal))
+    return score_graph(graph, made, own_units=not scenario.design.arbitrary_units)
+
+
+def score_graph(graph: MixedGraph, made: Simulation, own_units: bool = True) -> Score:
+    """Edges are ordered by weight in the data's `own_units`, as in the paper, or standardised."""
+    wrong = wrong_edges(graph, made.dag)
+    if not isinstance(graph, WeightedGraph):
+        found = [edge.verdict for edge in compare_edges(graph, made.dag)]
+        false = found.count("reversed") + found.count("extra")
+        return Score(found.count("right"), false, found.count("undirected"), wrong)
+    scale = dict(zip(made.study.variables, made.study.scales**own_units, strict=True))
+    weights = {(a, b): value * scale[b] / scale[a] for (a, b), value in graph.strengths.items()}
+    curve, true = positives_curve(weights, made.dag), set(made.dag.edges)
+    marks = "".join("FT"[edge in true] for edge in zip(curve.cause, curve.effect, strict=True))
+    return Score(marks.count("T"), marks.count("F"), 0, wrong, marks)

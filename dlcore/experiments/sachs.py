@@ -1,0 +1,193 @@
+"""The paper's study of the Sachs data: Figure 4 and Tables 3 and 4."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from math import ceil
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_VARIABLES, sachs, sachs_networks
+from dlcore.errors import InputError
+from dlcore.experiments import published
+from dlcore.experiments.journal import File, resumed_trials
+from dlcore.graph import Dag, Edge, equivalent_dags
+from dlcore.model import Settings, require_choice
+from dlcore.progress import Progress, Reporter, silent
+from dlcore.search import rank
+from dlcore.study import Study
+
+Scale: TypeAlias = Literal["log", "arcsinh", "raw"]
+
+SACHS_SETTINGS = Settings(hidden=1, max_hidden_shift=0.5, noise="shift", complexity="moral")
+_COFACTOR = 5
+_NOTABLE = 0.25
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The winner with one condition left out."""
+
+    left_out: str
+    edges: list[dict]
+    """cause, effect, weight, standardized, and whether the fold decides the edge."""
+    loadings: list[list[float]]
+    ties: int
+    degenerate: bool
+
+
+@dataclass(frozen=True, eq=False)
+class SachsResult:
+    """The winners of all folds, and what they agree on."""
+
+    study: Study
+    settings: Settings
+    folds: tuple[Fold, ...]
+
+    @property
+    def needed(self) -> int:
+        """The winners that must hold an edge for it to be kept: five of seven, or that share."""
+        return ceil(5 * len(self.folds) / 7)
+
+    @cached_property
+    def _votes(self) -> pd.DataFrame:
+        found: dict[Edge, list[dict]] = defaultdict(list, {edge: [] for edge in published.TABLE_3})
+        for fold in self.folds:
+            for edge in fold.edges:
+                found[edge["cause"], edge["effect"]].append(edge)
+        rows = []
+        for pair, edges in found.items():
+            weights = np.array([edge["weight"] for edge in edges] or [np.nan])
+            rows.append(
+                {
+                    "cause": pair[0],
+                    "effect": pair[1],
+                    "kept": len(edges) >= self.needed,
+                    "weight": weights.mean(),
+                    "published": published.TABLE_3.get(pair, np.nan),
+                    "lowest": weights.min(),
+                    "highest": weights.max(),
+                    "standardized": np.mean([edge["standardized"] for edge in edges] or np.nan),
+                    "folds": len(edges),
+                    "decided": sum(edge["decided"] for edge in edges),
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def table_3(self) -> pd.DataFrame:
+        """The published edges in their order, then any others that are kept.
+
+        `folds` counts the winners that hold the edge, and `weight` is its mean in them. `decided`
+        counts those where all tied graphs hold it too and its 95% interval leaves out 0.
+        """
+        votes = self._votes
+        return votes[votes.kept | votes.published.notna()].reset_index(drop=True)
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        """Figure 4: the kept edges, the strongest first."""
+        kept = self._votes[self._votes.kept].sort_values("weight", key=abs, ascending=False)
+        return tuple(zip(kept.cause, kept.effect, strict=True))
+
+    def table_4(self) -> pd.DataFrame:
+        """Whether each published network has a kept edge: "same", "reversed" or ""."""
+        table = pd.DataFrame(self.edges, columns=["cause", "effect"])
+        for name, network in sachs_networks().items():
+            marks = {edge[::-1]: "reversed" for edge in network.edges}
+            marks |= dict.fromkeys(network.edges, "same")
+            table[name] = [marks.get(edge, "") for edge in self.edges]
+        return table
+
+    @cached_property
+    def hidden_direction(self) -> pd.Series:
+        """The size of each entry of the top eigenvector of the winners' mean projection on Γ.
+
+        With h̄ above 1, the length of each row of the top h̄ eigenvectors, which no rotation changes.
+        """
+        loadings = [np.array(fold.loadings) for fold in self.folds]
+        values, vectors = np.linalg.eigh(np.mean([g @ np.linalg.pinv(g) for g in loadings], axis=0))
+        top = (values > 1e-9) & (np.arange(len(values))[::-1] < self.settings.hidden)
+        sizes = np.linalg.norm(vectors[:, top], axis=1)
+        return pd.Series(sizes, index=pd.Index(self.study.variables, name="variable"), name="size")
+
+    @property
+    def hidden_targets(self) -> tuple[str, ...]:
+        """The variables with a quarter or more of the largest entry, the largest first."""
+        sizes = self.hidden_direction.sort_values(ascending=False)
+        return tuple(sizes.index[sizes > _NOTABLE * sizes.max()])
+
+    def verdict(self) -> str:
+        shared = len(set(self.edges) & set(published.TABLE_3))
+        others, (*first, last) = len(self.edges) - shared, self.hidden_targets or ("",)
+        text = f"{shared} of the paper's {len(published.TABLE_3)} edges are found"
+        text += f", and {others} other{'s' * (others > 1)}." if others else "."
+        if not last:
+            return f"{text} No hidden cause is fitted."
+        subject = "The hidden cause acts" if self.settings.hidden == 1 else "Hidden causes act"
+        return f"{text} {subject} on {' and '.join(filter(None, [', '.join(first), last]))}."
+
+
+def sachs_study(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, scale: Scale = "log") -> Study:
+    """The data as natural logs, as arcsinh(x / 5) or raw. The first condition is the control."""
+    require_choice("scale", scale, Scale)
+    study = sachs(conditions, log=scale == "log")
+    if scale != "arcsinh":
+        return study
+    return Study.from_samples({c: np.arcsinh(study.rows(c) / _COFACTOR) for c in study.conditions})
+
+
+@cache
+def sachs_candidates() -> tuple[Dag, ...]:
+    """Every graph that is equivalent to the Reconstructed network or to Mooij and Heskes's."""
+    named = sachs_networks()
+    return (*equivalent_dags(named["Reconstructed"]), *equivalent_dags(named["Mooij and Heskes"]))
+
+
+def sachs_protocol(
+    study: Study | None = None,
+    settings: Settings = SACHS_SETTINGS,
+    *,
+    file: File = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> SachsResult:
+    """Leave out each perturbed condition in turn, and rank all candidates on the rest.
+
+    `study` defaults to `sachs_study()`. `file` and `scheduler` are as in `run_experiment`.
+    """
+    study = study or sachs_study()
+    if set(study.variables) != set(SACHS_VARIABLES):
+        raise InputError("The protocol needs the eleven Sachs variables. Use sachs_study().")
+    if len(study.conditions) < 3:
+        raise InputError(
+            "The protocol leaves out one perturbed condition at a time, so it needs at least two "
+            "besides the control. Choose more conditions."
+        )
+    keys = [(name,) for name in study.conditions[1:]]
+    report, folds = Reporter(progress, f"Ranking graphs in {len(keys)} folds"), {}
+    within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
+    described = {"experiment": "Sachs", "choice of data": study.digest, "settings": settings}
+    # Locally the folds take turns, since each ranking fills the cores by itself.
+    trial, where = partial(_fold, study, settings, within), {"workers": 1, "scheduler": scheduler}
+    with closing(resumed_trials(trial, keys, Fold, described, file, **where)) as finished:
+        for key, fold in finished:
+            folds[key] = fold
+            report(len(folds) / len(keys), f"Finished {len(folds)} of {len(keys)} folds")
+    return SachsResult(study, settings, tuple(folds[key] for key in keys))
+
+
+def _fold(study: Study, settings: Settings, progress: Progress, key: tuple[str]) -> Fold:
+    rest = study.select([name for name in study.conditions if name not in key])
+    ranking = rank(rest, sachs_candidates(), settings, progress=progress)
+    best, table = ranking.best, ranking.best.edge_table()
+    agreed = set.intersection(*(set(fit.dag.edges) for fit in ranking.ties))
+    table["decided"] = [
+        (edge.cause, edge.effect) in agreed and edge.low * edge.high > 0
+        for edge in table.itertuples()
+    ]
+    edges = table[["cause", "effect", "weight", "standardized", "decided"]].to_dict("records")
+    return Fold(key[0], edges, best.model.loadings.tolist(), len(ranking.ties), best.degenerate)
