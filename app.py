@@ -1,0 +1,16 @@
+"""DirectLikelihood Explorer. Start it with `dlcore`, or with `streamlit run app.py`."""
+
+import streamlit as st
+
+from dlcore.ui import server
+
+
+def main() -> None:
+    from dlcore.ui import shell  # loaded in the background while the server starts
+
+    shell.show()
+
+
+app = st.App(
+    main, lifespan=server.lifespan, routes=server.ROUTES, on_script_error=server.explain_error
+)

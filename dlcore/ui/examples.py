@@ -1,0 +1,74 @@
+"""The analyses that need no upload: the Sachs data and simulations."""
+
+from dataclasses import replace
+from functools import cache
+
+from dlcore import datasets
+from dlcore.errors import InputError
+from dlcore.graph import Dag
+from dlcore.model import Settings
+from dlcore.report import Analysis, Candidate, SachsSource, SimulatedSource
+from dlcore.ui.cache import cached
+
+MAX_SIMULATED_VALUES = 5_000_000
+"""Below the library's limit, because anyone with a link can ask a shared server for one."""
+
+
+def example(source: SachsSource | SimulatedSource) -> Analysis:
+    if isinstance(source, SachsSource):
+        return cached(_sachs, source)
+    if sum(source.design.sizes) * source.design.variables > MAX_SIMULATED_VALUES:
+        raise InputError(
+            f"The app simulates at most {MAX_SIMULATED_VALUES:,} values. Use fewer rows, "
+            "or the command `dlcore simulate`."
+        )
+    return cached(_simulated, source)
+
+
+def _sachs(source: SachsSource) -> Analysis:
+    """With the paper's candidates and its bound on the hidden shifts."""
+    return Analysis(
+        datasets.sachs(source.conditions, source.log),
+        source,
+        _paper_candidates(),
+        settings=Settings(max_hidden_shift=0.5),
+    )
+
+
+@cache
+def _paper_candidates() -> tuple[Candidate, ...]:
+    networks = datasets.sachs_networks()
+    names = ("Reconstructed", "Mooij and Heskes")
+    return tuple(Candidate(name, networks[name], whole_class=True) for name in names)
+
+
+def _simulated(source: SimulatedSource) -> Analysis:
+    return Analysis.of_simulation(source.design, source.seed)
+
+
+def known_graphs(analysis: Analysis) -> dict[str, Candidate]:
+    """The true graph, or the published networks if the data hold the Sachs proteins."""
+    if isinstance(analysis.source, SimulatedSource) and (truth := _truth(analysis.source)):
+        return {truth.name: truth}
+    variables = analysis.study.variables
+    spelling = {name.casefold(): name for name in variables}
+    if not all(name.casefold() in spelling for name in datasets.SACHS_VARIABLES):
+        return {}
+    return cached(_published, variables)
+
+
+def _truth(source: SimulatedSource) -> Candidate | None:
+    # The model does not depend on the sample sizes, so a few rows will do.
+    rows = source.design.variables + 2
+    small = replace(source.design, control_size=rows, condition_size=2)
+    return cached(_simulated, replace(source, design=small)).reference
+
+
+def _published(variables: tuple[str, ...]) -> dict[str, Candidate]:
+    spelling = {name.casefold(): name for name in variables}
+    return {
+        name: Candidate(
+            name, Dag(variables, [[spelling[v.casefold()] for v in edge] for edge in dag.edges])
+        )
+        for name, dag in datasets.sachs_networks().items()
+    }

@@ -1,0 +1,129 @@
+"""An analysis of bundled or simulated data as a URL's query, and back.
+
+The data and the dials are readable parameters. Graphs and knowledge are packed into `graphs`.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from dlcore.errors import InputError
+from dlcore.model import Settings, require_amount
+from dlcore.report import Analysis, SachsSource, SimulatedSource
+from dlcore.report.saving import _analysis, _index
+from dlcore.simulation import Design
+from dlcore.ui.examples import example
+from dlcore.ui.state import penalty_at, penalty_multiple
+
+# A design has hidden causes too.
+_DESIGN = {f.name: "true_hidden" if f.name == "hidden" else f.name for f in fields(Design)}
+DIALS = tuple(f.name for f in fields(Settings))
+NAMES = ("data", "scale", "seed", "threshold", "graphs", *_DESIGN.values(), *DIALS)
+_PACKED = (
+    *("candidates", "found", "knowledge", "suggested", "reasons"),
+    *("reference", "compare", "selected"),
+)
+_MAX_PACKED = 7000
+"""Proxies commonly refuse a URL beyond 8 kB."""
+_MAX_UNPACKED = 3_000_000
+
+
+def query_of(analysis: Analysis) -> tuple[dict[str, str], bool]:
+    """The query, and whether it reproduces the whole analysis. Uploaded data give none."""
+    source = analysis.source
+    if not isinstance(source, SachsSource | SimulatedSource):
+        return {}, False
+    try:
+        start = example(source)
+    except InputError:  # saved by the library, which simulates more than the app
+        return {}, False
+    query = _differences(_readable(analysis), _readable(start)) | _source_query(source)
+    now, before = _packable(analysis), _packable(start)
+    if not (changed := {name: now[name] for name in now if now[name] != before[name]}):
+        return query, True
+    text = json.dumps(changed, separators=(",", ":"), default=lambda number: number.item())
+    packed = base64.urlsafe_b64encode(zlib.compress(text.encode())).decode().rstrip("=")
+    return (query | {"graphs": packed}, True) if len(packed) <= _MAX_PACKED else (query, False)
+
+
+def analysis_of(query: Mapping[str, str]) -> Analysis:
+    analysis = example(_source(query))
+    if "graphs" in query:
+        analysis = _unpacked(analysis, query["graphs"])
+    given = {k: _parsed(query, k, like) for k, like in _readable(analysis).items() if k in query}
+    require_amount("threshold", threshold := given.pop("threshold", 0.0))
+    if "penalty" in given:
+        require_amount("penalty", given["penalty"])
+        given["penalty"] = penalty_at(given["penalty"], analysis)
+    return replace(analysis, settings=replace(analysis.settings, **given), threshold=threshold)
+
+
+def _readable(analysis: Analysis) -> dict[str, Any]:
+    settings = analysis.settings
+    return asdict(settings) | {
+        "max_hidden_shift": float(settings.max_hidden_shift),
+        "penalty": float(penalty_multiple(analysis)),
+        "threshold": float(analysis.threshold),
+    }
+
+
+def _packable(analysis: Analysis) -> dict[str, Any]:
+    index = _index(analysis)
+    return {name: index[name] for name in _PACKED} | {"do": index["study"]["do"]}
+
+
+def _unpacked(start: Analysis, packed: str) -> Analysis:
+    try:
+        stream = zlib.decompressobj()
+        text = stream.decompress(base64.urlsafe_b64decode(packed + "=="), _MAX_UNPACKED)
+        saved = json.loads(text)
+        study = start.study.with_do(saved["do"]) if "do" in saved else start.study
+        return _analysis(_index(start) | {k: saved[k] for k in _PACKED if k in saved}, study)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error):
+        raise InputError("Its graphs are damaged or cut short. Copy the whole link.") from None
+
+
+def _source_query(source: SachsSource | SimulatedSource) -> dict[str, str]:
+    if isinstance(source, SachsSource):
+        now, default = (
+            {"conditions": ",".join(s.conditions), "scale": "log" if s.log else "raw"}
+            for s in (source, SachsSource())
+        )
+        return _differences(now, default)
+    changed = _differences(asdict(source.design), asdict(Design()))
+    design = {_DESIGN[name]: value for name, value in changed.items()}
+    return {"data": "simulated", **design, "seed": str(source.seed)}
+
+
+def _source(query: Mapping[str, str]) -> SachsSource | SimulatedSource:
+    kind, scale = query.get("data", "sachs"), query.get("scale", "log")
+    if kind == "simulated":
+        default = asdict(Design())
+        given = {n: _parsed(query, key, default[n]) for n, key in _DESIGN.items() if key in query}
+        return SimulatedSource(Design(**given), _parsed(query, "seed", 0) if "seed" in query else 0)
+    if kind != "sachs":
+        raise InputError(f"data must be 'sachs' or 'simulated', not '{kind}'.")
+    if scale not in ("log", "raw"):
+        raise InputError(f"scale must be 'log' or 'raw', not '{scale}'.")
+    named = query.get("conditions", ",".join(SachsSource().conditions))
+    return SachsSource(tuple(dict.fromkeys(named.split(","))), scale == "log")
+
+
+def _differences(now: Mapping[str, Any], default: Mapping[str, Any]) -> dict[str, str]:
+    changed = {name: value for name, value in now.items() if value != default[name]}
+    return {name: str(value).lower().removesuffix(".0") for name, value in changed.items()}
+
+
+def _parsed(query: Mapping[str, str], name: str, like: Any) -> Any:
+    """The parameter as a value of the same type as `like`."""
+    text = query[name]
+    try:
+        if isinstance(like, bool):
+            return {"true": True, "false": False}[text]
+        return type(like)(text)
+    except (ValueError, KeyError):
+        kind = {bool: "true or false", int: "a whole number", float: "a number"}[type(like)]
+        raise InputError(f"{name} must be {kind}, not '{text}'.") from None

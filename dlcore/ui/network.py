@@ -1,0 +1,63 @@
+"""The interactive graph: a pyvis network that stays alive in the browser between reruns."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import streamlit as st
+
+from dlcore import figures
+from dlcore.graph import Edge
+from dlcore.ui.cache import cached
+from dlcore.ui.server import vis_address
+
+Action: TypeAlias = Literal["add", "reverse", "delete"]
+Places: TypeAlias = dict[str, tuple[float, float]]
+
+
+@cache
+def asset(name: str) -> str:
+    return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
+
+
+def graph(
+    drawing: "figures.Drawing",
+    key: str,
+    height: int = 420,
+    *,
+    on_move: Callable[[Places], None] | None = None,
+    on_edit: Callable[[Action, Edge], None] | None = None,
+) -> None:
+    """Show a drawing of `dlcore.figures`, with its legend. Build it through `cache.cached`.
+
+    For the user's own variables, draw at `state.positions()` and pass `on_move=state.move`.
+    With `on_edit`, edges can be drawn, reversed and deleted.
+    """
+    handled = st.session_state.setdefault("handled events", {})
+
+    def handle() -> None:
+        for event in st.session_state[key].get("events") or ():
+            if event["number"] <= handled.get(key, 0):
+                continue
+            handled[key] = event["number"]
+            if event["action"] != "move" and on_edit:
+                on_edit(event["action"], tuple(event["edge"]))
+            elif event["action"] == "move" and on_move:
+                on_move({name: (at["x"], at["y"]) for name, at in event["positions"].items()})
+
+    data: dict[str, Any] = {
+        "scene": cached(figures.network_json, drawing),
+        "script": vis_address(),
+        "height": height,
+        "editable": on_edit is not None,
+        "handled": handled.get(key, 0),
+        "alt": f"A graph of {len(drawing.nodes)} nodes and {len(drawing.lines)} edges",
+    }
+    mount = st.components.v2.component(
+        "dlcore_network",
+        html=asset("network.html"),
+        css=asset("network.css"),
+        js=asset("network.js"),
+    )
+    mount(key=key, data=data, height=height, on_events_change=handle)

@@ -1,0 +1,153 @@
+"""The ranking of the user's analysis: computed in the background, and never fitted twice.
+
+result, stale = results.current()   # stops the page if there is nothing to show yet
+result.ranking, result.fit, result.edges
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+import pandas as pd
+import streamlit as st
+
+from dlcore import figures, report, search
+from dlcore.fitting import Fit, fit_each
+from dlcore.graph import Dag
+from dlcore.model import Settings
+from dlcore.progress import Progress, portion
+from dlcore.report import Analysis
+from dlcore.search import Ranking
+from dlcore.study import Study
+from dlcore.ui import state, tasks
+from dlcore.ui.cache import CACHE, MISSING, cached
+
+_LABEL = "Fitting"
+_SPARE_FITS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A finished view of one analysis."""
+
+    analysis: Analysis
+    """What it was computed from. `on_screen` adds how the user displays it."""
+    ranking: Ranking
+    fit: Fit
+    """The graph on show: the best, unless the user picked another."""
+    edges: pd.DataFrame
+    """`ranking.edge_table(fit)`"""
+    ranks: pd.DataFrame
+    """`ranking.table()`, with each graph's name."""
+    verdict: str
+    caveats: tuple[report.Caveat, ...]
+
+    @property
+    def position(self) -> int:
+        return self.ranking.fits.index(self.fit)
+
+
+def current() -> tuple[Result, bool]:
+    """The result and whether it is stale. Without one, says why and stops the page."""
+    result, stale = latest()
+    if result is None:
+        st.stop()
+    return result, stale
+
+
+def latest() -> tuple[Result | None, bool]:
+    """Like `current`, for a page that can do without. Draws one element."""
+    session = state.session()
+    analysis = session.analysis
+    if session.request and not state.has_admitted_graph(analysis):
+        st.empty()
+        return None, False
+    if not (analysis.candidates or analysis.found):
+        with st.container(border=True):
+            st.markdown("No graph is in the running. Search for one, or add your own in Graphs.")
+            st.button("Search for a graph", type="primary", on_click=state.search)
+        return None, False
+    outcome = tasks.background(_LABEL, call(analysis), long=False)
+    if outcome.value and outcome.fresh and not state.positions():
+        state.change(positions=first_layout(outcome.value))
+    return outcome.value, outcome.stale
+
+
+def call(analysis: Analysis) -> partial[Result]:
+    """The computation, without the fields that change only the display."""
+    return partial(
+        _result,
+        replace(analysis, source=None, positions={}, threshold=0.0, reference=None, compare=False),
+    )
+
+
+def first_layout(result: Result) -> dict[str, tuple[float, float]]:
+    return cached(figures.layout, result.ranking.best)
+
+
+def on_screen(result: Result) -> Analysis:
+    """The result's own analysis, displayed as the user has now chosen."""
+    now = state.analysis()
+    return replace(
+        result.analysis,
+        source=now.source,
+        positions=now.positions,
+        threshold=now.threshold,
+        reference=now.reference,
+        compare=now.compare,
+    )
+
+
+def drawing(result: Result) -> "figures.Drawing":
+    picture = cached(Analysis.drawing, on_screen(result), result.ranking)
+    # A hidden cause that appears for the first time keeps its place from then on.
+    if new := {k: at for k, at in picture.positions.items() if k not in state.positions()}:
+        state.move(new)
+    return picture
+
+
+def fits_of(study: Study, dags: Iterable[Dag], settings: Settings, progress: Progress) -> list[Fit]:
+    """The fit of each graph, fitting only those that nobody has under these settings."""
+    dags = list(dags)
+    known = _known_fits(study, settings)
+    fits = {dag: known[dag] for dag in dags if dag in known}
+    if missing := [dag for dag in dags if dag not in fits]:
+        try:
+            for fit in fit_each(study, missing, settings.unscored(), progress):
+                fits[fit.dag] = fit
+        finally:  # what was fitted before a Cancel is kept too
+            remember(study, settings, fits.values())
+    return [fits[dag].rescored(settings) for dag in dags]
+
+
+def remember(study: Study, settings: Settings, fits: Iterable[Fit]) -> None:
+    new, known = {fit.dag: fit for fit in fits}, _known_fits(study, settings)
+    room = _SPARE_FITS + search.max_candidates(len(study.variables)) // 4
+    spare = islice(((dag, fit) for dag, fit in known.items() if dag not in new), room)
+    CACHE.put(("fits", study.digest, settings.unscored()), new | dict(spare))
+
+
+def _known_fits(study: Study, settings: Settings) -> dict[Dag, Fit]:
+    known = CACHE.get(("fits", study.digest, settings.unscored()))
+    return {} if known is MISSING else known
+
+
+def _result(analysis: Analysis, progress: Progress) -> Result:
+    study, settings, knowledge = analysis.study, analysis.settings, analysis.knowledge
+    names = analysis.graphs
+    dags = knowledge.admitted(names, study.variables) if knowledge else names
+    fits = fits_of(study, dags, settings, portion(progress, 0, 0.9))
+    ranking = analysis.annotated(Ranking.of(fits, settings, knowledge))
+    progress(0.9, "Weighing each edge against its rivals")
+    fit, ranks = analysis.shown(ranking), ranking.table()
+    ranks.insert(1, "graph", [names[other.dag] for other in ranking.fits])
+    return Result(
+        analysis,
+        ranking,
+        fit,
+        ranking.edge_table(fit),
+        ranks,
+        report.verdict(ranking),
+        tuple(report.caveats(ranking, fit, data=False)),
+    )

@@ -1,0 +1,67 @@
+"""Runs the search that the user's session asks for, and adopts what it finds."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from dlcore import figures
+from dlcore.graph import Dag
+from dlcore.progress import Progress
+from dlcore.report import Analysis, Search
+from dlcore.search import Knowledge, Ranking, algorithm_2, discover
+from dlcore.study import Study
+from dlcore.ui import network, state, tasks
+from dlcore.ui.cache import cached
+
+_LABEL = "Searching"
+
+
+def advance(show_best: bool) -> None:
+    """Call before anything is drawn from the analysis, since the end of a search changes it."""
+    session = state.session()
+    if (request := session.request) is None:
+        return
+    analysis = session.analysis
+    outcome = tasks.background(
+        _LABEL,
+        partial(_search, analysis.study, request, analysis.knowledge),
+        publish="on_best",
+        draw=_draw_best if show_best else None,
+        lasting=False,
+    )
+    if outcome.running:
+        return
+    tasks.forget(_LABEL)
+    session.request, session.notice = None, outcome.error or session.notice
+    if outcome.fresh and outcome.value:
+        session.analysis = _with_ranking(session.analysis, request, outcome.value)
+    elif outcome.partial is not None:
+        # Others still wait for this search, so it has not returned. Its best graph is known.
+        best = Search((outcome.partial,), request.settings, analysis.knowledge, complete=False)
+        state.remove_search(request.method)
+        state.change(found=(*state.analysis().found, best))
+
+
+def _with_ranking(analysis: Analysis, request: state.Request, ranking: Ranking) -> Analysis:
+    found = analysis.with_search(ranking, 0, request.method, **request.options)
+    # The dials may have moved on since the search began.
+    return replace(found, settings=analysis.settings) if request.settings else found
+
+
+def _search(
+    study: Study,
+    request: state.Request,
+    knowledge: Knowledge,
+    progress: Progress,
+    on_best: Callable[[Dag], None],
+) -> Ranking:
+    if request.method == "algorithm_2":
+        return algorithm_2(study, request.settings, progress=progress, **request.options)
+    return discover(study, request.settings, knowledge, progress=progress, on_best=on_best)
+
+
+def _draw_best(dag: Dag) -> None:
+    st.markdown(f"The best graph so far has **{len(dag.edges)}** edges. Cancel keeps it.")
+    network.graph(cached(figures.draw_graph, dag, state.positions()), "best-so-far", 400)

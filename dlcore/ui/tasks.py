@@ -1,0 +1,167 @@
+"""Long calls from a page: cached, in the background, with progress and Cancel."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from dlcore.parallel import cores
+from dlcore.ui.cache import CACHE, MISSING, call_key
+from dlcore.ui.jobs import Job, Pool
+from dlcore.ui.widgets import literal, show_error
+
+Value = TypeVar("Value")
+
+SERVER = "server"
+"""The user of the work that is done at start-up."""
+PATIENCE = 0.7
+"""Seconds for which a page waits, so that quick work shows no progress bar."""
+_POLL_SECONDS = 0.3
+
+
+def _is_present(user: str) -> bool:
+    return user == SERVER or not runtime.exists() or runtime.get_instance().is_active_session(user)
+
+
+POOL = Pool(CACHE, max(2, cores()), _is_present)
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Value]):
+    value: Value | None
+    """The result. Until it is ready, the last one under the same label, or None."""
+    fresh: bool
+    """Whether `value` is the result of these very arguments."""
+    cancelled: bool = False
+    """After Cancel, a call that returns what it has so far still gives a fresh value."""
+    partial: Any = None
+    error: str | None = None
+
+    @property
+    def stale(self) -> bool:
+        return self.value is not None and not self.fresh
+
+    @property
+    def running(self) -> bool:
+        return not (self.fresh or self.cancelled or self.error)
+
+
+@dataclass
+class _Slot:
+    """What one user has under one label."""
+
+    key: Hashable = None
+    job: Job | None = None
+    value: Any = None
+    fresh: bool = False
+    cancelled: bool = False
+
+
+def background(
+    label: str,
+    call: Callable[..., Value],
+    *,
+    long: bool = True,
+    publish: str | None = None,
+    draw: Callable[[Any], None] | None = None,
+    lasting: bool = True,
+) -> Outcome[Value]:
+    """Run `call(progress=...)` once for each content of its arguments, without blocking the page.
+
+        outcome = background("Resampling", partial(bootstrap, ranking, rounds=100))
+        if outcome.value is not None:
+            with dimmed(outcome.stale):
+                ...
+
+    `call` is a `functools.partial` of a module's function. Progress, Cancel, Start again and
+    errors are drawn here, in one element, and the page reruns when the call ends. `label` is
+    shown, and names the task: new arguments under the same label end the earlier call, as does
+    closing the tab. `long=False` is for refits that follow a dial. `publish` names the keyword
+    through which the call takes a callback for partial results; `draw(partial)` shows the latest.
+    With `lasting=False`, the caller deals with an error or a Cancel, and then calls `forget`.
+    """
+    slots = st.session_state.setdefault("tasks", {})
+    slot, key = slots.setdefault(label, _Slot()), call_key(call, (), {})
+
+    def work(job: Job) -> Value:
+        return call(progress=job, **({publish: job.publish} if publish else {}))
+
+    abandoned = slot.job and slot.job.stopping and not slot.cancelled
+    if key != slot.key or abandoned:
+        if (value := CACHE.get(key)) is MISSING:
+            slot = _Slot(key, POOL.submit(_user(), label, key, work, long), slot.value)
+        else:
+            POOL.release(_user(), label)
+            slot = _Slot(key, None, value, fresh=True)
+        slots[label] = slot
+        if slot.job:
+            slot.job.done.wait(PATIENCE)
+    job = slot.job
+    # After Cancel, a job that others still wait for goes on without this user.
+    ended = job is None or job.done.is_set() or (slot.cancelled and not job.stopping)
+    if job and job.done.is_set() and job.value is not None:
+        slot.value, slot.fresh = job.value, True
+    error = job.error if job else None
+    outcome = Outcome(slot.value, slot.fresh, slot.cancelled and ended, job and job.partial, error)
+    # Always one element, so that those after it keep their places and are not rebuilt.
+    if not ended:
+        _watch(label, slot, draw)
+    elif error and lasting:
+        show_error(error)
+    elif slot.cancelled and lasting:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            older = " The result below is out of date." if outcome.stale else ""
+            st.caption(f"{label} was cancelled.{older}", width="content")
+            st.button("Start again", key=f"again {label}", on_click=_restart, args=(slot,))
+    else:
+        st.empty()
+    return outcome
+
+
+def precompute(call: Callable[..., Value]) -> Value | None:
+    """Do at start-up what `background` will be asked for. A user who comes early joins in."""
+    job = POOL.submit(SERVER, "start", call_key(call, (), {}), lambda job: call(progress=job))
+    job.done.wait()
+    return job.value
+
+
+def forget(label: str | None = None) -> None:
+    """End this user's task and drop its last result; with no label, all of their tasks."""
+    POOL.release(_user(), label)
+    slots = st.session_state.get("tasks", {})
+    for name in [label] if label else list(slots):
+        slots.pop(name, None)
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
+    job = slot.job
+    if job is None or job.done.is_set() or (slot.cancelled and not job.stopping):
+        st.rerun()
+    doing = "waiting for a free core" if job.started is None else literal(job.text)
+    text = " · ".join(filter(None, [f"**{label}**", "stopping" if slot.cancelled else doing]))
+    if slot.value is not None:
+        text += " · :orange-badge[The result below is out of date]"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(job.share, text)
+        st.button("Cancel", key=f"cancel {label}", on_click=_cancel, args=(label, slot))
+    if draw and job.partial is not None:
+        draw(job.partial)
+
+
+def _cancel(label: str, slot: _Slot) -> None:
+    if slot.job and not slot.job.done.is_set():
+        slot.cancelled = True
+        POOL.release(_user(), label)
+
+
+def _restart(slot: _Slot) -> None:
+    slot.key = None
+
+
+def _user() -> str:
+    context = get_script_run_ctx()
+    return context.session_id if context else SERVER

@@ -1,0 +1,107 @@
+"""Small pieces that every page uses, so that all pages look and behave alike."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dlcore.errors import InputError
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit finds links, icons and emoji even in escaped text. An unseen joiner breaks them up.
+_STILL_LIVE = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.IGNORECASE)
+_ROW_HEIGHT = 30
+
+
+def literal(text: object) -> str:
+    """Text that Markdown shows as it is. Use it on anything that may hold a user's names."""
+    return _PUNCTUATION.sub(r"\\\g<0>", _STILL_LIVE.sub("\u2060", str(text)))
+
+
+def show_error(error: object) -> None:
+    st.error(literal(error), icon=":material/error:")
+
+
+def heading(question: str) -> DeltaGenerator:
+    """The top of a page: the question that it answers. Buttons may be added to the row."""
+    row = st.container(horizontal=True, vertical_alignment="center")
+    row.title(question, anchor=False)
+    return row
+
+
+def dimmed(stale: bool, name: str = "result") -> DeltaGenerator:
+    """A container whose content fades while it is out of date."""
+    box = st.container(key=f"result-{name}")
+    # A style, not another key, so that the content is not rebuilt when it turns stale.
+    st.html(f"<style>.st-key-result-{name} {{ opacity: {0.45 if stale else 1} }}</style>")
+    return box
+
+
+def open_tab(labels: Iterable[str], key: str) -> tuple[str, DeltaGenerator]:
+    """Draw tabs, and return the open one's label and container. Fill only that one."""
+    labels = list(labels)
+    remembered = st.session_state.setdefault("tabs", {})
+    if key not in st.session_state and remembered.get(key) in labels:
+        st.session_state[key] = remembered[key]
+    tabs = st.tabs(labels, key=key, on_change="rerun")
+    position = next((k for k, tab in enumerate(tabs) if tab.open), 0)
+    remembered[key] = labels[position]
+    return labels[position], tabs[position]
+
+
+def chart(figure: "Figure", key: str) -> None:
+    """Show a plotly figure. Build it through `cache.cached`."""
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def table(frame: pd.DataFrame, rows: int = 10, **options: Any) -> Any:
+    """A compact `st.dataframe` that scrolls beyond `rows`."""
+    height = 37 + _ROW_HEIGHT * max(1, min(rows, len(frame)))
+    return st.dataframe(frame, height=height, row_height=_ROW_HEIGHT, hide_index=True, **options)
+
+
+def download(label: str, file_name: str, build: Callable[[], bytes | str], **options: Any) -> None:
+    """A download that is built only when clicked. `build` must not use Streamlit."""
+    options = {"icon": ":material/download:", "key": f"download {file_name}"} | options
+    st.download_button(label, build, file_name, on_click="ignore", **options)
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    value: Any,
+    on_change: Callable[[Any], object],
+    key: str,
+    **options: Any,
+) -> None:
+    """A widget that shows `value` and reports each change, so that the state is the only truth."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+
+
+def attempt(action: Callable[..., object], where: str) -> Callable[..., None]:
+    """A callback whose InputError is kept for `refusal(where)`, in place of stopping the page."""
+
+    def guarded(*args: Any) -> None:
+        st.session_state.pop(f"refusal {where}", None)
+        try:
+            action(*args)
+        except InputError as error:
+            st.session_state[f"refusal {where}"] = str(error)
+
+    return guarded
+
+
+def refusal(where: str) -> None:
+    """Show why the last `attempt` failed, once."""
+    place = st.empty()
+    if message := st.session_state.pop(f"refusal {where}", None):
+        with place:
+            show_error(message)

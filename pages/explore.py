@@ -1,0 +1,32 @@
+"""What causes what?"""
+
+import streamlit as st
+
+from dlcore.ui import network, panels, results, state
+from dlcore.ui.widgets import dimmed, heading, open_tab
+
+DETAILS = {
+    "Edges": panels.edges,
+    "Ranking": panels.ranking,
+    "Hidden causes": panels.hidden_causes,
+    "Perturbations": panels.perturbations,
+}
+
+actions = heading("What causes what?")
+result, stale = results.current()
+with actions:
+    panels.search_again()
+    panels.export(result)
+
+with dimmed(stale):
+    panels.verdict(result)
+    panels.selection(result)
+    left, right = st.columns([10, 9], gap="medium")
+    with left:
+        network.graph(results.drawing(result), "graph", 450, on_move=state.move)
+        panels.display_controls()
+    with right:
+        label, tab = open_tab(DETAILS, "details")
+        with tab:
+            DETAILS[label](result)
+    panels.notes(result)

@@ -1,0 +1,1 @@
+"""Which graphs are in the running?"""
