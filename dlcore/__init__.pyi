@@ -1,5 +1,6 @@
 from . import baselines as baselines
 from . import datasets as datasets
+from . import experiments as experiments
 from . import figures as figures
 from . import files as files
 from . import inference as inference
@@ -20,7 +21,20 @@ from .graph import MixedGraph as MixedGraph
 from .graph import class_size as class_size
 from .graph import cpdag as cpdag
 from .graph import equivalent_dags as equivalent_dags
+from .inference import bootstrap as bootstrap
+from .inference import check as check
+from .inference import condition_hits as condition_hits
+from .inference import dial_path as dial_path
+from .inference import effects_of as effects_of
+from .inference import goodness_of_fit as goodness_of_fit
+from .inference import held_out_likelihood as held_out_likelihood
+from .inference import identifiability as identifiability
+from .inference import leave_one_out as leave_one_out
+from .inference import next_experiments as next_experiments
+from .inference import predict_setting as predict_setting
+from .inference import residual_correlations as residual_correlations
 from .inference import risk_curves as risk_curves
+from .inference import shape_notices as shape_notices
 from .inference import worst_case_risk as worst_case_risk
 from .metrics import compare_graphs as compare_graphs
 from .metrics import wrong_edges as wrong_edges

@@ -7,7 +7,7 @@ import pandas as pd
 
 from dlcore.errors import InputError
 from dlcore.fitting import Fit
-from dlcore.inference.baseline import at_rest
+from dlcore.inference.refitting import at_rest
 from dlcore.model import Model, require_amount
 
 _STEPS, _ZOOMS = np.linspace(-1, 1, 7), 14

@@ -1,0 +1,120 @@
+"""The winning graph along one setting."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from dlcore.errors import InputError
+from dlcore.fitting import Fit, fit_each
+from dlcore.graph import Dag
+from dlcore.inference.hidden import active_hidden, at_bound
+from dlcore.inference.stability import CONTENDERS
+from dlcore.model import MAX_HIDDEN, Settings, bic_penalty, require_choice
+from dlcore.progress import Cancelled, Progress, portion, silent
+from dlcore.search import Ranking, discover
+
+Dial: TypeAlias = Literal["penalty", "hidden", "max_hidden_shift"]
+
+
+@dataclass(frozen=True, eq=False)
+class DialPath:
+    """The best fit at each value of one setting, with the others held."""
+
+    dial: Dial
+    dag: Dag
+    """The winner at the original settings."""
+    fits: dict[float, Fit] = field(repr=False)
+
+    def table(self) -> pd.DataFrame:
+        """A row a value. `changes` counts the pairs that differ from the original winner."""
+        rows = []
+        for value, fit in self.fits.items():
+            differs = fit.dag.adjacency != self.dag.adjacency
+            rows.append(
+                {
+                    "value": value,
+                    "score": fit.score,
+                    "loss": fit.loss,
+                    "edges": len(fit.dag.edges),
+                    "changes": int(np.triu(differs | differs.T).sum()),
+                    "at_bound": bool(at_bound(fit)),
+                    "empty_hidden": fit.settings.hidden - active_hidden(fit),
+                    "degenerate": fit.degenerate,
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def survival(self) -> pd.DataFrame:
+        """Edges (the original first) by values: 1 if present, −1 if reversed, 0 if absent."""
+        edges = dict.fromkeys(self.dag.edges)
+        for fit in self.fits.values():
+            edges |= {(a, b): None for a, b in fit.dag.edges if (b, a) not in edges}
+        columns = {}
+        for value, fit in self.fits.items():
+            own = set(fit.dag.edges)
+            columns[value] = [((a, b) in own) - ((b, a) in own) for a, b in edges]
+        return pd.DataFrame(
+            columns, pd.MultiIndex.from_tuples(list(edges), names=["cause", "effect"])
+        )
+
+
+def dial_path(
+    ranking: Ranking,
+    dial: Dial,
+    values: Iterable[float] | None = None,
+    seed: int = 0,
+    *,
+    search: bool = True,
+    progress: Progress = silent,
+) -> DialPath:
+    """Turn λ (`penalty`), h̄ (`hidden`) or C_ψ (`max_hidden_shift`), and see which graph wins.
+
+    The ranking's candidates compete at every value. With `search`, so does the graph that a new
+    search finds at any of the values.
+    """
+    require_choice("dial", dial, Dial)
+    study, knowledge = ranking.study, ranking.knowledge
+    steps: dict[Any, Settings] = {
+        value: replace(ranking.settings, **{str(dial): value})  # type: ignore[arg-type]
+        for value in sorted(_usual_values(ranking, dial) if values is None else values)
+    }
+    if not steps:
+        raise InputError("Give at least one value of the dial.")
+    dags = dict.fromkeys(fit.dag for fit in ranking.fits[:CONTENDERS])
+    begin = 0.6 * search
+    for k, settings in enumerate(steps.values() if search else ()):
+        stage = portion(progress, begin * k / len(steps), begin * (k + 1) / len(steps))
+        found = discover(study, settings, knowledge, seed, progress=stage)
+        if not found.complete:
+            raise Cancelled
+        dags[found.best.dag] = None
+    shared: Settings | None = None
+    fits, best, marks = [], {}, np.linspace(begin, 1, len(steps) + 1).tolist()
+    for k, (value, settings) in enumerate(steps.items()):
+        if settings.unscored() != shared:
+            stage = portion(progress, marks[k], marks[k + 1])
+            shared, fits = settings.unscored(), list(fit_each(study, list(dags), settings, stage))
+        best[value] = Ranking.of(fits, settings).best
+    return DialPath(dial, ranking.best.dag, best)
+
+
+def _usual_values(ranking: Ranking, dial: Dial) -> set[float]:
+    settings, size = ranking.settings, ranking.study.total_size
+    if dial == "penalty":
+        own = settings.penalty_for(size)
+        usual = (factor * bic_penalty(size) for factor in (0.5, 1, 2, 4, 8, 16))
+        return {own, *(value for value in usual if not np.isclose(value, own))}
+    if dial == "hidden":
+        most = min(max(settings.hidden + 1, 3), MAX_HIDDEN, len(ranking.study.variables) - 1)
+        return set(range(most + 1))
+    if not settings.hidden or settings.hidden_covariance == "full":
+        cause = (
+            "The full hidden covariance has no"
+            if settings.hidden
+            else "With no hidden cause there is no"
+        )
+        raise InputError(f"{cause} bound on hidden shifts (C_ψ) to turn. Choose another dial.")
+    return {0, 0.5, 1, 2, 4, settings.max_hidden_shift}

@@ -1,0 +1,171 @@
+"""The paper's sufficient conditions for identifying a graph (Theorems 1 to 3, 5 and 6)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from dlcore.errors import listed
+from dlcore.fitting import Fit
+from dlcore.fitting.optima import polish
+from dlcore.fitting.problem import pose
+from dlcore.graph import require_known
+from dlcore.inference.hidden import LEAST_LOADING, active_hidden, at_bound
+from dlcore.inference.hits import Hits, condition_hits
+from dlcore.inference.significance import LEVEL
+from dlcore.search.knowledge import reachable
+
+
+class Requirement(NamedTuple):
+    met: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class Identifiability:
+    answer: Literal["yes", "partly", "no"]
+    """`partly`: the sufficient conditions fail, and the data may still decide some edges."""
+    text: str
+    requirements: tuple[Requirement, ...]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
+    """Whether the perturbations suffice to identify the whole graph, or one target's causes.
+
+    The conditions are checked on the fit, and a variance counts as changed only if significantly
+    so. A target needs only its ancestors perturbed, or itself and its descendants.
+    """
+    study, p = fit.study, len(fit.study.variables)
+    subject = "the whole graph" if target is None else f"the causes of '{target}'"
+    require_known(set() if target is None else {target}, study.variables)
+    hits = condition_hits(fit)
+    changed = ((hits.variance_p < LEVEL) | hits.held).to_numpy(bool) | study.held[0] & ~study.held[
+        1:
+    ]
+    if reason := _no_perturbation(fit, hits, changed):
+        consequence = "Equivalent graphs then fit alike, so directions stay open"
+        consequence += (
+            ", and an edge cannot be told from a hidden cause."
+            if fit.settings.hidden
+            else " except at colliders."
+        )
+        text = f"These data cannot identify {subject}. {reason} {consequence}"
+        return Identifiability("no", text, (Requirement(False, reason),))
+    groups = {"every variable": np.ones(p, dtype=bool)}
+    if target is not None:
+        k, reach = study.variables.index(target), reachable(fit.dag.adjacency)
+        groups = {f"'{target}' and all its descendants": reach[k] | (np.arange(p) == k)}
+        if reach[:, k].any():
+            groups[f"every ancestor of '{target}'"] = reach[:, k]
+    shifted = _hidden_shifted(fit)
+    options = [
+        tuple(_requirements(fit, hits, changed, shifted, *group)) for group in groups.items()
+    ]
+    requirements = min(options, key=lambda option: sum(not each.met for each in option))
+    if unmet := [each.text for each in requirements if not each.met]:
+        text = f"The perturbations may decide only part of {subject}. {unmet[0]}"
+        return Identifiability("partly", text, requirements)
+    text = f"The perturbations are enough to identify {subject}, if the model is right."
+    return Identifiability("yes", text, requirements)
+
+
+def _no_perturbation(fit: Fit, hits: Hits, changed: np.ndarray) -> str:
+    if len(fit.study.conditions) == 1:
+        return "There is only one condition."
+    if changed.any():
+        return ""
+    if (hits.mean_p < LEVEL).any(axis=None):
+        return "The perturbations move only means, and the method learns from changes in variance."
+    return "No condition clearly changes the variance of any variable's noise."
+
+
+def _requirements(
+    fit: Fit, hits: Hits, changed: np.ndarray, shifted: bool, who: str, group: np.ndarray
+) -> Iterator[Requirement]:
+    names, hidden = np.array(fit.study.variables, dtype=object), active_hidden(fit) > 0
+    equal = fit.settings.noise == "equal"
+    needed = 2 if shifted or (hidden and not equal) else 1
+    broad = changed[:, group].all(axis=1)
+    text = (
+        f"{'Two conditions' if needed == 2 else 'One condition'} should change the noise of {who}, "
+        f"and {int(broad.sum()) or 'none'} {'do' if broad.sum() > 1 else 'does'}."
+    )
+    if (missed := group & ~changed.any(axis=0)).any():
+        text += f" No condition changes {listed(names[missed], 4)}."
+    yield Requirement(bool(broad.sum() >= needed), text)
+    if not equal:
+        alike = [" → ".join(names[pair]) for pair in _in_proportion(fit, hits, group, hidden)]
+        found = f"the two ends of {listed(alike, 3)} change alike" if alike else "they do"
+        yield Requirement(
+            not alike, f"Linked variables should change in unequal proportions, and {found}."
+        )
+    if shifted:
+        yield from _for_shifted_hidden(fit, hits, who, group)
+
+
+def _for_shifted_hidden(fit: Fit, hits: Hits, who: str, group: np.ndarray) -> Iterator[Requirement]:
+    model = hits.model
+    shared = np.einsum("ka,eab,kb->ek", model.loadings, model.hidden, model.loadings)
+    stronger = np.abs(model.noise - model.noise[0]) > np.abs(shared - shared[0])
+    met = bool((stronger | model.held)[1:, group].all(axis=1).any())
+    yield Requirement(
+        met,
+        f"The hidden causes are perturbed too, so some condition should hit {who} harder directly "
+        f"than through them, and {'one' if met else 'none'} does.",
+    )
+    tight = at_bound(fit)
+    found = f"it is reached in {listed(tight, 3)}" if tight else "it does"
+    yield Requirement(
+        not tight, f"The bound on hidden shifts (C_ψ) should leave room, and {found}."
+    )
+    # Given all else, a hidden cause links any two of the variables that it acts on, or their parents.
+    maps = np.eye(len(group)) - fit.standardized.effects
+    touched = np.abs(maps.T @ fit.standardized.loadings) >= LEAST_LOADING
+    moral = (maps != 0).T @ (maps != 0)
+    met = bool((touched @ touched.T & ~moral).any())
+    yield Requirement(
+        met,
+        "The hidden causes should link two variables that the graph keeps apart, and they "
+        + ("do." if met else "do not."),
+    )
+
+
+def _hidden_shifted(fit: Fit) -> bool:
+    """Whether holding the hidden causes' variance fixed fits significantly worse."""
+    study = fit.study
+    if not active_hidden(fit):
+        return False
+    fixed = pose(study, replace(fit.settings, max_hidden_shift=0, hidden_covariance="scaled"))
+    loss = polish(fixed, fit.dag.adjacency.copy(), fit.optimum.theta).loss
+    h = fit.settings.hidden
+    each = h * (h + 1) // 2 if fit.settings.hidden_covariance == "full" else 1
+    gain = max(study.total_size * (loss - fit.optimum.loss), 0)
+    return bool(chdtrc(each * (len(study.conditions) - 1), gain) < LEVEL)
+
+
+def _in_proportion(fit: Fit, hits: Hits, group: np.ndarray, hidden: bool) -> np.ndarray:
+    """The edges within the group whose ends may change in one proportion in all conditions.
+
+    Without hidden causes this is asked of the variances, and with them of their changes.
+    """
+    set_somewhere = fit.study.held.any(axis=0)
+    free = group & ~set_somewhere
+    pairs = np.argwhere(fit.dag.adjacency & free & free[:, None])
+    values, variances = hits.model.noise, (hits.model.noise * hits.log_errors) ** 2
+    if hidden:
+        values, variances = values[1:] - values[0], variances[1:] + variances[0]
+    (x, y), (x_variance, y_variance) = values.T[pairs.T], variances.T[pairs.T]
+    # The least χ² over lines through the origin, on grids of angles that close in on it.
+    angle, misfit = np.zeros(len(pairs)), np.zeros((len(pairs), 1))
+    for reach in np.pi / 2 / 8.0 ** np.arange(5):
+        grid = angle[:, None] + np.linspace(-reach, reach, 33)
+        cos, sin = np.cos(grid)[:, :, None], np.sin(grid)[:, :, None]
+        spread = sin**2 * x_variance[:, None] + cos**2 * y_variance[:, None]
+        misfit = ((sin * x[:, None] - cos * y[:, None]) ** 2 / spread).sum(axis=2)
+        angle = grid[np.arange(len(pairs)), misfit.argmin(axis=1)]
+    return pairs[chdtrc(max(len(values) - 1, 1), misfit.min(axis=1)) >= LEVEL]

@@ -1,0 +1,139 @@
+"""Where a fit misses: in its residuals' correlations, in curved effects and in heavy tails."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtr
+
+from dlcore.errors import listed
+from dlcore.fitting import Fit
+from dlcore.inference.resampling import standardized_covariances, standardized_rows
+from dlcore.inference.significance import holm
+
+# A notice needs both significance and a size that matters.
+_LEVEL, _LEAST_CURVED_SHARE, _LEAST_KURTOSIS = 0.01, 0.02, 1.0
+_LEAST_ROWS = 20
+
+
+class Notice(NamedTuple):
+    kind: Literal["nonlinear", "heavy_tails"]
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def residual_correlations(fit: Fit) -> pd.DataFrame:
+    """A row for each condition and pair of variables, the clearest misfit first.
+
+    `observed` is the correlation of what the two variables' parents leave unexplained, `expected`
+    what the hidden causes account for, and `excess` the difference. `p_value` is adjusted for the
+    number of rows in the table. Do-targets have no residual.
+    """
+    study = fit.study
+    first, second = np.triu_indices(len(study.variables), 1)
+    e, pair = np.nonzero(~study.held[:, first] & ~study.held[:, second])
+    a, b = first[pair], second[pair]
+    observed, expected = (
+        np.clip(c[e, a, b] / np.sqrt(c[e, a, a] * c[e, b, b] + 1e-300), -1 + 1e-12, 1 - 1e-12)
+        for c in fit.standardized.residual_pair(standardized_covariances(study))
+    )
+    freedom = np.maximum(np.array(study.sizes)[e] - 3, 0)
+    z = np.abs(np.arctanh(observed) - np.arctanh(expected)) * np.sqrt(freedom)
+    names = np.array(study.variables, dtype=object)
+    columns = {
+        "condition": np.array(study.conditions, dtype=object)[e],
+        "first": names[a],
+        "second": names[b],
+        "observed": observed,
+        "expected": expected,
+        "excess": observed - expected,
+        "p_value": holm(2 * ndtr(-z)),
+    }
+    order = np.argsort(-z, kind="stable")
+    return pd.DataFrame({name: column[order] for name, column in columns.items()})
+
+
+def shape_notices(fit: Fit) -> list[Notice]:
+    """Curved effects and heavy tails. Only rows can show them: covariances give no notice."""
+    if fit.study.samples is None:
+        return []
+    rows, notices = standardized_rows(fit.study), []
+    if curved := _curved_edges(fit, rows):
+        notices.append(
+            Notice(
+                "nonlinear",
+                f"The relation is curved along {listed(curved, 4)}. A weight there is an average "
+                "slope, and the curve can pass for an edge or a hidden cause. A transform, such "
+                "as the logarithm, may straighten it.",
+            )
+        )
+    kurtosis, error = excess_kurtosis(fit, rows)
+    heavy = np.flatnonzero((kurtosis > _LEAST_KURTOSIS) & (kurtosis > 6 * error))
+    if names := [fit.study.variables[k] for k in heavy[np.argsort(-kurtosis[heavy])]]:
+        notices.append(
+            Notice(
+                "heavy_tails",
+                f"The noise has heavy tails in {listed(names, 4)}. The method does not need "
+                "Gaussian noise, but a few extreme rows can sway variances: look for outliers, "
+                "and see whether the edges survive resampling.",
+            )
+        )
+    return notices
+
+
+def excess_kurtosis(fit: Fit, rows: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Of each variable's residual, pooled over conditions, and its error were it Gaussian."""
+    total, count = np.zeros((2, len(fit.study.variables)))
+    for block, held in zip(rows, fit.study.held, strict=True):
+        if (n := len(block)) > 3:
+            squares = (block - block @ fit.standardized.effects.T) ** 2
+            plain = (squares**2).mean(axis=0) / (squares.mean(axis=0) ** 2 + 1e-300)
+            total += ~held * n * (plain * (n + 1) / (n - 1) - 3)
+            count += ~held * n
+    count = np.maximum(count, 1)
+    return total / count, np.sqrt(24 / count)
+
+
+def _curved_edges(fit: Fit, rows: list[np.ndarray]) -> list[str]:
+    """The edges whose effect's residual follows the square or the cube of the cause.
+
+    Each condition gives score tests that hold under unequal variances and heavy tails.
+    """
+    causes, effects = np.nonzero(fit.dag.adjacency)
+    statistic, freedom, explained, count = np.zeros((4, len(causes)))
+    for block, held in zip(rows, fit.study.held, strict=True):
+        if (n := len(block)) < _LEAST_ROWS:
+            continue
+        line = _unit(block)
+        clipped, curves = np.clip(line, -3, 3), []
+        residuals = (block - block @ fit.standardized.effects.T)[:, effects]
+        residuals = _unit(_beyond(residuals, line[:, causes]))
+        tested = ~held[effects] & line.any(axis=0)[causes]
+        for curve in (clipped * clipped, clipped * clipped * clipped):
+            curves.append(_unit(_beyond(curve - curve.mean(axis=0), line, *curves)))
+            products = curves[-1][:, causes] * residuals
+            statistic += tested * products.sum(axis=0) ** 2 / ((products**2).sum(axis=0) + 1e-300)
+            explained += tested * (n * products.mean(axis=0) ** 2 - 1)
+        freedom += 2 * tested
+        count += n * tested
+    shares = explained / np.maximum(count, 1)
+    clear = holm(chdtrc(np.maximum(freedom, 1), statistic)) < _LEVEL
+    return [
+        " → ".join(fit.dag.edges[i])
+        for i in np.argsort(-shares)
+        if clear[i] and shares[i] > _LEAST_CURVED_SHARE
+    ]
+
+
+def _unit(columns: np.ndarray) -> np.ndarray:
+    """Centred columns scaled to variance 1, or 0 if nothing but rounding is left of them."""
+    spread = np.sqrt((columns**2).mean(axis=0))
+    return columns / np.where(spread > 1e-9, spread, np.inf)
+
+
+def _beyond(columns: np.ndarray, *bases: np.ndarray) -> np.ndarray:
+    for basis in bases:
+        columns = columns - basis * (columns * basis).mean(axis=0)
+    return columns
