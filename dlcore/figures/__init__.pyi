@@ -6,6 +6,10 @@ from .charts import loadings_chart as loadings_chart
 from .charts import scatter_chart as scatter_chart
 from .drawing import Drawing as Drawing
 from .drawing import Stroke as Stroke
+from .experiments import curves_chart as curves_chart
+from .experiments import draw_consensus as draw_consensus
+from .experiments import hidden_direction_chart as hidden_direction_chart
+from .experiments import wrong_edges_chart as wrong_edges_chart
 from .geometry import Positions as Positions
 from .graphs import draw_comparison as draw_comparison
 from .graphs import draw_graph as draw_graph

@@ -8,11 +8,12 @@ import jinja2
 
 from dlcore import figures
 from dlcore.figures import palette
+from dlcore.files.names import counted
 from dlcore.metrics import compare_graphs
 from dlcore.report.analysis import Analysis
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
-from dlcore.report.words import STATUS_WORDS, caveats, settings_in_words, verdict
+from dlcore.report.words import caveats, rank_in_words, settings_in_words, status_in_words, verdict
 from dlcore.search import TIE, Ranking
 
 _RANKS = 15
@@ -53,7 +54,9 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         settings=settings_in_words(ranking),
         script=python_script(analysis, ranking),
         versions={"Python": python_version()} | {name: version(name) for name in _PACKAGES},
-        statuses=STATUS_WORDS,
+        counted=counted,
+        status_in_words=status_in_words,
+        rank_in_words=rank_in_words,
         palette=palette,
         tie=TIE,
     )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dlcore.errors import listed
 from dlcore.figures.hidden import notable_loadings
@@ -11,12 +11,6 @@ from dlcore.files.names import counted
 from dlcore.fitting import Fit
 from dlcore.model import bic_penalty
 from dlcore.search import Ranking
-
-STATUS_WORDS = {
-    "supported": "supported",
-    "direction_open": "direction open",
-    "uncertain": "uncertain",
-}
 
 
 class Caveat(NamedTuple):
@@ -84,6 +78,20 @@ def settings_in_words(ranking: Ranking) -> list[tuple[str, str, str]]:
         "complexity": ("Complexity count", settings.complexity),
     }
     return [(*row, ranking.reasons.get(name, "")) for name, row in rows.items()]
+
+
+def status_in_words(status: str, imposed: bool) -> str:
+    return "imposed" if imposed else status.replace("_", " ")
+
+
+def rank_in_words(row: Any) -> str:
+    """What is special about a row of `Ranking.table()`, if anything."""
+    notes = {
+        "tied": row.tied and row.rank > 1,
+        "not converged": not row.converged,
+        "degenerate": row.degenerate,
+    }
+    return ", ".join(note for note, holds in notes.items() if holds)
 
 
 def _of_search(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:

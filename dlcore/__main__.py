@@ -1,0 +1,3 @@
+from dlcore.cli import main
+
+main()

@@ -1,0 +1,148 @@
+"""The groups of options that commands share."""
+
+import csv
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace output files that exist.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+
+
+def option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take dataclasses, whose fields typer then sees as its options."""
+    own = inspect.signature(command).parameters
+    groups = {
+        name: inspect.signature(parameter.annotation).parameters
+        for name, parameter in own.items()
+        if is_dataclass(parameter.annotation)
+    }
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        for name, members in groups.items():
+            values[name] = own[name].annotation(**{key: values.pop(key) for key in members})
+        command(**values)
+
+    flat = [
+        member.replace(kind=member.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for member in groups.get(name, {name: parameter}).values()
+    ]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {member.name: member.annotation for member in flat}
+    return run
+
+
+def names_in(values: Iterable[str] | None) -> tuple[str, ...] | None:
+    """The names in a repeated, comma-separated option. One with a comma goes in double quotes."""
+    rows = csv.reader((value.replace("\n", ",") for value in values or ()), skipinitialspace=True)
+    return tuple(name.strip() for row in rows for name in row if name.strip()) if values else None
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    data: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="DATA...", help="Files, folders, a saved analysis (.dlcore), or 'sachs'."
+        ),
+    ]
+    condition: Annotated[str | None, option("COLUMN", "The column of conditions.")] = None
+    control: Annotated[str | None, option("NAME", "The unperturbed condition.")] = None
+    conditions: Annotated[list[str] | None, option("A,B", "The conditions to keep.")] = None
+    variables: Annotated[list[str] | None, option("A,B", "The variables to keep.")] = None
+    transform: Annotated[
+        Literal["auto", "log", "arcsinh", "none"] | None,
+        typer.Option(help="auto, the default, transforms only skewed data, and says so."),
+    ] = None
+    cofactor: Annotated[float | None, option("C", "The c of arcsinh(x / c).")] = None
+    do: Annotated[
+        list[str] | None, option("CONDITION=A,B", "Variables that a condition sets from outside.")
+    ] = None
+    targets: Annotated[str | None, option("COLUMN", "The column of do-targets.")] = None
+    indicators: Annotated[list[str] | None, option("A,B", "Columns that mark treatments.")] = None
+    tables: Annotated[list[str] | None, option("A,B", "The files and sheets to keep.")] = None
+    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None
+    header: Annotated[bool | None, typer.Option(help="Whether the first row holds names.")] = None
+
+
+@dataclass(frozen=True)
+class GraphOptions:
+    graph: Annotated[
+        list[str] | None,
+        option(
+            "GRAPH",
+            "A candidate: a file, edges such as 'A -> B; B -> C', or a Sachs network's name. "
+            "Repeat it for more.",
+            "--graph",
+            "-g",
+        ),
+    ] = None
+    equivalent: Annotated[
+        bool, typer.Option("--equivalent", help="Add each graph's whole equivalence class.")
+    ] = False
+    matrix_rows: Annotated[
+        Literal["cause", "effect"] | None, typer.Option(help="What a matrix's rows are.")
+    ] = None
+    reference: Annotated[str | None, option("GRAPH", "A graph to compare the result with.")] = None
+
+
+@dataclass(frozen=True)
+class SettingOptions:
+    hidden: Annotated[int | None, option("N", "The most hidden causes (h̄).")] = None
+    max_hidden_shift: Annotated[
+        float | None, option("X", "How far a condition may raise their variance (C_ψ).")
+    ] = None
+    noise: Annotated[
+        Literal["shift", "equal", "free"] | None,
+        typer.Option(help="Perturbations add variance, add the same to all, or do anything."),
+    ] = None
+    penalty: Annotated[float | None, option("X", "The price of complexity (λ).")] = None
+    penalty_bic: Annotated[float | None, option("X", "λ in multiples of BIC; 2 by default.")] = None
+    complexity: Annotated[
+        Literal["balanced", "moral"] | None, typer.Option(help="What λ is charged on.")
+    ] = None
+    hidden_covariance: Annotated[
+        Literal["scaled", "full"] | None, typer.Option(help="How hidden causes may change.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class KnowledgeOptions:
+    require: Annotated[list[str] | None, option("'A -> B'", "Impose an edge.")] = None
+    forbid: Annotated[list[str] | None, option("'A -> B'", "Rule out a direction.")] = None
+    no_link: Annotated[list[str] | None, option("A,B", "Rule out both directions.")] = None
+    tier: Annotated[
+        list[str] | None, option("A,B", "A tier, earliest first: none causes an earlier one.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    out: Annotated[
+        list[Path] | None,
+        option(
+            "FILE",
+            "Write a report (.html), the analysis (.dlcore), a picture (.svg, .png), the edges "
+            "(.csv), all tables (.xlsx), a script (.py) or the graph (.txt, .dot, ...). Repeat it "
+            "for more.",
+            "--out",
+            "-o",
+        ),
+    ] = None
+    threshold: Annotated[
+        float | None, option("X", "Hide edges of a smaller standardized weight.")
+    ] = None
+    force: Force = False
+    as_json: Json = False

@@ -1,0 +1,161 @@
+"""A result for people, for programs, and in files."""
+
+import json
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dlcore import figures, files, report
+from dlcore.cli.destinations import check_destinations
+from dlcore.cli.options import DataOptions, GraphOptions, OutputOptions
+from dlcore.cli.terminal import printable, say
+from dlcore.errors import InputError, listed
+from dlcore.files.names import counted
+from dlcore.files.text import write_file
+from dlcore.metrics import Comparison, compare_graphs
+from dlcore.model import require_amount
+from dlcore.report import Analysis
+from dlcore.report.words import rank_in_words, status_in_words
+from dlcore.search import Ranking
+
+_RANKS = 10
+_WRITERS: dict[str, Callable[[Analysis, Ranking], bytes]] = {
+    ".html": lambda *result: report.html_report(*result).encode(),
+    ".dlcore": lambda analysis, _: report.analysis_bytes(analysis),
+    ".svg": lambda analysis, ranking: figures.graph_svg(analysis.drawing(ranking)).encode(),
+    ".png": lambda analysis, ranking: figures.graph_png(analysis.drawing(ranking)),
+    ".loadings.csv": report.loadings_csv,
+    ".csv": report.edges_csv,
+    ".xlsx": report.results_xlsx,
+    ".py": lambda *result: report.python_script(*result).encode(),
+}
+
+
+def check_outputs(options: OutputOptions, data: DataOptions, graphs: GraphOptions) -> None:
+    require_amount("--threshold", options.threshold or 0)
+    inputs = [*data.data, *(graphs.graph or ()), *filter(None, [graphs.reference])]
+    check_destinations(options.out or (), options.force, inputs)
+    for path in options.out or ():
+        _ending(path)
+
+
+def deliver(
+    analysis: Analysis, ranking: Ranking, options: OutputOptions, brief: bool = False
+) -> None:
+    """Write the files and print the result: if `brief`, just the verdict and the caveats."""
+    if options.threshold is not None:
+        analysis = replace(analysis, threshold=options.threshold)
+    try:
+        for path in options.out or ():
+            if writer := _WRITERS.get(_ending(path)):
+                write_file(path, writer(analysis, ranking))
+            else:
+                files.write_graph(analysis.shown(ranking).dag, path)
+            say(f"Wrote {path}")
+    finally:  # a full disk must not cost the result of a long search
+        if options.as_json:
+            print(json.dumps(_document(analysis, ranking), indent=2, allow_nan=False))
+        else:
+            print("\n\n".join(_paragraphs(analysis, ranking, brief)))
+
+
+def _ending(path: Path) -> str:
+    endings = dict.fromkeys([*_WRITERS, *(about.suffix for about in files.GRAPH_FORMATS.values())])
+    if ending := max(filter(path.name.lower().endswith, endings), key=len, default=""):
+        return ending
+    raise InputError(f"'{path}' names no kind of output. End it with one of {listed(endings, 20)}.")
+
+
+def _comparison(analysis: Analysis, ranking: Ranking) -> Comparison | None:
+    reference = analysis.reference if analysis.compare else None
+    return reference and compare_graphs(analysis.shown(ranking).dag, reference.dags[0])
+
+
+def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
+    study, fit = ranking.study, analysis.shown(ranking)
+    tables = {
+        title.lower(): table.astype(object)
+        .where(table.notna() & ~table.isin([float("inf"), float("-inf")]), None)
+        .to_dict("records")
+        for title, table in report.result_tables(analysis, ranking).items()
+    }
+    for row, other in zip(tables["ranking"], ranking.fits, strict=True):
+        row["dag"] = other.dag.edges
+    comparison = _comparison(analysis, ranking)
+    return {
+        "verdict": report.verdict(ranking, analysis.graphs.get(ranking.best.dag)),
+        "complete": ranking.complete,
+        "caveats": [caveat._asdict() for caveat in report.caveats(ranking, fit)],
+        "variables": study.variables,
+        "settings": asdict(fit.settings) | {"penalty": fit.settings.penalty_for(study.total_size)},
+        "reasons": dict(ranking.reasons),
+        "shown": ranking.fits.index(fit) + 1,
+        "comparison": comparison and asdict(comparison),
+        **tables,
+    }
+
+
+def _paragraphs(analysis: Analysis, ranking: Ranking, brief: bool) -> list[str]:
+    fit = analysis.shown(ranking)
+    parts = [_filled(report.verdict(ranking, analysis.graphs.get(ranking.best.dag)))]
+    if not brief:
+        parts += _tables(report.result_tables(analysis, ranking))
+        parts += [
+            _filled(f"Hidden cause {name}, standardized loadings: {_amounts(loadings)}")
+            for name, loadings in figures.notable_loadings(fit).items()
+        ]
+        settings = report.settings_in_words(ranking)
+        parts += [_list("Settings", [f"{a}: {b}. {why}" for a, b, why in settings])]
+    if analysis.reference and (comparison := _comparison(analysis, ranking)):
+        differing = counted(comparison.wrong_edges, "edge")
+        parts += [_filled(f"It differs from '{analysis.reference.name}' in {differing}.")]
+    # The data warnings went to stderr as the data were read.
+    caveats = [caveat.text for caveat in report.caveats(ranking, fit, data=False)]
+    return parts + [_list("Caveats", caveats)] * bool(caveats)
+
+
+def _tables(tables: dict[str, pd.DataFrame]) -> list[str]:
+    edges = [
+        (
+            e.cause,
+            e.effect,
+            f"{e.weight:#.3g}",
+            f"{e.std_error:#.2g}",
+            f"{e.standardized:.2f}",
+            status_in_words(e.status, e.imposed),
+        )
+        for e in tables["Edges"].itertuples()
+    ]
+    ranks = [
+        (r.rank, r.graph, r.edges, f"{r.score:.4f}", f"{r.gap:,.1f}", rank_in_words(r))
+        for r in tables["Ranking"].head(_RANKS).itertuples()
+    ]
+    header = ("Cause", "Effect", "Weight", "Std error", "Standardized", "Status")
+    return [
+        *([columns(header, edges, "<<>>><")] if edges else []),
+        columns(("Rank", "Graph", "Edges", "Score", "Gap", ""), ranks, "><>>><"),
+    ]
+
+
+def columns(header: Sequence[str], rows: Sequence[Sequence[object]], alignments: str) -> str:
+    """A plain table, with a `<` or a `>` for each column."""
+    cells = [list(map(printable, row)) for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    form = "  ".join(f"{{:{side}{n}}}" for side, n in zip(alignments, widths, strict=True))
+    return "\n".join(form.format(*row).rstrip() for row in cells)
+
+
+def _amounts(values: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.2f}" for name, value in values.items())
+
+
+def _filled(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(printable(text), 100, initial_indent=first, subsequent_indent=rest)
+
+
+def _list(title: str, items: Sequence[str]) -> str:
+    return "\n".join([title, *(_filled(item, "- ", "  ") for item in items)])

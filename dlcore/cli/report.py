@@ -1,0 +1,51 @@
+"""`dlcore report`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dlcore.cli.discover import searched
+from dlcore.cli.options import (
+    DataOptions,
+    GraphOptions,
+    KnowledgeOptions,
+    OutputOptions,
+    Seed,
+    SettingOptions,
+    grouped,
+)
+from dlcore.cli.terminal import INTERRUPTED, working
+
+
+@grouped
+def report(
+    data: DataOptions,
+    graphs: GraphOptions,
+    settings: SettingOptions,
+    knowledge: KnowledgeOptions,
+    output: OutputOptions,
+    seed: Seed = 0,
+    search: Annotated[
+        bool, typer.Option("--search", help="Search even if there are candidates.")
+    ] = False,
+) -> None:
+    """Write a report of a saved analysis or of data.
+
+    It goes to report.html unless --out names other files. With no candidate, the search runs.
+
+    Example: dlcore report analysis.dlcore -o report.html -o graph.svg
+    """
+    from dlcore.cli import inputs, outputs
+
+    output = replace(output, out=output.out or [Path("report.html")])
+    outputs.check_outputs(output, data, graphs)
+    analysis = inputs.read_analysis(data, graphs, settings, knowledge)
+    if search := search or not analysis.graphs:
+        analysis, ranking = searched(analysis, settings, seed)
+    else:
+        with working() as progress:
+            ranking = analysis.rank(progress)
+    outputs.deliver(analysis, ranking, output, brief=True)
+    raise typer.Exit(INTERRUPTED if search and not ranking.complete else 0)

@@ -1,0 +1,69 @@
+"""Notes, progress and Ctrl-C. All of it goes to stderr, which leaves stdout to the result."""
+
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dlcore.progress import Cancelled, Progress
+
+INTERRUPTED = 130
+"""The exit code after Ctrl-C."""
+
+
+def printable(text: object) -> str:
+    """One line with no control code, so that a name cannot steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+
+
+def say(text: object) -> None:
+    _status("")
+    print(printable(text), file=sys.stderr)
+
+
+def show_progress(share: float, text: str) -> None:
+    _status(f"{share:4.0%}  {printable(text)}")
+
+
+def _status(text: str) -> None:
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns - 1
+        print("\r" + text[:width].ljust(width), end="\r", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """The progress callback of a long call. Ctrl-C cancels through it; a second one quits."""
+    from numba.core import event
+
+    stopping, compiling = threading.Event(), threading.Lock()
+
+    class CompileNote(event.Listener):
+        def on_start(self, event: object) -> None:
+            if compiling.acquire(blocking=False):
+                say("Compiling the solver. This happens once, and later runs start quickly.")
+
+        def on_end(self, event: object) -> None:
+            pass
+
+    def interrupt(*_: object) -> None:
+        stopping.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def progress(share: float, text: str) -> None:
+        if stopping.is_set():
+            raise Cancelled
+        show_progress(share, text)
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with event.install_listener("numba:compile", CompileNote()):
+            yield progress
+    except Cancelled:
+        say("Cancelled.")
+        sys.exit(INTERRUPTED)
+    finally:
+        signal.signal(signal.SIGINT, before)
+        _status("")

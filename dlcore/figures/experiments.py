@@ -1,0 +1,141 @@
+"""Charts of experiments, and the graph that the Sachs protocol keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from dlcore.figures import palette
+from dlcore.figures.charts import _bars
+from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose
+from dlcore.figures.graphs import _LOADING, _named, _width
+from dlcore.figures.hidden import hidden_id
+from dlcore.figures.style import axis, category_axis, chart, literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+    from dlcore.figures.geometry import Positions
+
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x", "star", "hexagon")
+_GAP = 0.025
+
+
+def curves_chart(
+    curves: pd.DataFrame,
+    panels: Sequence[str],
+    series: Sequence[str],
+    true_edges: int,
+    most_false: float,
+    height: int = 330,
+) -> go.Figure:
+    """True against false positives, from `Results.curves` with `panel` and `series` columns.
+
+    Panels and colours follow the lists given, so they stay put while the curves fill in.
+    """
+    traces, layout, titles = [], {}, []
+    for k, panel in enumerate(panels):
+        start, name = k * (1 + _GAP) / len(panels), str(k + 1) if k else ""
+        end = min(start + (1 + _GAP) / len(panels) - _GAP, 1)
+        span = [-0.04 * most_false, 1.04 * most_false]
+        layout[f"xaxis{name}"] = axis(
+            "False edges", domain=[start, end], range=span, anchor=f"y{name}", zeroline=False
+        )
+        layout[f"yaxis{name}"] = axis(
+            "" if k else "True edges",
+            range=[0, 1.05 * true_edges],
+            anchor=f"x{name}",
+            showticklabels=not k,
+        )
+        place = {"x": start, "xanchor": "left", "y": 1, "yanchor": "bottom"}
+        paper = {"xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 13}}
+        titles.append({"text": literal(panel), **place, **paper})
+        for position, label in enumerate(series):
+            part = curves[(curves.panel == panel) & (curves.series == label)]
+            trace = _curve(part, label, position)
+            traces.append(trace | {"xaxis": f"x{name}", "yaxis": f"y{name}", "showlegend": not k})
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "top", "yref": "container"}
+    margin = {"l": 8, "r": 8, "t": 56 + 22 * (len(series) > 5), "b": 8}
+    return chart(traces, height, annotations=titles, legend=legend, margin=margin, **layout)
+
+
+def _curve(part: pd.DataFrame, label: str, position: int) -> dict[str, Any]:
+    colour, ranked = palette.series_colour(position), bool(part.ranked.all())
+    symbol = _SYMBOLS[position % len(_SYMBOLS)]
+    return {
+        "type": "scatter",
+        "mode": "lines+markers" if ranked else "markers",
+        "name": literal(label),
+        "legendgroup": literal(label),
+        # An empty trace would leave the legend, and its panel would not be drawn.
+        "x": part.false_positives.tolist() or [None],
+        "y": part.true_positives.tolist() or [None],
+        "line": {"color": colour, "width": 2},
+        "marker": {"color": colour, "symbol": symbol, "size": 6 if ranked else 12},
+        "hovertemplate": "%{y:.1f} true, %{x:.3~g} false",
+    }
+
+
+def wrong_edges_chart(
+    summary: pd.DataFrame, methods: Sequence[str], sizes: Sequence[int], height: int = 330
+) -> go.Figure:
+    """Mean wrong edges with their standard errors, from `Results.summary`. A refusal says so."""
+    traces = []
+    for position, method in enumerate(methods):
+        part = summary[summary.method == method]
+        labels = [f"{rows:,}" for rows in part.rows]
+        bars = _bars(method, labels, part.wrong_edges.fillna(0), palette.series_colour(position))
+        texts = [
+            f"{row.wrong_edges:.1f}" if row.answered else "refused" for row in part.itertuples()
+        ]
+        errors = part.wrong_edges_error.fillna(0).tolist()
+        bars |= {
+            "error_y": {"array": errors, "color": palette.GREY, "width": 2, "thickness": 1},
+            "marker": bars["marker"]
+            | {"pattern": {"shape": "/" * (position >= len(palette.SERIES))}},
+            "customdata": texts,
+            "text": ["" if answered else "refused" for answered in part.answered],
+            "textposition": "outside",
+            "textangle": -90,
+            "constraintext": "none",
+            "hovertemplate": "%{customdata}",
+        }
+        traces.append(bars)
+    xaxis = category_axis("Rows a condition", categoryarray=[f"{rows:,}" for rows in sizes])
+    return chart(traces, height, xaxis=xaxis, yaxis=axis("Wrong edges", rangemode="tozero"))
+
+
+def hidden_direction_chart(sizes: pd.Series, height: int = 380) -> go.Figure:
+    """`SachsResult.hidden_direction`."""
+    bars = _bars("Size in the mean hidden direction", sizes.index, sizes, palette.HIDDEN)
+    return chart([bars], height, xaxis=category_axis(), yaxis=axis("Size", range=[0, 1]))
+
+
+def draw_consensus(
+    variables: tuple[str, ...],
+    edges: pd.DataFrame,
+    needed: int,
+    hidden_targets: Collection[str] = (),
+    positions: Positions | None = None,
+) -> Drawing:
+    """Figure 4, from the kept rows of `SachsResult.table_3`. Undecided edges are dotted."""
+    hidden = {hidden_id("H"): "H"} if hidden_targets else {}
+    lines = [
+        Line(hidden_id("H"), name, _LOADING, tooltip=f"Hidden cause → {name}")
+        for name in hidden_targets
+    ]
+    legend = []
+    for edge in edges[edges.kept].itertuples():
+        if edge.decided < needed:
+            text, sample = "Not decided by the data", Stroke(dash="dotted")
+            stroke = sample
+        else:
+            raises = edge.weight >= 0
+            text, colour = ("Raises", palette.POSITIVE) if raises else ("Lowers", palette.NEGATIVE)
+            stroke, sample = Stroke(colour, _width(edge.standardized)), Stroke(colour, 4, head="")
+        tooltip = f"{edge.cause} → {edge.effect}: weight {edge.weight:.3g} in {edge.folds} winners"
+        lines.append(Line(edge.cause, edge.effect, stroke, tooltip=tooltip))
+        legend.append(LegendEntry(text, sample))
+    legend += [LegendEntry("Hidden cause", "hidden")] if hidden else []
+    return compose(_named(variables) | hidden, lines, legend, positions, hidden)
