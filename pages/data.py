@@ -1,1 +1,33 @@
 """Is my data read rightly?"""
+
+import streamlit as st
+
+from dlcore.ui import previews, shell, sources, state
+from dlcore.ui.widgets import heading, open_tab
+
+SOURCES = {
+    "Upload": sources.upload,
+    "Sachs": sources.sachs,
+    "Simulate": sources.simulator,
+    "Save and open": sources.saved,
+}
+VIEWS = {
+    "Current data": previews.overview,
+    "Distributions": previews.distributions,
+    "Scatter": previews.scatter,
+    "Rows": previews.rows,
+}
+
+with heading("Is my data read rightly?"):
+    previews.way_back()
+    st.page_link(shell.page("explore"), label="See the graph", icon=":material/arrow_forward:")
+
+left, right = st.columns([9, 10], gap="medium")
+with left:
+    label, tab = open_tab(SOURCES, "source")
+    with tab:
+        SOURCES[label]()
+with right:
+    label, tab = open_tab(VIEWS, "preview")
+    with tab:
+        VIEWS[label](state.analysis())

@@ -10,9 +10,8 @@ from dlcore import files
 from dlcore.errors import listed
 from dlcore.study import MAX_VARIABLES
 from dlcore.ui import uploads
-from dlcore.ui.widgets import bound, literal
+from dlcore.ui.widgets import attempt, bound, literal
 
-_MOST_OFFERED = 2000
 _TRANSFORMS = {"": "None", "log": "log", "arcsinh": "arcsinh"}
 _DECIMALS = {"": "Detect", ".": "Point: 1.5", ",": "Comma: 1,5"}
 _HEADERS = {"Detect": None, "Names": True, "Numbers": False}
@@ -21,8 +20,8 @@ _HEADERS = {"Detect": None, "Names": True, "Numbers": False}
 def show(upload: uploads.Upload) -> None:
     if reading := upload.reading:
         _remedies(reading)
-        _conditions(upload, reading)
-        _variables(upload, reading)
+        _control_and_transform(upload, reading)
+        _contents(upload, reading)
     with st.expander("File layout", expanded=bool(upload.problem and not reading)):
         if reading:
             _grouping(upload, reading)
@@ -38,13 +37,13 @@ def do_targets(
 ) -> None:
     """Choose, for one condition at a time, the variables that it sets from outside."""
     left, right = st.columns(2)
-    condition = left.selectbox("In condition", conditions, key=f"{key} condition")
+    condition = left.selectbox("In condition", conditions, key=f"{key} held in")
     bound(
         right.multiselect,
         "Set from outside (do-targets)",
         [name for name in do.get(condition, ()) if name in variables],
         lambda held: on_change({**do, condition: held}),
-        f"{key} targets {condition}",
+        f"{key} held {condition}",
         options=variables,
         placeholder="None",
         select_all=False,
@@ -88,47 +87,49 @@ def _remedies(reading: files.Reading) -> None:
         )
 
 
-def _conditions(upload: uploads.Upload, reading: files.Reading) -> None:
-    if found := reading.options.conditions:
-        _choice(st.multiselect, "Conditions", upload, "conditions", options=found[:_MOST_OFFERED])
-    if kept := reading.choices.conditions:
-        why = f"The unperturbed condition. This one because {literal(reading.control_reason)}."
-        kept = tuple(name for name in found if name in kept) or kept
-        _choice(st.selectbox, "Control", upload, "control", options=kept, help=why)
-
-
-def _variables(upload: uploads.Upload, reading: files.Reading) -> None:
+def _control_and_transform(upload: uploads.Upload, reading: files.Reading) -> None:
     choices = reading.choices
-    if offered := reading.options.variables:
+    if not choices.conditions:
+        return
+    left, right = st.columns(2)
+    why = f"The unperturbed condition. This one because {literal(reading.control_reason)}."
+    kept = [name for name in reading.options.conditions if name in choices.conditions]
+    _choice(left.selectbox, "Control", upload, "control", options=kept, help=why)
+    suggested = _TRANSFORMS[reading.suggested_transform or ""]
+    _choice(
+        right.segmented_control,
+        "Transform",
+        upload,
+        "transform",
+        options=list(_TRANSFORMS),
+        format_func=_TRANSFORMS.get,
+        required=True,
+        help="The model is linear, so skewed intensities need a log, or arcsinh where some are "
+        f"zero or negative. Suggested for these data: {suggested}.",
+    )
+    if choices.transform == "arcsinh":
+        change = attempt(partial(uploads.choose, "cofactor"), "upload")
+        label = "Cofactor c in arcsinh(x / c)"
+        bound(st.number_input, label, choices.cofactor, change, "upload cofactor", format="%g")
+
+
+def _contents(upload: uploads.Upload, reading: files.Reading) -> None:
+    choices, offered = reading.choices, reading.options
+    if offered.conditions:
+        _choice(st.multiselect, "Conditions", upload, "conditions", options=offered.conditions)
+    if offered.variables:
         _choice(
             st.multiselect,
             "Variables",
             upload,
             "variables",
-            options=offered,
+            options=offered.variables,
             max_selections=MAX_VARIABLES,
             placeholder="Type to find a variable",
         )
-    if not (choices.variables and choices.conditions):
-        return
-    with st.container(horizontal=True):
-        suggested = _TRANSFORMS[reading.suggested_transform or ""]
-        _choice(
-            st.segmented_control,
-            "Transform",
-            upload,
-            "transform",
-            options=list(_TRANSFORMS),
-            format_func=_TRANSFORMS.get,
-            required=True,
-            help="The model is linear, so skewed intensities need a log, or arcsinh where some "
-            f"are zero or negative. Suggested for these data: {suggested}.",
-        )
-        if choices.transform == "arcsinh":
-            change = partial(uploads.choose, "cofactor")
-            bound(st.number_input, "Cofactor", choices.cofactor, change, "upload cofactor")
-    do = dict(choices.do or ())
-    do_targets(choices.conditions, choices.variables, do, partial(uploads.choose, "do"), "upload")
+    if choices.variables and choices.conditions:
+        change = partial(uploads.choose, "do")
+        do_targets(choices.conditions, choices.variables, dict(choices.do or ()), change, "upload")
 
 
 def _grouping(upload: uploads.Upload, reading: files.Reading) -> None:

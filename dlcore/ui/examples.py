@@ -1,6 +1,5 @@
 """The analyses that need no upload: the Sachs data and simulations."""
 
-from dataclasses import replace
 from functools import cache
 
 from dlcore import datasets
@@ -8,6 +7,8 @@ from dlcore.errors import InputError
 from dlcore.graph import Dag
 from dlcore.model import Settings
 from dlcore.report import Analysis, Candidate, SachsSource, SimulatedSource
+from dlcore.report.analysis import TRUE_GRAPH
+from dlcore.simulation import simulate
 from dlcore.ui.cache import cached
 
 MAX_SIMULATED_VALUES = 5_000_000
@@ -48,24 +49,19 @@ def _simulated(source: SimulatedSource) -> Analysis:
 
 def known_graphs(analysis: Analysis) -> dict[str, Candidate]:
     """The true graph, or the published networks if the data hold the Sachs proteins."""
-    if isinstance(analysis.source, SimulatedSource) and (truth := _truth(analysis.source)):
-        return {truth.name: truth}
-    variables = analysis.study.variables
-    spelling = {name.casefold(): name for name in variables}
-    if not all(name.casefold() in spelling for name in datasets.SACHS_VARIABLES):
-        return {}
-    return cached(_published, variables)
+    if isinstance(analysis.source, SimulatedSource):
+        return {TRUE_GRAPH: cached(_truth, analysis.source)}
+    return cached(_published, analysis.study.variables)
 
 
-def _truth(source: SimulatedSource) -> Candidate | None:
-    # The model does not depend on the sample sizes, so a few rows will do.
-    rows = source.design.variables + 2
-    small = replace(source.design, control_size=rows, condition_size=2)
-    return cached(_simulated, replace(source, design=small)).reference
+def _truth(source: SimulatedSource) -> Candidate:
+    return Candidate(TRUE_GRAPH, simulate(source.design, source.seed).dag)
 
 
 def _published(variables: tuple[str, ...]) -> dict[str, Candidate]:
     spelling = {name.casefold(): name for name in variables}
+    if not all(name.casefold() in spelling for name in datasets.SACHS_VARIABLES):
+        return {}
     return {
         name: Candidate(
             name, Dag(variables, [[spelling[v.casefold()] for v in edge] for edge in dag.edges])

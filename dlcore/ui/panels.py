@@ -1,5 +1,6 @@
 """The parts of a result, as Explore shows them."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -17,6 +18,7 @@ from dlcore.ui.widgets import bound, chart, download, literal, table
 
 _MOST_RANKS = 500
 _NOTHING = ""
+_GRAVE = ("cancelled", "not_converged", "degenerate", "one_condition")
 _STATUS_HELP = (
     "Supported: the data favour this edge and its direction. Direction open: the two are linked, "
     "but the reverse fits about as well. Uncertain: the link itself is in doubt."
@@ -24,7 +26,12 @@ _STATUS_HELP = (
 
 
 def verdict(result: Result) -> None:
-    st.container(key="verdict").markdown(literal(result.verdict))
+    """One sentence, and beside it whatever undermines it."""
+    box = st.container(gap="small")
+    box.container(key="verdict").markdown(literal(result.verdict))
+    for caveat in result.caveats:
+        if caveat.kind in _GRAVE:
+            box.warning(literal(caveat), icon=":material/warning:")
 
 
 def display_controls() -> None:
@@ -77,8 +84,8 @@ def selection(result: Result) -> None:
 
 def edges(result: Result) -> None:
     analysis = state.analysis()
-    reference = analysis.reference if analysis.compare else None
-    shown = cached(_edge_rows, result.edges, analysis.threshold, reference and reference.dags[0])
+    reference = analysis.reference.dags[0] if analysis.compare and analysis.reference else None
+    shown = cached(_edge_rows, result.edges, analysis.threshold, reference)
     number = st.column_config.NumberColumn
     columns = {
         "Weight": number(
@@ -163,7 +170,7 @@ def notes(result: Result) -> None:
     """Caveats, and why the settings are what they are."""
     reasons = [row for row in report.settings_in_words(result.ranking) if row[2]]
     sections = {
-        "Bear in mind": [literal(caveat.text) for caveat in result.caveats],
+        "Bear in mind": [literal(c) for c in result.caveats if c.kind not in _GRAVE],
         "Why these settings": [
             f"**{literal(name)}: {literal(value)}.** {literal(why)}" for name, value, why in reasons
         ],
@@ -198,7 +205,7 @@ def export(result: Result) -> None:
         return
     analysis, ranks = results.on_screen(result), result.ranking
     picture = results.drawing(result)
-    groups = {
+    groups: dict[str, list[tuple[str, str, Callable[[], bytes | str]]]] = {
         "To read": [("Report (HTML)", "report.html", lambda: report.html_report(analysis, ranks))],
         "The graph": [
             ("SVG", "graph.svg", lambda: figures.graph_svg(picture)),

@@ -101,9 +101,7 @@ def on_screen(result: Result) -> Analysis:
 
 def drawing(result: Result) -> "figures.Drawing":
     picture = cached(Analysis.drawing, on_screen(result), result.ranking)
-    # A hidden cause that appears for the first time keeps its place from then on.
-    if new := {k: at for k, at in picture.positions.items() if k not in state.positions()}:
-        state.move(new)
+    state.keep_places(picture.positions)
     return picture
 
 
@@ -117,12 +115,12 @@ def fits_of(study: Study, dags: Iterable[Dag], settings: Settings, progress: Pro
             for fit in fit_each(study, missing, settings.unscored(), progress):
                 fits[fit.dag] = fit
         finally:  # what was fitted before a Cancel is kept too
-            remember(study, settings, fits.values())
+            _remember(study, settings, fits)
     return [fits[dag].rescored(settings) for dag in dags]
 
 
-def remember(study: Study, settings: Settings, fits: Iterable[Fit]) -> None:
-    new, known = {fit.dag: fit for fit in fits}, _known_fits(study, settings)
+def _remember(study: Study, settings: Settings, new: dict[Dag, Fit]) -> None:
+    known = _known_fits(study, settings)
     room = _SPARE_FITS + search.max_candidates(len(study.variables)) // 4
     spare = islice(((dag, fit) for dag, fit in known.items() if dag not in new), room)
     CACHE.put(("fits", study.digest, settings.unscored()), new | dict(spare))

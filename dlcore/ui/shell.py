@@ -33,6 +33,8 @@ PAGES = (
     Entry("explore", "hub", analysis=True),
     Entry("data", "table_chart", analysis=True),
     Entry("graphs", "schema", analysis=True),
+    Entry("sachs", "biotech", analysis=False),
+    Entry("experiments", "science", analysis=False),
 )
 
 
@@ -111,8 +113,7 @@ def _follow_link() -> None:
     except InputError as error:
         state.session().notice = f"The link could not be opened. {error} The Sachs data are shown."
         return
-    state.load(analysis)
-    state.session().previous = None
+    state.load(analysis, keep_old=False)
     if state.session().request and any(name in query for name in link.DIALS):
         state.search(settings=analysis.settings)
 

@@ -109,7 +109,7 @@ def _dials(analysis: Analysis, choosing: bool) -> None:
             on_click=partial(state.change, settings=suggested, selected=None),
         )
     elif analysis.suggested:
-        st.caption(":material/auto_awesome: Chosen from the data. Explore says why.")
+        st.caption("These were chosen from the data. Explore says why, below the graph.")
 
 
 def _steps(usual: Iterable[float], *more: float) -> list[float]:

@@ -9,6 +9,7 @@ Make changes in callbacks, which run before anything is drawn.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any
 
 import streamlit as st
@@ -22,6 +23,9 @@ from dlcore.search import Knowledge, max_candidates
 from dlcore.ui import tasks
 from dlcore.ui.examples import example
 
+_EARLIER_ANALYSES = 8
+_EARLIER_VALUES = 2_000_000
+
 
 @dataclass(frozen=True)
 class Request:
@@ -30,14 +34,14 @@ class Request:
     method: Method = "discover"
     settings: Settings | None = None
     """None has the search choose them."""
-    options: Mapping[str, float] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass
 class Session:
     analysis: Analysis
-    previous: Analysis | None = None
-    """The analysis before the last change of data, so that loading loses nothing."""
+    earlier: list[Analysis] = field(default_factory=list)
+    """Analyses of other data, the latest first, so that loading loses nothing."""
     request: Request | None = None
     notice: str = ""
     """Shown once, at the top of the page."""
@@ -71,11 +75,21 @@ def move(places: Mapping[str, tuple[float, float]]) -> None:
     change(positions={**positions(), **places})
 
 
-def load(new: Analysis) -> None:
+def keep_places(places: Mapping[str, tuple[float, float]]) -> None:
+    """Nodes that were just drawn for the first time stay where they are from now on."""
+    if places.keys() - positions().keys():
+        change(positions={**places, **positions()})
+
+
+def load(new: Analysis, keep_old: bool = True) -> None:
     """Switch to another analysis. If it has no graph yet, a search starts."""
     current = session()
     tasks.forget()
-    current.previous, current.analysis, current.request = current.analysis, new, None
+    earlier = [old for old in [current.analysis] * keep_old + current.earlier if old is not new]
+    values = accumulate(old.study.total_size * len(old.study.variables) for old in earlier[1:])
+    kept = 1 + sum(total <= _EARLIER_VALUES for total in values)
+    current.earlier = earlier[: min(kept, _EARLIER_ANALYSES)]
+    current.analysis, current.request = new, None
     if not new.candidates and not new.found:
         search()
 
@@ -102,13 +116,14 @@ def load_data(new: Analysis) -> None:
     if is_sachs := isinstance(new.source, SachsSource):
         penalty = penalty_at(penalty_multiple(old), new)
         new = replace(new, settings=replace(old.settings, penalty=penalty))
-    load(new)
+    corrected = getattr(old.source, "names", None) == getattr(new.source, "names", None)
+    load(new, keep_old=bool(lost) or not corrected)
     if not is_sachs or old.found:
         search(settings=new.settings if is_sachs else None)
     if lost:
         session().notice = (
             f"Left out {listed(lost)}: the new data lack some of the variables named there. "
-            "'Back to the previous data', on the Data page, restores everything."
+            "'Earlier data', on the Data page, brings everything back."
         )
 
 
@@ -118,11 +133,6 @@ def _over(candidate: Candidate, variables: tuple[str, ...]) -> Candidate:
         return candidate
     moved = graph.over(variables) if isinstance(graph, Dag) else MixedGraph(variables, graph.links)
     return replace(candidate, graph=moved)
-
-
-def go_back() -> None:
-    if previous := session().previous:
-        load(previous)
 
 
 def search(method: Method = "discover", settings: Settings | None = None, **options: float) -> None:

@@ -143,9 +143,11 @@ def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
         st.rerun()
     doing = "waiting for a free core" if job.started is None else literal(job.text)
     text = " · ".join(filter(None, [f"**{label}**", "stopping" if slot.cancelled else doing]))
-    if slot.value is not None:
-        text += " · :orange-badge[The result below is out of date]"
-    with st.container(horizontal=True, vertical_alignment="center"):
+    if stale := slot.value is not None:
+        text += " · :orange-badge[The result shown is out of date]"
+    # A refit's bar floats over the old result, so that the page does not jump with each dial.
+    key = f"{'floating' if stale and not job.long else 'progress'}-{label}"
+    with st.container(horizontal=True, vertical_alignment="center", key=key):
         st.progress(job.share, text)
         st.button("Cancel", key=f"cancel {label}", on_click=_cancel, args=(label, slot))
     if draw and job.partial is not None:

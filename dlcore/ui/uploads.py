@@ -90,8 +90,8 @@ def choose(name: str, value: Any) -> None:
 def parse_with(**options: Any) -> None:
     """Read the files afresh with another `decimal` or `header`."""
     if current := upload():
-        parsing = {"decimal": current.decimal, "header": current.header} | options
-        st.session_state.upload = Upload(current.bundle, **parsing)
+        parsing: dict[str, Any] = {"decimal": current.decimal, "header": current.header}
+        st.session_state.upload = Upload(current.bundle, **parsing | options)
 
 
 def retry() -> None:
@@ -111,7 +111,7 @@ def advance() -> None:
     tasks.forget(_LABEL)
     current.pending = False
     if not (outcome.fresh and (reading := outcome.value)):
-        current.problem = outcome.error or "Reading was cancelled."
+        current.problem = outcome.error
         return
     current.reading, current.problem = reading, reading.problem
     if reading.study:

@@ -1,0 +1,174 @@
+"""The graph editor: a picture and a text in step, with undo and a live score."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from dlcore import figures, files
+from dlcore.errors import InputError
+from dlcore.graph import Dag, Edge
+from dlcore.model import Settings
+from dlcore.progress import Progress
+from dlcore.report import Candidate
+from dlcore.search import TIE
+from dlcore.study import Study
+from dlcore.ui import network, results, state, tasks
+from dlcore.ui.cache import cached
+from dlcore.ui.widgets import attempt, bound, download, literal, refusal, show_error
+
+TABS = "graph tools"
+_MOST_STEPS = 200
+
+
+@dataclass
+class Draft:
+    steps: list[Dag]
+    position: int = 0
+    typed: tuple[str, str] | None = None
+    """Text that is no graph yet, and why. It stays for the user to correct."""
+
+    @property
+    def dag(self) -> Dag:
+        return self.steps[self.position]
+
+    def become(self, dag: Dag) -> None:
+        self.typed = None
+        if dag != self.dag:
+            self.steps = [*self.steps[: self.position + 1], dag][-_MOST_STEPS:]
+            self.position = len(self.steps) - 1
+
+    def step(self, by: int) -> None:
+        self.position, self.typed = min(max(self.position + by, 0), len(self.steps) - 1), None
+
+    def edit(self, action: network.Action, edge: Edge) -> None:
+        """Drawing over an edge that points the other way reverses it."""
+        edges = set(self.dag.edges) - {edge, edge[::-1]}
+        new = {"add": [edge], "reverse": [edge[::-1]], "delete": []}[action]
+        self.become(Dag(self.dag.variables, [*edges, *new]))
+
+    def type(self, text: str) -> None:
+        try:
+            parsed = files.parse_graph(text, variables=self.dag.variables)
+            if parsed.graph.pairs("--", "o-o"):
+                raise InputError("Give each edge a direction, or add the graph under Import.")
+            self.become(parsed.dag())
+        except InputError as error:
+            self.typed = text, str(error)
+
+
+def draft(start: Dag | None = None) -> Draft | None:
+    """The user's draft over the current variables. With `start`, one is begun if need be."""
+    drafts, variables = st.session_state.setdefault("drafts", {}), state.analysis().study.variables
+    if start is not None and variables not in drafts:
+        drafts[variables] = Draft([start.over(variables)])
+    return drafts.get(variables)
+
+
+def open_with(dag: Dag) -> None:
+    if current := draft(dag):
+        current.become(dag.over(current.dag.variables))
+    st.session_state[TABS] = "Editor"
+
+
+def show() -> None:
+    result, _ = results.latest()
+    analysis = state.analysis()
+    empty = Dag(analysis.study.variables)
+    current = draft(result.fit.dag if result else empty)
+    assert current is not None
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        picture = cached(figures.draw_graph, current.dag, state.positions())
+        state.keep_places(picture.positions)
+        edit = attempt(current.edit, "editor")
+        network.graph(picture, "editor", 480, on_move=state.move, on_edit=edit)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            at, last = current.position, len(current.steps) - 1
+            st.button(
+                "Undo", icon=":material/undo:", disabled=not at, on_click=current.step, args=(-1,)
+            )
+            st.button(
+                "Redo",
+                icon=":material/redo:",
+                disabled=at == last,
+                on_click=current.step,
+                args=(1,),
+            )
+            st.button("Clear", on_click=current.become, args=(empty,))
+            st.caption(
+                "Drag from a cause to its effect.  \nClick an edge to reverse or delete it.",
+                width="content",
+            )
+    with right:
+        refusal("editor")
+        _score(current, result.ranking.best.dag if result else None)
+        _text(current)
+        _keep(current)
+
+
+def _score(current: Draft, best: Dag | None) -> None:
+    analysis = state.analysis()
+    before = current.steps[max(current.position - 1, 0)]
+    dags = (current.dag, before, best or current.dag)
+    call = partial(_scores, analysis.study, dags, analysis.settings)
+    outcome = tasks.background("Scoring", call, long=False)
+    if outcome.value is None:
+        return
+    now, earlier, lowest = outcome.value
+    left, right = st.columns(2)
+    left.metric(
+        "Score",
+        f"{now:,.1f}",
+        f"{now - earlier:+,.1f} by the last edit" if current.position else None,
+        delta_color="inverse",
+        help="N · score. Lower is better.",
+    )
+    if best is not None:
+        gap = now - lowest
+        standing = "tied" if abs(gap) <= TIE else "worse" if gap > 0 else "better"
+        right.metric(
+            "Against the best candidate", f"{gap:+,.1f}", standing, "off", delta_arrow="off"
+        )
+
+
+def _scores(
+    study: Study, dags: tuple[Dag, ...], settings: Settings, progress: Progress
+) -> list[float]:
+    return [study.total_size * f.score for f in results.fits_of(study, dags, settings, progress)]
+
+
+def _text(current: Draft) -> None:
+    bound(
+        st.text_area,
+        "As text: one edge a line, then Ctrl+Enter",
+        current.typed[0] if current.typed else cached(files.graph_text, current.dag),
+        current.type,
+        "editor text",
+        height=215,
+    )
+    place = st.empty()
+    if current.typed:
+        with place:
+            show_error(current.typed[1])
+
+
+def _keep(current: Draft) -> None:
+    def add() -> None:
+        name = st.session_state["editor name"].strip() or "My graph"
+        added = state.add_candidate(Candidate(name, current.dag))
+        st.toast(f"{literal(added)} is now among the candidates.")
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Name", "My graph", 60, key="editor name", persist_state="session")
+        st.button("Add to candidates", type="primary", on_click=attempt(add, "editor"))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        formats = files.GRAPH_FORMATS
+        chosen = st.selectbox(
+            "File format", formats, format_func=lambda key: formats[key].title, key="editor format"
+        )
+        try:
+            text = cached(files.graph_text, current.dag, chosen)
+            download("Export the graph", "graph" + formats[chosen].suffix, lambda: text)
+        except InputError as error:
+            show_error(error)

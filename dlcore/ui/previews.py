@@ -1,0 +1,85 @@
+"""Views of the current data, to check that they were read rightly."""
+
+import pandas as pd
+import streamlit as st
+
+from dlcore import datasets, figures, files
+from dlcore.report import Analysis, FileSource, SachsSource
+from dlcore.study import Study
+from dlcore.ui import sidebar, state
+from dlcore.ui.cache import cached
+from dlcore.ui.widgets import chart, download, literal, table
+
+_ROWS_SHOWN = 200
+_NO_ROWS = "These data hold covariances only, so there are no rows to show."
+
+
+def way_back() -> None:
+    """The analyses that other data have replaced."""
+    if not (earlier := state.session().earlier):
+        st.empty()
+        return
+    names = [f"{k}. {sidebar.data_name(old)}" for k, old in enumerate(earlier, 1)]
+    st.menu_button(
+        "Earlier data",
+        range(len(earlier)),
+        format_func=lambda k: literal(names[k]),
+        icon=":material/history:",
+        type="tertiary",
+        key="earlier",
+        on_click=lambda: state.load(earlier[st.session_state.earlier]),
+    )
+
+
+def overview(analysis: Analysis) -> None:
+    """What was understood, and what looks wrong."""
+    source, study = analysis.source, analysis.study
+    notes = source.notes if isinstance(source, FileSource) else ()
+    st.markdown(literal(notes[0] if notes else f"{source or sidebar.data_name(analysis)}."))
+    columns: dict[str, object] = {
+        "Condition": [f"{study.control} (control)", *study.conditions[1:]],
+        "Rows": study.sizes,
+    }
+    if study.do:
+        columns["Do-targets"] = [", ".join(study.do.get(name, ())) for name in study.conditions]
+    if isinstance(source, SachsSource):
+        columns["Reagent"] = [datasets.SACHS_REAGENTS.get(name) for name in study.conditions]
+    table(pd.DataFrame(columns), 9, key="conditions")
+    if notes[1:]:
+        with st.container(height=170 if len(notes) > 7 else "content", border=False):
+            st.caption("  \n".join(map(literal, notes[1:])))
+    for warning in cached(files.data_warnings, study):
+        st.warning(literal(warning), icon=":material/warning:")
+
+
+def distributions(analysis: Analysis) -> None:
+    if _has_rows(study := analysis.study):
+        variable = st.selectbox("Variable", study.variables, key="box", persist_state="session")
+        chart(cached(figures.distribution_chart, study, variable, 420), "distributions")
+
+
+def scatter(analysis: Analysis) -> None:
+    if not _has_rows(study := analysis.study):
+        return
+    a, b, c = st.columns([1, 1, 2])
+    x = a.selectbox("Across", study.variables, key="across", persist_state="session")
+    y = b.selectbox("Up", study.variables, index=1, key="up", persist_state="session")
+    shown = c.multiselect("Only these conditions", study.conditions, placeholder="All")
+    chart(cached(figures.scatter_chart, study, x, y, shown, height=430), "scatter")
+
+
+def rows(analysis: Analysis) -> None:
+    if not _has_rows(study := analysis.study):
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        condition = st.selectbox("Condition", study.conditions, key="rows of")
+        download("All data (CSV)", "data.csv", lambda: files.study_csv(study))
+    first = (study.samples or ())[study.conditions.index(condition)][:_ROWS_SHOWN]
+    table(pd.DataFrame(first, columns=list(study.variables)), 12, key="rows")
+    st.caption(f"The first {len(first)} rows, as they are fitted: after any transform.")
+
+
+def _has_rows(study: Study) -> bool:
+    if study.samples is None:
+        st.caption(_NO_ROWS)
+    return study.samples is not None

@@ -1,0 +1,158 @@
+"""Where data come from: the Sachs data, the simulator, the user's files or a saved analysis."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any, get_args
+
+import streamlit as st
+
+from dlcore import datasets, report, simulation
+from dlcore.files.sources import MAX_BYTES
+from dlcore.model import MAX_HIDDEN
+from dlcore.report import FileSource, SachsSource, SimulatedSource
+from dlcore.simulation import Design
+from dlcore.study import MAX_CONDITIONS, MAX_VARIABLES
+from dlcore.ui import corrections, sidebar, state, uploads
+from dlcore.ui.examples import example
+from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
+
+
+def upload() -> None:
+    st.file_uploader(
+        "Your files: one for each condition, or one with a condition column",
+        accept_multiple_files=True,
+        key="files",
+        on_change=attempt(lambda: uploads.receive(st.session_state.files), "upload"),
+        help=f"CSV, TSV, Excel, Parquet, FCS, h5ad, or a zip of these. Up to {MAX_BYTES // 10**6} "
+        f"MB, {MAX_VARIABLES} fitted variables and {MAX_CONDITIONS} conditions.",
+    )
+    refusal("upload")
+    current = uploads.upload()
+    if current is None:
+        st.caption(
+            "A row is one cell or sample, and a column one variable. Choose all files at once. "
+            "They go only to the computer that runs this app, and are not stored there."
+        )
+        return
+    source = state.analysis().source
+    in_use = isinstance(source, FileSource) and source.names == current.names
+    with st.container():
+        if current.problem:
+            show_error(f"{current.problem} The current analysis is unchanged.")
+        if not current.pending and not in_use and not current.problem:
+            st.button("Use these files", type="primary", on_click=uploads.retry)
+    corrections.show(current)
+
+
+def sachs() -> None:
+    analysis = state.analysis()
+    st.caption(
+        "Eleven signalling proteins, measured in single human T cells under drugs that inhibit or "
+        "activate them (Sachs et al., 2005)."
+    )
+    refusal("sachs")
+    if not isinstance(source := analysis.source, SachsSource):
+        st.button("Use the Sachs data", type="primary", on_click=_use_sachs, args=(SachsSource(),))
+        return
+    use = attempt(lambda changes: _use_sachs(replace(source, **changes)), "sachs")
+
+    def choose(conditions: Sequence[str], control: str) -> None:
+        ordered = [name for name in datasets.SACHS_REAGENTS if name in conditions]
+        use({"conditions": tuple(sorted(ordered, key=lambda name: name != control))})
+
+    names, control = list(source.conditions), source.conditions[0]
+    everything = list(datasets.SACHS_REAGENTS)
+    change = partial(choose, control=control)
+    bound(st.multiselect, "Conditions", names, change, "sachs conditions", options=everything)
+    left, right = st.columns(2)
+    kept = [name for name in everything if name in names]
+    bound(left.selectbox, "Control", control, partial(choose, names), "sachs control", options=kept)
+    bound(
+        right.segmented_control,
+        "Scale",
+        "log" if source.log else "raw",
+        lambda scale: use({"log": scale == "log"}),
+        "sachs scale",
+        options=["log", "raw"],
+        required=True,
+    )
+    study = analysis.study
+    hold = attempt(lambda do: _use_sachs(source, do), "sachs")
+    corrections.do_targets(study.conditions, study.variables, study.do, hold, "sachs")
+
+
+def _use_sachs(source: SachsSource, do: Mapping[str, Sequence[str]] | None = None) -> None:
+    new, old = example(source), state.analysis()
+    if do is None:
+        do = old.study.do if isinstance(old.source, SachsSource) else {}
+    if held := {name: targets for name, targets in do.items() if name in source.conditions}:
+        new = replace(new, study=new.study.with_do(held))
+    state.load_data(new)
+
+
+def simulator() -> None:
+    source = state.analysis().source
+    start = source if isinstance(source, SimulatedSource) else SimulatedSource()
+    draft = st.session_state.setdefault("design", asdict(start.design) | {"seed": start.seed})
+
+    def field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
+        change = partial(draft.__setitem__, name)
+        bound(widget, label, draft[name], change, f"design {name}", **options)
+
+    def choice(place: Any, label: str, name: str, kinds: Any, **options: Any) -> None:
+        field(place.selectbox, label, name, options=get_args(kinds), **options)
+
+    def count(place: Any, label: str, name: str, least: int, most: int | None, **more: Any) -> None:
+        field(place.number_input, label, name, min_value=least, max_value=most, **more)
+
+    a, b, c = st.columns(3)
+    choice(a, "Graph", "graph", simulation.GraphKind, help="The paper's graph, or a random one.")
+    count(b, "Variables", "variables", 2, MAX_VARIABLES, disabled=draft["graph"] == "paper")
+    count(c, "Conditions", "conditions", 1, MAX_CONDITIONS, help="The control included.")
+    count(a, "Hidden causes", "hidden", 0, MAX_HIDDEN)
+    choice(b, "Hidden effects", "strength", simulation.Strength)
+    count(c, "Control rows", "control_size", 2, None, step=100)
+    shifts = "The variance that a condition adds: much the same to all variables (even), "
+    shifts += "anything from 0 to 6 (uneven), or a lot to three in ten (sparse)."
+    choice(a, "Shifts", "shifts", simulation.Shifts, help=shifts)
+    amount = {"min_value": 0.0, "step": 1.0, "format": "%g", "disabled": draft["shifts"] != "even"}
+    field(b.number_input, "Shift size (ζ)", "shift_size", **amount)
+    count(c, "Rows in others", "condition_size", 2, None, step=100)
+    held = "Variables held constant in each condition after the first perturbed one."
+    count(a, "Do-targets", "do_targets", 0, MAX_VARIABLES - 1, help=held)
+    count(b, "Seed", "seed", 0, None)
+    units = "Multiplies each variable by a factor between 0.01 and 100."
+    options = {"options": [False, True], "format_func": ["alike", "arbitrary"].__getitem__}
+    field(c.selectbox, "Units", "arbitrary_units", help=units, **options)
+    with st.expander("Break the model's assumptions"):
+        choice(st, "Shape of the noise", "distribution", simulation.Distribution)
+        share = {"min_value": 0.0, "step": 0.05}
+        field(
+            st.slider, "Correlation of hidden causes", "hidden_correlation", max_value=0.99, **share
+        )
+        bend = max(2.0, draft["nonlinearity"])
+        field(st.slider, "Non-linear effects (ξ)", "nonlinearity", max_value=bend, **share)
+    st.button("Simulate", type="primary", on_click=attempt(_simulate, "simulate"), args=(draft,))
+    refusal("simulate")
+
+
+def _simulate(draft: Mapping[str, Any]) -> None:
+    design = {name: value for name, value in draft.items() if name != "seed"}
+    if design["graph"] == "paper":
+        design["variables"] = Design().variables
+    state.load_data(example(SimulatedSource(Design(**design), draft["seed"])))
+
+
+def saved() -> None:
+    st.caption(
+        "One file holds the data, graphs, prior knowledge, settings and layout, and reopens to the "
+        "same numbers. The app itself forgets an analysis when its tab is closed."
+    )
+    sidebar.save_button("Save this analysis", type="primary")
+    st.file_uploader(
+        f"Open a saved analysis ({literal(report.ANALYSIS_SUFFIX)})",
+        key="saved",
+        on_change=attempt(lambda: uploads.reopen(st.session_state.saved), "saved"),
+    )
+    refusal("saved")
