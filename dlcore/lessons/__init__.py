@@ -1,0 +1,44 @@
+"""Ten lessons on causal discovery. Each turns its controls into pictures and a takeaway."""
+
+from itertools import product
+
+from dlcore.lessons import (
+    confounding,
+    equivalence,
+    faithfulness,
+    hidden,
+    pairs,
+    perturbations,
+    robustness,
+    stepping,
+    triples,
+)
+from dlcore.lessons.pairs import own_pair
+from dlcore.lessons.scene import Control, Example, Lesson, Panel, Scene
+
+__all__ = ["LESSONS", "Control", "Example", "Lesson", "Panel", "Scene", "own_pair", "warm_up"]
+
+LESSONS = {
+    lesson.slug: lesson
+    for lesson in (
+        triples.LESSON,
+        faithfulness.LESSON,
+        equivalence.LESSON,
+        stepping.LESSON,
+        confounding.LESSON,
+        pairs.LINEAR,
+        pairs.CURVED,
+        perturbations.LESSON,
+        hidden.LESSON,
+        robustness.LESSON,
+    )
+}
+"""In teaching order, by the name in each one's link."""
+
+
+def warm_up() -> None:
+    """Do the slow imports, and the searches behind each position of lesson 9's dials."""
+    for lesson in LESSONS.values():
+        lesson.scene()
+    for most, bound in product(*(control.options for control in hidden.LESSON.controls)):
+        hidden.LESSON.scene(hidden=most, bound=bound)

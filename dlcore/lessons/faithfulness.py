@@ -1,0 +1,99 @@
+"""Lesson 2: two paths that cancel."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtri
+
+from dlcore.baselines import partial_correlation, pc
+from dlcore.figures import draw_graph, palette
+from dlcore.lessons import plots
+from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
+from dlcore.lessons.words import joined, signed
+from dlcore.lessons.worlds import World
+from dlcore.study import Study
+
+LEVEL = 0.01
+EFFECTS = [round(-1.0 + 0.05 * k, 2) for k in range(17)]
+_PLACES = {"Exercise": (0, 130), "Appetite": (100, 0), "Weight": (200, 130)}
+_DIRECT = ("Exercise", "Weight")
+_DETOUR = {("Exercise", "Appetite"): 1.0, ("Appetite", "Weight"): 0.6}
+
+
+def world(effect: float) -> World:
+    return World(_PLACES, _DETOUR | {_DIRECT: effect})
+
+
+@lru_cache(maxsize=32)
+def studies(seed: int, rows: int) -> dict[float, Study]:
+    """The same people under each direct effect."""
+    base, found = world(0).study(rows, seed), {}
+    for effect in EFFECTS:
+        adding = np.eye(3)
+        adding[2, 0] = effect
+        covariances = adding @ base.covariances @ adding.T
+        found[effect] = Study(base.variables, base.conditions, base.sizes, covariances)
+    return found
+
+
+@lru_cache(maxsize=32)
+def correlations(seed: int, rows: int) -> dict[float, float]:
+    return {x: partial_correlation(study, *_DIRECT) for x, study in studies(seed, rows).items()}
+
+
+def draw(seed: int, revealed: bool, effect: float, rows: int) -> Scene:
+    truth, answer = world(effect), pc(studies(seed, rows)[effect], LEVEL)
+    measured, limit = correlations(seed, rows), np.tanh(ndtri(1 - LEVEL / 2) / np.sqrt(rows - 3))
+    band = plots.line([-1.02, -0.18] * 2, [-limit] * 2 + [limit] * 2, "Looks independent", "")
+    band |= {"x": [-1.02, -0.18, -0.18, -1.02], "mode": "none", "fill": "toself"}
+    chart = plots.chart(
+        [
+            band | {"fillcolor": palette.faded(palette.GREY, 0.28)},
+            plots.line(EFFECTS, list(measured.values()), "Measured", palette.BLUE),
+            plots.spot(effect, measured[effect], showlegend=False),
+        ],
+        xaxis=plots.axis("Direct effect", range=[-1.02, -0.18]),
+        yaxis=plots.axis("Correlation", range=[-0.55, 0.55]),
+    )
+    kept = {frozenset(link[:2]) for link in answer.links}
+    lost = [f"{a} – {b}" for a, b in truth.edges if frozenset((a, b)) not in kept]
+    if abs(measured[effect]) < limit:
+        finding = "Exercise and weight look independent, so PC drops their edge"
+        finding += ", although it is really there." if revealed else "."
+    elif frozenset(_DIRECT) in kept:
+        finding = "Exercise and weight are clearly correlated, and PC keeps their edge."
+    else:
+        finding = "Exercise and weight are correlated, but given appetite PC sees too little to keep their edge."
+    detour = float(np.prod(list(_DETOUR.values())))
+    sums = f"{signed(detour)} through appetite and {signed(effect)} directly make {signed(detour + effect)}."
+    verdict = f"It drops {joined(lost)}." if lost else "It keeps all three edges."
+    if answer.pairs("->"):
+        verdict += f" That makes {answer.pairs('->')[0][1]} look like a collider."
+    labels = {edge: signed(weight) for edge, weight in truth.weights.items()}
+    panels = (
+        Panel(
+            "Exercise against weight",
+            chart,
+            f"Their correlation is {signed(measured[effect])}.",
+            1.25,
+        ),
+        Panel("PC's answer", draw_graph(answer, _PLACES), verdict),
+        truth_panel(truth.drawing(labels), revealed, sums),
+    )
+    return Scene(panels, finding)
+
+
+LESSON = Lesson(
+    "faithfulness",
+    "Faithfulness",
+    "Can a real cause leave no trace in the data?",
+    "Tests of independence must assume faithfulness, that paths never cancel, and with few rows "
+    "a near miss does the same harm.",
+    (
+        Control(
+            "effect", "Direct effect of exercise on weight", {x: signed(x) for x in EFFECTS}, -0.6
+        ),
+        Control("rows", "Rows", {n: f"{n:,}" for n in (100, 200, 500, 1000, 5000)}, 500),
+    ),
+    draw,
+)

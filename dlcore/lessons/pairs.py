@@ -1,0 +1,145 @@
+"""Lessons 6 and 7: the direction of two variables, simulated or the user's own."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dlcore.baselines import Direction, DirectionFit, PairModel, causal_direction
+from dlcore.baselines.direction import PLAUSIBLE, REFUTED
+from dlcore.errors import InputError
+from dlcore.figures import draw_graph, palette
+from dlcore.graph import Dag, require_known
+from dlcore.lessons import plots
+from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
+from dlcore.lessons.words import p_text
+from dlcore.simulation import generator
+from dlcore.study import Study
+
+ROWS = 800
+MODELS: dict[PairModel, str] = {"additive": "Additive noise", "post-nonlinear": "Post-nonlinear"}
+
+
+def draw_linear(seed: int, revealed: bool, gaussian: float) -> Scene:
+    rng = generator(seed)
+    flat, bell = rng.uniform(-np.sqrt(3), np.sqrt(3), (2, ROWS)), rng.standard_normal((2, ROWS))
+    cause, noise = (1 - gaussian) * flat + gaussian * bell
+    shape = {0.0: "uniform", 1.0: "Gaussian"}.get(gaussian, "partly Gaussian")
+    recipe = f"A straight line plus {shape} noise"
+    return _simulated(cause, cause + noise, "linear", rng, revealed, recipe)
+
+
+def draw_curved(seed: int, revealed: bool, model: PairModel, bend: float) -> Scene:
+    rng = generator(seed)
+    cause, noise = rng.standard_normal((2, ROWS))
+    effect = bend * cause**2 + (1 - bend / 2) * cause + 0.6 * noise
+    recipe = f"A {'curve' if bend else 'straight line'} plus Gaussian noise"
+    if model == "post-nonlinear":
+        effect, recipe = np.logaddexp(0, effect - 1), recipe + ", distorted"
+    return _simulated(cause, effect, model, rng, revealed, recipe)
+
+
+def own_pair(
+    study: Study, condition: str, x: str, y: str, model: PairModel, seed: int = 0
+) -> Scene:
+    """The test on two variables of one condition: pooled conditions would fake non-Gaussian noise."""
+    require_known({x, y}, study.variables)
+    if x == y:
+        raise InputError("Choose two different variables.")
+    rows = study.rows(condition)
+    found = causal_direction(rows[x], rows[y], model, seed, (x, y))
+    verdict = "Undecided." if found.verdict == "undecided" else "If no hidden cause joins them:"
+    return Scene(_panels(found, x, y), f"{verdict} {found.reason}")
+
+
+def _simulated(
+    cause: np.ndarray,
+    effect: np.ndarray,
+    model: PairModel,
+    rng: np.random.Generator,
+    revealed: bool,
+    recipe: str,
+) -> Scene:
+    """A coin decides which of the two is called X."""
+    forward = bool(rng.integers(2))
+    found = causal_direction(*((cause, effect) if forward else (effect, cause)), model)
+    lower = min(found.forward.p_value, found.backward.p_value)
+    if found.verdict != "undecided":
+        chosen = "X → Y" if found.verdict == "forward" else "Y → X"
+        right = (found.verdict == "forward") == forward
+        judged = ("rightly " if right else "wrongly ") * revealed
+        finding = (
+            f"Only {chosen} leaves noise that looks independent, so the test {judged}picks it."
+        )
+    elif lower >= PLAUSIBLE:
+        finding = "The noise looks independent both ways, so the direction is undecided."
+    elif lower >= REFUTED:
+        finding = "Neither direction is clearly refuted, so the direction is undecided."
+    elif max(found.forward.p_value, found.backward.p_value) < PLAUSIBLE:
+        finding = "Neither fit leaves clearly independent noise, so the direction is undecided."
+    else:
+        finding = (
+            "One fit fails, but on the log scale it would pass, so the direction is undecided."
+        )
+    truth = draw_graph(
+        Dag("XY", [("X", "Y") if forward else ("Y", "X")]), {"X": (0, 0), "Y": (0, 130)}
+    )
+    hidden = truth_panel(replace(truth, legend=()), revealed, recipe, 0.42)
+    return Scene((*_panels(found, "X", "Y"), hidden), finding)
+
+
+def _panels(found: Direction, x: str, y: str) -> tuple[Panel, Panel]:
+    return _panel(found.forward, x, y), _panel(found.backward, y, x)
+
+
+def _panel(fit: DirectionFit, cause: str, effect: str) -> Panel:
+    if fit.p_value >= PLAUSIBLE:
+        colour, reading = palette.BLUE, "looks independent of"
+    elif fit.p_value >= REFUTED:
+        colour, reading = palette.AMBER, "may depend on"
+    else:
+        colour, reading = palette.VERMILION, "depends on"
+    chart = plots.chart(
+        [
+            plots.dots(fit.cause, fit.effect, "Rows", palette.GREY),
+            plots.line(fit.cause[::4], fit.fitted[::4], "Fit", colour),
+            plots.dots(
+                fit.cause, fit.residuals, "What the fit leaves", colour, xaxis="x2", yaxis="y2"
+            ),
+        ],
+        xaxis=plots.bare_axis(cause, domain=[0, 0.45]),
+        yaxis=plots.bare_axis(effect),
+        xaxis2=plots.bare_axis(cause, domain=[0.55, 1], anchor="y2"),
+        yaxis2=plots.bare_axis("Noise", anchor="x2"),
+    )
+    caption = f"The noise {reading} {cause}: {p_text(fit.p_value)}"
+    return Panel(f"Suppose {cause} → {effect}", chart, caption)
+
+
+LINEAR = Lesson(
+    "non-gaussian",
+    "Non-Gaussian noise",
+    "With just two variables, can the noise show which is the cause?",
+    "A straight line leaves independent noise in the causal direction alone, unless cause and "
+    "noise are both Gaussian.",
+    (
+        Control(
+            "gaussian",
+            "How Gaussian the cause and the noise are",
+            {k / 10: f"{k / 10:.0%}" for k in range(11)},
+            0.0,
+        ),
+    ),
+    draw_linear,
+)
+CURVED = Lesson(
+    "non-linear",
+    "Non-linear effects",
+    "If the noise is Gaussian, can a curve show the direction?",
+    "Noise that is added to a curve can almost never be recast as noise added to the reverse "
+    "curve, even if the effect is then distorted.",
+    (
+        Control("model", "Model", MODELS, "additive", "choice"),
+        Control("bend", "Bend of the curve", {k / 10: f"{k / 10:g}" for k in range(11)}, 0.6),
+    ),
+    draw_curved,
+)

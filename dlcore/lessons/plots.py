@@ -1,0 +1,72 @@
+"""Chart parts in type large enough for a projector."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dlcore import figures
+from dlcore.figures import palette
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+Trace: TypeAlias = dict[str, Any]
+FONT = {"size": 15}
+HEIGHT, SKETCH_HEIGHT = 325, 100
+"""Pixels. With the words around it, a picture fills a screen that is 720 high."""
+
+
+def chart(traces: Iterable[Trace], **layout: Any) -> Figure:
+    legend = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": FONT}
+    shared = {
+        "legend": legend | {"itemclick": False, "itemdoubleclick": False},
+        "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
+        "height": HEIGHT,
+        "font": FONT,
+        "hovermode": False,
+        "dragmode": False,
+    }
+    return figures.chart(traces, **shared | layout)
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    heading = {"text": figures.literal(title), "font": {"size": 16}, "standoff": 6}
+    return figures.axis(tickfont=FONT, fixedrange=True, **options) | {"title": heading}
+
+
+def bare_axis(title: str, **options: Any) -> dict[str, Any]:
+    """For a scatter whose shape matters and whose units do not."""
+    return axis(title, showticklabels=False, showgrid=False, zeroline=False, **options)
+
+
+def dots(x: ArrayLike, y: ArrayLike, name: str, colour: str, **options: Any) -> Trace:
+    # The browser draws each dot as an element, and more would only make a blot.
+    step = -(-np.size(x) // 400)
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": name,
+        "x": np.asarray(x)[::step].astype(np.float32),
+        "y": np.asarray(y)[::step].astype(np.float32),
+        "marker": {"color": palette.faded(colour, 0.6), "size": 5},
+        **options,
+    }
+
+
+def line(
+    x: ArrayLike, y: ArrayLike, name: str, colour: str, dash: str = "solid", **options: Any
+) -> Trace:
+    points = {"x": np.asarray(x).tolist(), "y": np.asarray(y).tolist()}
+    look = {"color": colour, "width": 3, "dash": dash}
+    return {"type": "scatter", "mode": "lines", "name": name, "line": look, **points, **options}
+
+
+def spot(x: float | str, y: float, name: str = "Now", **options: Any) -> Trace:
+    """Where the controls stand."""
+    marker = {"color": palette.HIGHLIGHT, "size": 16}
+    point = {"x": [x], "y": [y], "cliponaxis": False}
+    return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | point | options

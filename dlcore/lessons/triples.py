@@ -1,0 +1,97 @@
+"""Lesson 1: chain, fork and collider."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from dlcore.baselines import d_separated, partial_correlation
+from dlcore.baselines.pooling import Pooled
+from dlcore.figures import draw_graph, palette
+from dlcore.graph import Link, MixedGraph
+from dlcore.lessons import plots
+from dlcore.lessons.scene import Control, Lesson, Panel, Scene
+from dlcore.lessons.words import counted, joined, p_text, signed
+from dlcore.lessons.worlds import World
+from dlcore.simulation import generator
+from dlcore.study import Study
+
+LEVEL = 0.01
+_PLACES = {"A": (0, 0), "B": (110, 0), "C": (220, 0)}
+# Every variable has variance 1, so that the chain and the fork have one distribution.
+SHAPES = {
+    "chain": World(_PLACES, {("A", "B"): 0.8, ("B", "C"): 0.8}, noise={"B": 0.36, "C": 0.36}),
+    "fork": World(_PLACES, {("B", "A"): 0.8, ("B", "C"): 0.8}, noise={"A": 0.36, "C": 0.36}),
+    "collider": World(_PLACES, {("A", "B"): 0.62, ("C", "B"): 0.62}, noise={"B": 0.2312}),
+}
+_SKELETON = MixedGraph(tuple(_PLACES), (Link("A", "B", "--"), Link("B", "C", "--")))
+
+
+@lru_cache(maxsize=32)
+def studies(seed: int, rows: int) -> dict[str, Study]:
+    """A data set of each shape, in an order that gives nothing away."""
+    rng = generator(seed)
+    return {name: SHAPES[name].study(rows, rng) for name in rng.permutation(list(SHAPES)).tolist()}
+
+
+def draw(seed: int, revealed: bool, given: str, rows: int) -> Scene:
+    panels, linked, errors = [], [], 0
+    for number, (shape, study) in enumerate(studies(seed, rows).items(), 1):
+        dag, query = SHAPES[shape].dag, np.array([[0, 2, 1][: 2 + bool(given)]])
+        r = partial_correlation(study, "A", "C", list(given))
+        p_value = float(Pooled.of(study).p_values(query)[0])
+        dependent, blocked = p_value <= LEVEL, d_separated(dag, "A", "C", list(given))
+        errors += dependent == blocked
+        linked += [f"the {shape}" if revealed else f"data set {number}"] * dependent
+        caption = (
+            f"{'Partial correlation' if given else 'Correlation'} {signed(r)}, {p_text(p_value)}\n"
+        )
+        if revealed:
+            caption += "Path blocked: d-separated" if blocked else "Path open: not d-separated"
+        else:
+            caption += "Dependent" if dependent else "No sign of dependence"
+        sketch = draw_graph(dag if revealed else _SKELETON, _PLACES, highlight=list(given))
+        title = f"Data set {number}" + f": a {shape}" * revealed
+        scatter = _scatter(study, given, palette.BLUE if dependent else palette.GREY)
+        panels.append(Panel(title, scatter, caption, sketch=replace(sketch, legend=())))
+    finding = (
+        f"{'Given' if given else 'Ignoring'} B, A and C are dependent in "
+        f"{joined(linked) or 'no data set'}"
+    )
+    if revealed and errors:
+        finding += (
+            f", so by chance {counted(errors, 'test errs', 'tests err')} against d-separation"
+        )
+    elif revealed:
+        finding += ", just as d-separation predicts"
+    return Scene(tuple(panels), finding + ".")
+
+
+def _scatter(study: Study, given: str, colour: str) -> "plots.Figure":
+    a, b, c = (study.rows(study.control).to_numpy() - study.means).T
+    if given:
+        a, c = (values - b * (values @ b) / (b @ b) for values in (a, c))
+    a, c, ends = a / a.std(), c / c.std(), np.array([-3.2, 3.2])
+    trend = plots.line(ends, ends * np.mean(a * c), "Trend", palette.AMBER)
+    across, up = (
+        plots.bare_axis(name + " given B" * bool(given), range=[-3.5, 3.5]) for name in "AC"
+    )
+    traces, height = (
+        [plots.dots(a, c, "Rows", colour), trend],
+        plots.HEIGHT - plots.SKETCH_HEIGHT - 4,
+    )
+    return plots.chart(traces, height=height, xaxis=across, yaxis=up, showlegend=False)
+
+
+LESSON = Lesson(
+    "chain-fork-collider",
+    "Chain, fork and collider",
+    "Can the data tell a chain, a fork and a collider apart?",
+    "Knowing the middle variable blocks a chain or a fork and opens a collider, so only the "
+    "collider can be picked out.",
+    (
+        Control("given", "Compare A and C", {"": "Ignoring B", "B": "Given B"}, "", "choice"),
+        Control("rows", "Rows", {n: str(n) for n in (10, 20, 50, 100, 200, 400)}, 200),
+    ),
+    draw,
+)
