@@ -24,17 +24,21 @@ def backshift(
     stability: float | None = None,
     seed: int = 0,
     progress: Progress = silent,
+    strongest: int | None = None,
 ) -> WeightedGraph:
     """The edges whose standardised effect is above `threshold`.
 
     With `stability` (0.75 in the paper), an edge must also pass in that share of random halves
-    of the rows. Conditions with do-targets are left out, since they change the graph itself.
+    of the rows. With `strongest`, only that many edges pass in each half, as in Meinshausen and
+    Bühlmann's error bound. Conditions with do-targets are left out, since they change the graph.
     """
     require_amount("threshold", threshold)
     if stability is not None:
         require_amount("stability", stability)
         if stability > 1:
             raise InputError(f"stability is a share from 0 to 1, such as 0.75, not {stability!r}.")
+    if strongest is not None and not (stability and isinstance(strongest, int) and strongest > 0):
+        raise InputError("strongest must be a whole number of 1 or more, and needs `stability`.")
     usable = [name for name in study.conditions if name not in study.do]
     if len(usable) < 3:
         raise InputError(
@@ -53,7 +57,9 @@ def backshift(
             progress(draw / _SUBSAMPLES, "backShift is repeating on halves of the rows")
             drawn = (rng.choice(t, n, replace=False) for t, n in zip(tables, halves, strict=True))
             covariances = np.array([np.cov(rows.T) for rows in drawn])
-            votes += np.abs(_effects(covariances / units, halves)) > threshold
+            found = np.abs(_effects(covariances / units, halves))
+            weakest = np.sort(found, axis=None)[-(strongest or found.size) :][0]
+            votes += (found > threshold) & (found >= weakest)
         kept &= votes >= stability * _SUBSAMPLES
     return WeightedGraph.from_effects(study.variables, effects * kept)
 

@@ -3,6 +3,7 @@
 from dlcore.experiments.methods import METHODS, find_graph
 from dlcore.experiments.plans import Experiment, Scenario, figure_2, figure_3, own_design, table_2
 from dlcore.experiments.results import Results
+from dlcore.experiments.robustness import risk_study
 from dlcore.experiments.running import run_experiment
 from dlcore.experiments.sachs import SACHS_SETTINGS, SachsResult, sachs_protocol, sachs_study
 
@@ -17,6 +18,7 @@ __all__ = [
     "figure_3",
     "find_graph",
     "own_design",
+    "risk_study",
     "run_experiment",
     "sachs_protocol",
     "sachs_study",

@@ -39,9 +39,8 @@ def resumed_trials(
         yield from run_trials(trial, keys, **where)
         return
     path = Path(file).expanduser()
-    header = {"format": _FORMAT, "version": version("directlikelihood"), **settings}
     with _writing(path):
-        finished = _recover(path, _line(header), kind)
+        finished = _recover(path, header_line(settings), kind)
     yield from ((key, finished[key]) for key in keys if key in finished)
     if pending := [key for key in keys if key not in finished]:
         with closing(run_trials(trial, pending, **where)) as results:
@@ -49,6 +48,10 @@ def resumed_trials(
                 with _writing(path), path.open("ab") as output:
                     output.write(_line([key, record]))
                 yield key, record
+
+
+def header_line(settings: dict[str, Any]) -> bytes:
+    return _line({"format": _FORMAT, "version": version("directlikelihood"), **settings})
 
 
 def _line(content: object) -> bytes:
@@ -105,8 +108,8 @@ def _require_same(path: Path, first: bytes, ours: dict[str, Any]) -> None:
         )
     if differing := list(dict.fromkeys(_differences(ours, theirs, ""))):
         raise InputError(
-            f"'{path}' holds trials made with a different {listed(differing, 3)}. Repeat that "
-            "run's settings to resume it, or choose another results file."
+            f"'{path}' holds the trials of a run that differs in {listed(differing, 3)}. "
+            "Repeat that run's settings to resume it, or choose another results file."
         )
 
 

@@ -1,9 +1,10 @@
 """What an experiment simulates and which methods it runs: the paper's three, or the user's own."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -89,12 +90,17 @@ class Experiment:
     methods: tuple[str, ...]
     trials: int = 10
     seed: int = 0
-    hidden: int | None = None
-    """h̄ for all methods. With None it is the scenario's, and the direct search chooses its own."""
+    changes: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Fields of `Settings` to use in place of the scenarios'. With none, the direct search chooses
+    its settings from the data."""
 
     def __post_init__(self) -> None:
         generator(self.seed)
-        Settings(hidden=0 if self.hidden is None else self.hidden)
+        if unknown := set(self.changes) - set(vars(Settings())):
+            raise InputError(
+                f"Unknown setting {listed(unknown)}. Choose from {listed(vars(Settings()))}."
+            )
+        Settings(**self.changes)
         if not isinstance(self.trials, Integral) or not 1 <= self.trials <= MAX_TRIALS:
             raise InputError(
                 f"trials must be a whole number from 1 to {MAX_TRIALS:,}, not {self.trials!r}."
@@ -116,28 +122,45 @@ class Experiment:
     def panels(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(scenario.panel for scenario in self.scenarios))
 
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(sorted({scenario.rows for scenario in self.scenarios}))
+
+    @property
+    def true_edges(self) -> int:
+        return len(simulate(replace(self.scenarios[0].design, condition_size=200)).dag.edges)
+
     def data_seed(self, trial: int) -> int:
         """The same in every scenario, so that sample sizes and methods meet the same models."""
         return int(self.seed) * MAX_TRIALS + trial
 
     def settings_for(self, scenario: Scenario, method: str) -> Settings | None:
-        settings = scenario.settings
-        if self.hidden is not None:
-            settings = replace(settings, hidden=self.hidden)
         if method != DIRECT_SEARCH:
-            return settings
-        return None if self.hidden is None else replace(settings, complexity="balanced")
+            return replace(scenario.settings, **self.changes)
+        changes = {"complexity": Settings.complexity, **self.changes}
+        return replace(scenario.settings, **changes) if self.changes else None
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        """All that a run's score depends on. Experiments that agree here can share their runs."""
+        return {
+            "experiment": self.name,
+            "seed": self.seed,
+            "fit settings": dict(self.changes),
+            "list of sizes": self.scenarios,
+        }
 
 
 def figure_2(
     strength: Strength = "mild",
     methods: Iterable[str] = (ALGORITHM_2,),
     rows: Sequence[int] | None = None,
-    trials: int = 10,
-    seed: int = 0,
-    hidden: int | None = None,
+    **options: Any,
 ) -> Experiment:
-    """Recovery of the paper's graph in four settings. `rows` lists perturbed conditions' sizes."""
+    """Recovery of the paper's graph in four settings.
+
+    `rows` lists the sizes of a perturbed condition. `options` are further fields of `Experiment`.
+    """
     base = Design(strength=strength)
     panels = {
         "(a) 1 hidden cause, ζ = 5": base,
@@ -150,16 +173,14 @@ def figure_2(
         for panel, design in panels.items()
         for scenario in _by_size(panel, design, design.hidden + 1, rows, _PAPER_ROWS)
     ]
-    return Experiment("Figure 2", tuple(scenarios), _names(methods), trials, seed, hidden)
+    return Experiment("Figure 2", tuple(scenarios), _names(methods), **options)
 
 
 def figure_3(
     strength: Strength = "mild",
     methods: Iterable[str] = (ALGORITHM_2,),
     rows: Sequence[int] | None = None,
-    trials: int = 10,
-    seed: int = 0,
-    hidden: int | None = None,
+    **options: Any,
 ) -> Experiment:
     """Recovery from data that break the model's assumptions."""
     one, two = Design(strength=strength), Design(strength=strength, hidden=2)
@@ -180,35 +201,31 @@ def figure_3(
     ]
     for panel, design in bent.items():
         scenarios += _by_size(panel, design, 1, rows, _PAPER_ROWS[2:])
-    return Experiment("Figure 3", tuple(scenarios), _names(methods), trials, seed, hidden)
+    return Experiment("Figure 3", tuple(scenarios), _names(methods), **options)
 
 
 def table_2(
     methods: Iterable[str] = TABLE_2_METHODS,
     rows: Sequence[int] | None = None,
-    trials: int = 10,
-    seed: int = 0,
-    hidden: int | None = None,
+    **options: Any,
 ) -> Experiment:
     """DirectLikelihood against its two nearest rivals, under hidden causes with few targets."""
     design = Design(hidden=3, shift_size=2.0, conditions=5, control_size=1000)
     sized = _by_size("3 hidden causes, ζ = 2", design, 3, rows, (50, 1000))
     scenarios = tuple(replace(scenario, sparse_hidden=True) for scenario in sized)
-    return Experiment("Table 2", scenarios, _names(methods), trials, seed, hidden)
+    return Experiment("Table 2", scenarios, _names(methods), **options)
 
 
 def own_design(
     design: Design,
     methods: Iterable[str] = (DIRECT_SEARCH, ALGORITHM_2, "GES", "backShift"),
     rows: Sequence[int] | None = None,
-    trials: int = 10,
-    seed: int = 0,
-    hidden: int | None = None,
+    **options: Any,
 ) -> Experiment:
     """Any methods on any design, at its own sample size or at each of `rows`."""
     allowed = min(design.hidden + 1, MAX_HIDDEN)
     scenarios = _by_size("Own design", design, allowed, rows, [design.condition_size])
-    return Experiment("Own design", tuple(scenarios), _names(methods), trials, seed, hidden)
+    return Experiment("Own design", tuple(scenarios), _names(methods), **options)
 
 
 def _by_size(

@@ -1,7 +1,9 @@
 """An experiment's finished trials, as tables."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,18 @@ from dlcore.experiments.plans import Experiment, table_2
 
 _CELL = ["panel", "rows", "method"]
 _COUNTS = ["true_positives", "false_positives", "open_links", "wrong_edges"]
+_HEADINGS = {
+    "panel": "Setting",
+    "rows": "Rows",
+    "method": "Method",
+    "true_positives": "True edges",
+    "published_true": "Published true",
+    "false_positives": "False edges",
+    "published_false": "Published false",
+    "open_links": "Open",
+    "wrong_edges": "Wrong edges",
+    "refused": "Refused",
+}
 
 
 class Run(NamedTuple):
@@ -50,6 +64,11 @@ class Results:
     def complete(self) -> bool:
         return len(self.scores) == self.experiment.runs
 
+    @cached_property
+    def digest(self) -> str:
+        """Equal for the same runs of the same experiment, whose scores are then equal too."""
+        return hashlib.sha256(repr((self.experiment, sorted(self.scores))).encode()).hexdigest()
+
     def trials(self) -> pd.DataFrame:
         """A row a run. `scenario.draw(data_seed)` gives its data."""
         rows = [
@@ -80,6 +99,17 @@ class Results:
             table[["published_true", "published_false"]] = np.reshape(printed, (-1, 2))
         return table
 
+    def readable(self) -> pd.DataFrame:
+        """`summary` for people: plain headings, and no column that has nothing to say."""
+        table = self.summary()
+        table["refused"] = [
+            f"{row.refused} of {row.refused + row.answered}" if row.refused else ""
+            for row in table.itertuples()
+        ]
+        names = [name for name in _HEADINGS if name in table]
+        empty = [name for name in ("open_links", "refused") if not table[name].any()]
+        return table[names].drop(columns=empty).rename(columns=_HEADINGS)
+
     def curves(self) -> pd.DataFrame:
         """Going down the edges by strength: the mean true positives at each count of false ones.
 
@@ -99,6 +129,20 @@ class Results:
                 pairs = np.array([(s.false_positives, s.true_positives) for s in answered])
                 rows.append((*cell, *pairs.mean(axis=0), False))
         return pd.DataFrame(rows, columns=[*_CELL, "false_positives", "true_positives", "ranked"])
+
+    def verdict(self) -> str:
+        """Each method's mean count of wrong edges at the largest size, the best first."""
+        table = self.summary()
+        rows = self.experiment.sizes[-1]
+        table = table[(table.rows == rows) & (table.answered > 0)]
+        if table.empty:
+            return "No method has given a graph at the largest sample size."
+        spans = table.groupby("method", sort=False).wrong_edges.agg(["min", "max", "mean"])
+        parts = [
+            f"{method} {' to '.join(dict.fromkeys([f'{low:.1f}', f'{high:.1f}']))}"
+            for method, low, high, _ in spans.sort_values("mean", kind="stable").itertuples()
+        ]
+        return f"Mean wrong edges with {rows:,} rows a condition: {'; '.join(parts)}."
 
     def refusals(self) -> list[str]:
         """For each method that refused data, a sentence on how often and why."""

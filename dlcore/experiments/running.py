@@ -22,6 +22,7 @@ _UPDATE_SECONDS = 0.5
 def run_experiment(
     experiment: Experiment,
     *,
+    earlier: Results | None = None,
     file: File = None,
     scheduler: str | None = None,
     progress: Progress = silent,
@@ -29,9 +30,10 @@ def run_experiment(
 ) -> Results:
     """Run every trial, here or on the workers of a Dask `scheduler`, with the same results.
 
-    Each finished trial is added to `file`, and those already in it are not run again, so a run can
-    also be extended by trials or methods. `on_results` is given the results so far, twice a
-    second. If `progress` raises `Cancelled` they are returned, with `complete` false.
+    Each finished run is added to `file`. Runs already there or in `earlier` are not repeated, so
+    an experiment can be resumed, or extended by trials and methods. `on_results` is given the
+    results so far, twice a second. If `progress` raises `Cancelled` they are returned, with
+    `complete` false.
     """
     runs = [
         Run(scenario.panel, scenario.rows, method, trial)
@@ -39,17 +41,17 @@ def run_experiment(
         for scenario in experiment.scenarios
         for method in experiment.methods
     ]
-    settings = {
-        "experiment": experiment.name,
-        "seed": experiment.seed,
-        "hidden": experiment.hidden,
-        "list of panels and sizes": experiment.scenarios,
-    }
+    known = earlier.scores if earlier else {}
+    if earlier and earlier.experiment.definition != experiment.definition:
+        raise InputError("The earlier results were made under other settings. Leave them out.")
+    scores = {run: known[run] for run in runs if run in known}
+    pending = [run for run in runs if run not in scores]
     report = Reporter(progress, "Starting")
     within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
     trial = partial(_score_run, experiment, within)
-    scores: dict[Run, Score] = {}
-    finished = resumed_trials(trial, runs, Score, settings, file, scheduler=scheduler)
+    finished = resumed_trials(
+        trial, pending, Score, experiment.definition, file, scheduler=scheduler
+    )
     updated = -_UPDATE_SECONDS
     with suppress(Cancelled), closing(finished):
         try:

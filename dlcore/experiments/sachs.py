@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_VARIABLES, sachs, sachs_networks
-from dlcore.errors import InputError
+from dlcore.errors import InputError, listed
 from dlcore.experiments import published
 from dlcore.experiments.journal import File, resumed_trials
-from dlcore.graph import Dag, Edge, equivalent_dags
+from dlcore.fitting.misfit import overdispersion
+from dlcore.graph import Dag, Edge, Link, MixedGraph, equivalent_dags
 from dlcore.model import Settings, require_choice
 from dlcore.progress import Progress, Reporter, silent
 from dlcore.search import rank
@@ -38,6 +39,8 @@ class Fold:
     loadings: list[list[float]]
     ties: int
     degenerate: bool
+    misfit: float
+    """Pearson's statistic a degree of freedom: 1 where the model fits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +90,27 @@ class SachsResult:
         votes = self._votes
         return votes[votes.kept | votes.published.notna()].reset_index(drop=True)
 
+    def readable(self) -> pd.DataFrame:
+        """`table_3` for people."""
+        table = self.table_3()
+        decided = np.where(table.decided >= self.needed, "decided", "not decided")
+        columns = {
+            "Edge": table.cause + " → " + table.effect,
+            "Weight": table.weight,
+            "Published": table.published,
+            "Winners": [f"{count} of {len(self.folds)}" for count in table.folds],
+            "Status": np.where(table.kept, decided, "not kept"),
+        }
+        return pd.DataFrame(columns)
+
+    @property
+    def graph(self) -> MixedGraph:
+        """Figure 4. Winners may disagree, so it need not be free of cycles."""
+        return MixedGraph(self.study.variables, tuple(Link(*edge) for edge in self.edges))
+
     @property
     def edges(self) -> tuple[Edge, ...]:
-        """Figure 4: the kept edges, the strongest first."""
+        """The kept edges, the strongest first."""
         kept = self._votes[self._votes.kept].sort_values("weight", key=abs, ascending=False)
         return tuple(zip(kept.cause, kept.effect, strict=True))
 
@@ -129,6 +150,26 @@ class SachsResult:
             return f"{text} No hidden cause is fitted."
         subject = "The hidden cause acts" if self.settings.hidden == 1 else "Hidden causes act"
         return f"{text} {subject} on {' and '.join(filter(None, [', '.join(first), last]))}."
+
+    def caveats(self) -> list[str]:
+        """What keeps the result from being read at face value."""
+        notes, votes = [], self._votes
+        if (misfit := min(fold.misfit for fold in self.folds)) > 1:
+            notes.append(
+                f"The model fits these data badly: every winner misses them by {int(misfit):,} "
+                "times or more what chance would explain. Read its edges as leads, not as findings."
+            )
+        if weak := int((votes.kept & (votes.decided < self.needed)).sum()):
+            notes.append(
+                f"The data do not decide {weak} of the {len(self.edges)} kept edges. Every "
+                "candidate has 17 edges, so a winner also holds links that have almost no weight."
+            )
+        if degenerate := [fold.left_out for fold in self.folds if fold.degenerate]:
+            notes.append(
+                f"Without {listed(degenerate)} the winner is degenerate: a hidden cause cancels a "
+                "huge edge weight. Allow fewer hidden causes."
+            )
+        return notes
 
 
 def sachs_study(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, scale: Scale = "log") -> Study:
@@ -190,4 +231,6 @@ def _fold(study: Study, settings: Settings, progress: Progress, key: tuple[str])
         for edge in table.itertuples()
     ]
     edges = table[["cause", "effect", "weight", "standardized", "decided"]].to_dict("records")
-    return Fold(key[0], edges, best.model.loadings.tolist(), len(ranking.ties), best.degenerate)
+    misfit = overdispersion(best.problem, best.dag.adjacency, best.optimum.theta)
+    loadings = best.model.loadings.tolist()
+    return Fold(key[0], edges, loadings, len(ranking.ties), best.degenerate, misfit)

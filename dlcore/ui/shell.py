@@ -35,6 +35,7 @@ PAGES = (
     Entry("graphs", "schema", analysis=True),
     Entry("sachs", "biotech", analysis=False),
     Entry("experiments", "science", analysis=False),
+    Entry("learn", "school", analysis=False),
 )
 
 

@@ -1,0 +1,32 @@
+"""Section 4 on a simulation: the worst-case risk of the causal graph and of its rivals."""
+
+from dataclasses import replace
+from itertools import islice
+
+import pandas as pd
+
+from dlcore.baselines import ges
+from dlcore.fitting import fit
+from dlcore.graph import equivalent_dags, orientations
+from dlcore.inference import risk_curves
+from dlcore.model import Settings
+from dlcore.progress import Progress, silent
+from dlcore.search import rank
+from dlcore.simulation import Design, simulate
+
+_MOST_EQUIVALENT = 100
+
+
+def risk_study(design: Design, seed: int = 0, progress: Progress = silent) -> pd.DataFrame:
+    """`risk_curves` against the simulation's own model, for graphs fitted to its data."""
+    made, settings = simulate(design, seed), Settings(hidden=design.hidden)
+    study, blind = made.study, replace(settings, hidden=0)
+    fits = {"The causal graph": fit(study, made.dag, settings)}
+    if others := list(islice(equivalent_dags(made.dag), 1, _MOST_EQUIVALENT)):
+        fits["Its best equivalent graph"] = rank(study, others, settings).best
+    if design.hidden:
+        fits["The causal graph, no hidden cause"] = fit(study, made.dag, blind)
+    pooled = next(orientations(ges(study, progress=progress)))
+    fits["A graph from GES, no hidden cause"] = fit(study, pooled, blind)
+    progress(0.5, "Perturbing the model")
+    return risk_curves(fits, made.model)

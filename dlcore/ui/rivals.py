@@ -1,0 +1,103 @@
+"""A rival method on the user's own data, beside DirectLikelihood's graph."""
+
+from collections import Counter
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from dlcore import figures
+from dlcore.baselines import RIVALS, WeightedGraph, run_rival
+from dlcore.errors import InputError
+from dlcore.files.names import counted
+from dlcore.files.writing import table_csv
+from dlcore.graph import Dag, MixedGraph
+from dlcore.metrics import compare_edges, wrong_edges
+from dlcore.model import Settings
+from dlcore.progress import Progress
+from dlcore.report import SimulatedSource
+from dlcore.study import Study
+from dlcore.ui import network, results, searching, sidebar, state, tasks
+from dlcore.ui.cache import cached
+from dlcore.ui.examples import known_graphs
+from dlcore.ui.widgets import dimmed, download, literal
+
+_HEIGHT = 370
+_DIFFERENCES = {"reversed": "reverses", "undirected": "leaves open", "missed": "lacks"}
+
+
+def on_current_data() -> None:
+    with st.container():
+        searching.advance(show_best=False)
+    result, stale = results.latest()
+    if result is None:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = st.pills(
+            "Rival",
+            list(RIVALS),
+            default="GES",
+            required=True,
+            label_visibility="collapsed",
+            key="rival",
+            persist_state="session",
+        )
+        marked = st.toggle("Mark differences", key="rival differences", persist_state="session")
+    study, ours = result.ranking.study, result.fit.dag
+    call = partial(_answer, name, study, result.ranking.settings.unscored())
+    outcome = tasks.background("Running the rival", call)
+    answer = outcome.value if outcome.fresh else None
+    verdict = st.container(key="verdict")
+    left, right = st.columns(2, gap="medium")
+    with left, dimmed(stale):
+        drawing = results.drawing(result)
+        st.markdown(f"**DirectLikelihood** on: {literal(sidebar.data_name(state.analysis()))}")
+        network.graph(drawing, "ours", _HEIGHT, on_move=state.move)
+        st.caption("The result of Explore. Drag a variable, and it moves in both pictures.")
+    with right:
+        st.markdown(f"**{name}**")
+        if isinstance(answer, str):
+            st.warning(f"{name} refused these data. {literal(answer)}", icon=":material/block:")
+        elif answer is not None:
+            verdict.markdown(literal(_in_words(name, answer, ours)))
+            picture = cached(_drawing, answer, ours if marked else None, drawing.positions)
+            network.graph(picture, "theirs", _HEIGHT, on_move=state.move)
+        st.caption(RIVALS[name])
+        if isinstance(answer, MixedGraph):
+            download("Its edges (CSV)", "rival-edges.csv", lambda: table_csv(_links(answer)))
+
+
+def _answer(name: str, study: Study, settings: Settings, progress: Progress) -> MixedGraph | str:
+    """The rival's graph, or why it refuses the data."""
+    try:
+        return run_rival(name, study, settings, progress=progress)
+    except InputError as refusal:
+        return str(refusal)
+
+
+def _strengths(graph: MixedGraph) -> dict[tuple[str, str], float]:
+    return dict(graph.strengths) if isinstance(graph, WeightedGraph) else {}
+
+
+def _drawing(graph: MixedGraph, ours: Dag | None, places: "figures.Positions") -> "figures.Drawing":
+    if ours is not None:
+        return figures.draw_comparison(graph, ours, places, name="DirectLikelihood")
+    return figures.draw_graph(graph, places, strengths=_strengths(graph))
+
+
+def _links(graph: MixedGraph) -> pd.DataFrame:
+    strengths = _strengths(graph)
+    rows = [(a, kind, b, strengths.get((a, b))) for a, b, kind in graph.links]
+    return pd.DataFrame(rows, columns=["from", "link", "to", "standardized"])
+
+
+def _in_words(name: str, graph: MixedGraph, ours: Dag) -> str:
+    counts = Counter(edge.verdict for edge in compare_edges(graph, ours))
+    clauses = [f"shares {counts['right']} of DirectLikelihood's {counted(len(ours.edges), 'edge')}"]
+    clauses += [f"{verb} {n}" for kind, verb in _DIFFERENCES.items() if (n := counts[kind])]
+    text = f"{name} {', '.join(clauses)} and adds {counts['extra'] or 'none'}."
+    if isinstance(state.analysis().source, SimulatedSource):
+        for truth in known_graphs(state.analysis()).values():
+            theirs, own = (wrong_edges(found, truth.dags[0]) for found in (graph, ours))
+            text += f" Against the truth it has {counted(theirs, 'wrong edge')}, to our {own}."
+    return text

@@ -1,0 +1,259 @@
+"""The parts of the Sachs page."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+import pandas as pd
+import streamlit as st
+
+from dlcore import figures, report
+from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_REAGENTS, SACHS_VARIABLES, sachs_networks
+from dlcore.experiments import SACHS_SETTINGS, SachsResult, published, sachs_protocol, sachs_study
+from dlcore.experiments.sachs import Scale, sachs_candidates
+from dlcore.files.writing import table_csv
+from dlcore.graph import Dag
+from dlcore.inference import goodness_of_fit
+from dlcore.model import Settings
+from dlcore.progress import Progress
+from dlcore.search import Ranking, discover
+from dlcore.study import Study
+from dlcore.ui import network, panels, tasks
+from dlcore.ui.cache import cached
+from dlcore.ui.widgets import chart, dimmed, download, literal, table
+
+_KEPT: dict[str, Any] = {"persist_state": "session"}
+_CONTROL, *_PERTURBED = SACHS_REAGENTS
+_PAPER = Dag(SACHS_VARIABLES, published.TABLE_3)
+_HEIGHT = 400
+_MARKS = {"same": "✓ same", "reversed": "↔ reversed"}
+
+
+def controls() -> tuple[Study, Settings]:
+    """The data and the settings, which start as the paper's."""
+    summary = st.container(width="content")
+    with st.container(width="content"):
+        choice = partial(st.segmented_control, required=True, **_KEPT)
+        with st.popover("Change the settings", icon=":material/tune:"), st.container(width=420):
+            hidden = choice("Hidden causes (h̄)", range(4), default=1, key="sachs hidden")
+            scale = choice(
+                "Transform",
+                get_args(Scale),
+                default="log",
+                key="sachs scale",
+                help="The natural log, arcsinh(x / 5), or the values as measured.",
+            )
+            noise = choice(
+                "Noise model",
+                ("shift", "free"),
+                default="shift",
+                key="sachs noise",
+                help="Whether a reagent only adds variance (shift), or may also lower it (free).",
+            )
+            chosen = st.pills(
+                "Conditions besides the control",
+                _PERTURBED,
+                selection_mode="multi",
+                default=SACHS_PAPER_CONDITIONS[1:],
+                key="sachs conditions",
+                **_KEPT,
+            )
+    conditions = (_CONTROL, *(name for name in _PERTURBED if name in chosen))
+    settings = replace(SACHS_SETTINGS, hidden=hidden or 0, noise=noise or "shift")
+    as_published = (conditions, scale, settings) == (SACHS_PAPER_CONDITIONS, "log", SACHS_SETTINGS)
+    summary.caption(
+        f"h̄ = {hidden}, {scale} scale, {noise} noise, {len(conditions)} conditions"
+        + " (changed)" * (not as_published)
+    )
+    return cached(sachs_study, conditions, scale or "log"), settings
+
+
+def _protocol(study: Study, settings: Settings) -> tuple[SachsResult | None, bool]:
+    outcome = tasks.background("Ranking graphs", partial(sachs_protocol, study, settings))
+    return None if outcome.error else outcome.value, outcome.stale
+
+
+def _say(text: str) -> None:
+    st.container(key="verdict").markdown(literal(text))
+
+
+def _graph(drawing: "figures.Drawing", key: str) -> None:
+    network.graph(drawing, key, _HEIGHT, on_move=_moved().update)
+
+
+def _moved() -> dict[str, tuple[float, float]]:
+    """One layout for every graph of this page, made for the paper's."""
+    return st.session_state.setdefault("sachs positions", dict(cached(figures.layout, _PAPER)))
+
+
+def paper_graph(study: Study, settings: Settings) -> None:
+    result, stale = _protocol(study, settings)
+    if result is None:
+        return
+    misfit, *others = result.caveats() or [""]
+    with dimmed(stale):
+        _say(f"{result.verdict()} {misfit}")
+        left, right = st.columns(2, gap="medium")
+        with left:
+            _graph(cached(_figure_4, result, _moved()), "figure-4")
+        with right:
+            number = partial(st.column_config.NumberColumn, format="%.3f")
+            columns = {
+                "Weight": number(help="The mean over the winners that hold the edge."),
+                "Published": number(help="The paper's Table 3."),
+                "Winners": st.column_config.TextColumn(help="How many of them hold the edge."),
+                "Status": st.column_config.TextColumn(
+                    help=f"Decided: in {result.needed} winners or more, no tied graph differs on "
+                    "the edge and its weight is clear of 0."
+                ),
+            }
+            table(cached(SachsResult.readable, result), 12, column_config=columns, placeholder="")
+        st.markdown("\n".join(f"- {literal(note)}" for note in others))
+        st.caption(
+            f"The paper's Figure 4 and Table 3. Each of the {len(result.folds)} perturbed "
+            f"conditions is left out in turn, and {len(sachs_candidates())} graphs are ranked on "
+            "the rest: all that are equivalent to the Reconstructed network or to Mooij and "
+            f"Heskes's. An edge is kept if {result.needed} of the winners hold it."
+        )
+        download("Table 3 (CSV)", "sachs-table-3.csv", lambda: table_csv(result.table_3()))
+
+
+def _figure_4(result: SachsResult, positions: "figures.Positions") -> "figures.Drawing":
+    return figures.draw_consensus(
+        result.study.variables, result.table_3(), result.needed, result.hidden_targets, positions
+    )
+
+
+def hidden_cause(study: Study, settings: Settings) -> None:
+    if not settings.hidden:
+        st.info("No hidden cause is allowed. Raise Hidden causes (h̄) in the settings.")
+        return
+    result, stale = _protocol(study, settings)
+    if result is None:
+        return
+    with dimmed(stale):
+        sizes, targets = result.hidden_direction, list(result.hidden_targets)
+        named = ", ".join(f"{name} {sizes[name]:.2f}" for name in targets)
+        rest = f", and at most {sizes.drop(targets).max():.3f} elsewhere" * (len(targets) < 11)
+        _say(
+            f"Hidden influence: {named or 'none'}{rest}. The paper reports above 0.5 on "
+            f"{', '.join(published.HIDDEN_TARGETS)}, and below 0.015 elsewhere."
+        )
+        chart(cached(figures.hidden_direction_chart, sizes), "hidden direction")
+        st.caption(
+            "The direction of the hidden cause's loadings (Γ), averaged over the winners: the top "
+            "eigenvector of their mean projection, without signs. With several hidden causes, each "
+            "variable's share in the space that they span."
+        )
+
+
+def literature(study: Study, settings: Settings) -> None:
+    result, stale = _protocol(study, settings)
+    if result is None:
+        return
+    networks = {"The paper's Figure 4": _PAPER, **sachs_networks()}
+    with dimmed(stale):
+        rows = cached(SachsResult.table_4, result)
+        marks = rows.drop(columns=["cause", "effect"])
+        backed = int((marks == "same").any(axis=1).sum())
+        _say(
+            f"{backed} of the {len(rows)} kept edges are in a published network, in the same direction."
+        )
+        left, right = st.columns([4, 5], gap="medium")
+        with left:
+            name = st.selectbox(
+                "Compare with",
+                networks,
+                1,
+                key="sachs network",
+                label_visibility="collapsed",
+                format_func="Compared with: {}".format,
+                **_KEPT,
+            )
+            drawing = cached(
+                figures.draw_comparison, result.graph, networks[name], _moved(), name=name
+            )
+            network.graph(drawing, "literature", _HEIGHT - 30, on_move=_moved().update)
+        with right:
+            shown = marks.replace(_MARKS)
+            shown.insert(0, "Edge", rows.cause + " → " + rows.effect)
+            table(shown, 13)
+        st.caption(
+            "The paper's Table 4. Consensus is the accepted pathway, and Reconstructed the network "
+            "found by Sachs et al. (2005). The candidates come from that one and from Mooij and "
+            "Heskes (2013), so only directions can agree with those two by more than construction."
+        )
+        download("Table 4 (CSV)", "sachs-table-4.csv", lambda: table_csv(rows))
+
+
+def direct_search(study: Study, settings: Settings) -> None:
+    automatic = st.session_state.get("sachs automatic", False)
+    chosen = None if automatic else replace(settings, complexity=Settings.complexity)
+    outcome = tasks.background("Searching the Sachs data", partial(_searched, study, chosen))
+    if outcome.value is not None:
+        ranking, edges, verdict, caveats = outcome.value
+        with dimmed(outcome.stale):
+            _say(verdict)
+            left, right = st.columns(2, gap="medium")
+            with left:
+                _graph(cached(figures.draw_ranking, ranking, None, _moved()), "searched")
+            with right:
+                table(cached(panels._edge_rows, edges, 0.0, None), 12, column_config=_EDGE_COLUMNS)
+            st.markdown("\n".join(f"- {literal(note)}" for note in caveats))
+            download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
+    st.toggle(
+        "Let the search choose h̄ and the noise model from the data", key="sachs automatic", **_KEPT
+    )
+    st.caption("The search uses all chosen conditions at once, and no published network.")
+
+
+_EDGE_COLUMNS = {
+    "Weight": st.column_config.NumberColumn(format="%.3g"),
+    "Standardized": st.column_config.NumberColumn(format="%.2f"),
+}
+
+
+def _searched(
+    study: Study, settings: Settings | None, progress: Progress
+) -> tuple[Ranking, pd.DataFrame, str, list[str]]:
+    ranking = discover(study, settings, progress=progress)
+    notes = [str(goodness_of_fit(ranking.best)), *ranking.reasons.values()]
+    notes += [caveat.text for caveat in report.caveats(ranking, data=False)]
+    return ranking, ranking.edge_table(), report.verdict(ranking), notes
+
+
+def data(study: Study, settings: Settings) -> None:
+    _say(
+        "Eleven signalling molecules, measured by flow cytometry in single human T cells. Each "
+        "condition adds a reagent that acts on the pathway."
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        everything = sachs_study(tuple(SACHS_REAGENTS))
+        rows = {
+            "Condition": everything.conditions,
+            "Reagent": list(SACHS_REAGENTS.values()),
+            "Cells": everything.sizes,
+            "In use": [name in study.conditions for name in everything.conditions],
+        }
+        table(pd.DataFrame(rows))
+    with right:
+        variable = st.selectbox(
+            "Molecule",
+            study.variables,
+            8,
+            key="sachs variable",
+            label_visibility="collapsed",
+            **_KEPT,
+        )
+        chart(cached(figures.distribution_chart, study, variable, 255), "sachs boxes")
+    st.markdown(
+        "**Known flaws**, kept as they are in the original data:\n"
+        "- Raf and Mek under `ly` repeat the first 848 rows under `aktinhib`.\n"
+        "- Values are floored at 1. Under `b2camp`, 64% of PKC lies on the floor."
+    )
+    st.caption(
+        "From Sachs, Perez, Pe'er, Lauffenburger and Nolan, Science 308 (2005), by way of the "
+        "Causal Discovery Toolbox. The paper leaves out cd3cd28icam2, and treats no reagent as a "
+        "do-intervention."
+    )

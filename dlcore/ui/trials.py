@@ -1,0 +1,152 @@
+"""An experiment on a page: its controls, its run in the background, and its results."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, get_args
+
+import pandas as pd
+import streamlit as st
+
+from dlcore import figures
+from dlcore.experiments import Experiment, Results, run_experiment
+from dlcore.experiments.plans import ROWS_PER_T
+from dlcore.files.writing import table_csv
+from dlcore.model import Noise
+from dlcore.progress import Progress
+from dlcore.ui import tasks
+from dlcore.ui.cache import CACHE, MISSING, cached, content_key
+from dlcore.ui.widgets import chart, download, literal, table
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_LABEL = "Running trials"
+_MOST_TRIALS = 100
+_USUAL = "as set"
+_HELP = {
+    "True edges": "True positives: edges of the true graph, in their own direction.",
+    "False edges": "False positives: edges that the true graph lacks or has the other way round.",
+    "Open": "True links that the method leaves without a direction.",
+    "Wrong edges": "Pairs of variables that are not joined as in the true graph.",
+}
+
+
+def run_options(name: str) -> dict[str, Any]:
+    """Draw the controls that all experiments share, and return their fields of `Experiment`."""
+    kept: dict[str, Any] = {"persist_state": "session"}
+    trials = st.number_input("Trials", 1, _MOST_TRIALS, 10, key=f"{name} trials", width=130, **kept)
+    with st.popover("More settings", icon=":material/tune:"):
+        hidden = st.selectbox(
+            "Hidden causes to fit (h̄)", [_USUAL, *range(6)], key=f"{name} fit hidden", **kept
+        )
+        noise = st.selectbox("Noise model", [_USUAL, *get_args(Noise)], key=f"{name} noise", **kept)
+        seed = st.number_input("Seed", 0, 10**6, key=f"{name} seed", **kept)
+        st.caption("While both are as set, the direct search chooses its own from the data.")
+    changes = {key: x for key, x in {"hidden": hidden, "noise": noise}.items() if x != _USUAL}
+    return {"trials": trials, "seed": seed, "changes": changes}
+
+
+def show(experiment: Experiment, draw: Callable[[Results], None]) -> None:
+    """Run the experiment, and `draw` its results as they come in."""
+    # One label for all, so that a user runs one at a time. Another's results must not linger.
+    if st.session_state.get("experiment") != experiment:
+        st.session_state.experiment = experiment
+        tasks.forget(_LABEL)
+    outcome = tasks.background(_LABEL, partial(_run, experiment), publish="on_results", draw=draw)
+    results = outcome.value if outcome.fresh else outcome.partial
+    if outcome.running or results is None or not results.scores:
+        return
+    verdict, refusals = cached(Results.verdict, results), cached(Results.refusals, results)
+    if not results.complete:
+        verdict = f"After {len(results.scores):,} of {experiment.runs:,} runs. {verdict}"
+    st.container(key="verdict").markdown(literal(verdict))
+    for sentence in refusals:
+        st.warning(literal(sentence), icon=":material/block:")
+    draw(results)
+    numbers = st.expander("The numbers", key="numbers", on_change="rerun")
+    if numbers.open:
+        with numbers:
+            _means_table(cached(Results.readable, results))
+    stem = experiment.name.lower().replace(" ", "-")
+    with st.container(horizontal=True):
+        download("Trials (CSV)", f"{stem}-trials.csv", lambda: table_csv(results.trials()))
+        download("Means (CSV)", f"{stem}-means.csv", lambda: table_csv(results.summary()))
+        download("Curves (CSV)", f"{stem}-curves.csv", lambda: table_csv(results.curves()))
+
+
+def draw_panels(results: Results) -> None:
+    """As the paper's figures: a panel a setting and a curve a sample size, for each method."""
+    methods = results.experiment.methods
+    for method in methods:
+        if len(methods) > 1:
+            st.markdown(f"**{method}**")
+        figure = cached(_size_curves, results, method, 330 if len(methods) == 1 else 250)
+        chart(figure, f"curves {method}")
+
+
+def draw_means(results: Results) -> None:
+    """Method against method: the means, beside any published ones, and then the curves."""
+    rows = cached(Results.readable, results).drop(columns="Setting")
+    if "Published true" in rows:
+        _means_table(rows)
+    else:
+        chart(cached(_wrong_edges, results), "wrong edges")
+    chart(cached(_method_curves, results), "method curves")
+
+
+def _means_table(rows: pd.DataFrame) -> None:
+    number = st.column_config.NumberColumn
+    floats = rows.select_dtypes("float").columns
+    columns = {name: number(format="%.1f", help=_HELP.get(name)) for name in floats}
+    table(rows, 12, column_config=columns, placeholder="")
+
+
+def _size_curves(results: Results, method: str, height: int) -> "Figure":
+    def label(rows: int) -> str:
+        return f"{rows} rows (t = {rows / ROWS_PER_T:g})"
+
+    experiment, curves = results.experiment, results.curves()
+    own = curves[curves.method == method]
+    return figures.curves_chart(
+        own.assign(series=own.rows.map(label)),
+        experiment.panels,
+        [label(rows) for rows in reversed(experiment.sizes)],
+        *_extent(results, curves),
+        height,
+    )
+
+
+def _method_curves(results: Results) -> "Figure":
+    label, experiment, curves = "{:,} rows a condition".format, results.experiment, results.curves()
+    return figures.curves_chart(
+        curves.assign(panel=curves.rows.map(label), series=curves.method),
+        list(map(label, experiment.sizes)),
+        experiment.methods,
+        *_extent(results, curves),
+    )
+
+
+def _extent(results: Results, curves: pd.DataFrame) -> tuple[int, float]:
+    """The true edges, and as many false ones as are worth showing: curves run flat far beyond."""
+    true_edges, false = results.experiment.true_edges, curves.false_positives
+    reach = false.where(~curves.ranked.astype(bool), false.clip(upper=2 * true_edges))
+    return true_edges, max([5, *reach])
+
+
+def _wrong_edges(results: Results) -> "Figure":
+    experiment = results.experiment
+    return figures.wrong_edges_chart(results.summary(), experiment.methods, experiment.sizes, 300)
+
+
+def _run(
+    experiment: Experiment, progress: Progress, on_results: Callable[[Results], None]
+) -> Results:
+    """Runs that anyone has finished are not repeated, even those from before a Cancel."""
+    key = ("runs", content_key(experiment.definition))
+    earlier = None if (found := CACHE.get(key)) is MISSING else found
+    results = run_experiment(experiment, earlier=earlier, progress=progress, on_results=on_results)
+    CACHE.put(
+        key, replace(results, scores={**(earlier.scores if earlier else {}), **results.scores})
+    )
+    return results
