@@ -25,7 +25,7 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     groups = {
         name: inspect.signature(parameter.annotation).parameters
         for name, parameter in own.items()
-        if is_dataclass(parameter.annotation)
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation)
     }
 
     @wraps(command)

@@ -16,7 +16,6 @@ from dlcore.cli.terminal import printable, say
 from dlcore.errors import InputError, listed
 from dlcore.files.names import counted
 from dlcore.files.text import write_file
-from dlcore.metrics import Comparison, compare_graphs
 from dlcore.model import require_amount
 from dlcore.report import Analysis
 from dlcore.report.words import rank_in_words, status_in_words
@@ -70,11 +69,6 @@ def _ending(path: Path) -> str:
     raise InputError(f"'{path}' names no kind of output. End it with one of {listed(endings, 20)}.")
 
 
-def _comparison(analysis: Analysis, ranking: Ranking) -> Comparison | None:
-    reference = analysis.reference if analysis.compare else None
-    return reference and compare_graphs(analysis.shown(ranking).dag, reference.dags[0])
-
-
 def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
     study, fit = ranking.study, analysis.shown(ranking)
     tables = {
@@ -85,7 +79,7 @@ def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
     }
     for row, other in zip(tables["ranking"], ranking.fits, strict=True):
         row["dag"] = other.dag.edges
-    comparison = _comparison(analysis, ranking)
+    comparison = analysis.comparison(ranking)
     return {
         "verdict": report.verdict(ranking, analysis.graphs.get(ranking.best.dag)),
         "complete": ranking.complete,
@@ -110,7 +104,7 @@ def _paragraphs(analysis: Analysis, ranking: Ranking, brief: bool) -> list[str]:
         ]
         settings = report.settings_in_words(ranking)
         parts += [_list("Settings", [f"{a}: {b}. {why}" for a, b, why in settings])]
-    if analysis.reference and (comparison := _comparison(analysis, ranking)):
+    if analysis.reference and (comparison := analysis.comparison(ranking)):
         differing = counted(comparison.wrong_edges, "edge")
         parts += [_filled(f"It differs from '{analysis.reference.name}' in {differing}.")]
     # The data warnings went to stderr as the data were read.

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from dlcore.cli.discover import searched
 from dlcore.cli.options import (
     DataOptions,
     GraphOptions,
@@ -16,7 +15,7 @@ from dlcore.cli.options import (
     SettingOptions,
     grouped,
 )
-from dlcore.cli.terminal import INTERRUPTED, working
+from dlcore.cli.terminal import INTERRUPTED
 
 
 @grouped
@@ -37,15 +36,14 @@ def report(
 
     Example: dlcore report analysis.dlcore -o report.html -o graph.svg
     """
-    from dlcore.cli import inputs, outputs
+    from dlcore.cli import computing, inputs, outputs
 
     output = replace(output, out=output.out or [Path("report.html")])
     outputs.check_outputs(output, data, graphs)
     analysis = inputs.read_analysis(data, graphs, settings, knowledge)
     if search := search or not analysis.graphs:
-        analysis, ranking = searched(analysis, settings, seed)
+        analysis, ranking = computing.searched(analysis, settings, seed)
     else:
-        with working() as progress:
-            ranking = analysis.rank(progress)
+        ranking = computing.ranked(analysis)
     outputs.deliver(analysis, ranking, output, brief=True)
     raise typer.Exit(INTERRUPTED if search and not ranking.complete else 0)

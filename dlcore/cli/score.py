@@ -8,7 +8,6 @@ from dlcore.cli.options import (
     SettingOptions,
     grouped,
 )
-from dlcore.cli.terminal import working
 from dlcore.errors import InputError
 
 
@@ -24,12 +23,10 @@ def score(
 
     Example: dlcore score data.csv -g pathway.txt -g 'A -> B; B -> C' --equivalent
     """
-    from dlcore.cli import inputs, outputs
+    from dlcore.cli import computing, inputs, outputs
 
     outputs.check_outputs(output, data, graphs)
     analysis = inputs.read_analysis(data, graphs, settings, knowledge)
     if not analysis.graphs:
         raise InputError("There is no graph to score. Add --graph FILE, or use dlcore discover.")
-    with working() as progress:
-        ranking = analysis.rank(progress)
-    outputs.deliver(analysis, ranking, output)
+    outputs.deliver(analysis, computing.ranked(analysis), output)

@@ -112,7 +112,8 @@ def scatter_chart(
 ) -> go.Figure:
     """Two variables against each other, by condition, with at most `most` rows drawn."""
     conditions = conditions or study.conditions
-    traces, total = [], 0
+    traces: list[dict[str, Any]] = []
+    total = 0
     for name in conditions:
         across, up = _column(study, name, x), _column(study, name, y)
         count = min(len(up), max(1, most // len(conditions)))

@@ -37,7 +37,7 @@ def _letter_width(letter: str) -> float:
     return 0.34 if letter in "Iijlft.,:;()|!' -/" else 0.7 if letter.isupper() else 0.62
 
 
-def curve(start: complex, end: complex, bend: float | np.ndarray, steps: np.ndarray) -> np.ndarray:
+def curve(start: complex, end: complex, bend: float, steps: np.ndarray) -> np.ndarray:
     """Points of the parabola that vis-network draws for a roundness of `bend`, clockwise if > 0."""
     via = start + (end - start) * (1 + abs(bend)) / 2 * np.exp(-0.5j * np.pi * bend)
     return (1 - steps) ** 2 * start + 2 * steps * (1 - steps) * via + steps**2 * end

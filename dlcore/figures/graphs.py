@@ -22,7 +22,7 @@ _LOADING = Stroke(palette.HIDDEN, 1.3, opacity=0.7)
 _STATUSES = {
     "supported": ("Supported", Stroke()),
     "direction_open": ("Direction open", Stroke(dash="dashed", head="")),
-    "uncertain": ("Uncertain", Stroke(dash="dotted", opacity=0.7)),
+    "uncertain": ("Uncertain", Stroke(dash="dotted", opacity=0.8)),
 }
 _KINDS: dict[LinkKind, tuple[str, Stroke]] = {
     "->": ("Cause to effect", Stroke()),
@@ -180,7 +180,7 @@ def _named(variables: tuple[str, ...]) -> dict[str, str]:
 
 
 def _width(strength: float) -> float:
-    return round(1.2 + 4 * min(abs(float(strength)), 1.2), 2)
+    return round(1.5 + 3.6 * min(abs(float(strength)), 1.2), 2)
 
 
 def _hidden_causes(fit: Fit, threshold: float) -> tuple[dict[str, str], list[Line]]:

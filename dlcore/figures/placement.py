@@ -13,8 +13,8 @@ import numpy as np
 from dlcore.figures.geometry import Positions, outside
 from dlcore.graph import Edge
 
-_ROW = 76.0
-_MOVES = 420
+_CELL = 120 + 74j
+_SWEEPS, _MOVES = 45, 1500
 _NEAREST = 36
 
 
@@ -41,7 +41,9 @@ def _placed(
     known: tuple[complex | None, ...],
 ) -> tuple[complex, ...]:
     halves, edges = np.array(sizes), np.array(pairs, dtype=int).reshape(-1, 2)
-    cell = complex(max(112, 2 * halves.real.max() + 36), max(_ROW, 2 * halves.imag.max() + 44))
+    cell = complex(
+        max(_CELL.real, 2 * halves.real.max() + 36), max(_CELL.imag, 2 * halves.imag.max() + 44)
+    )
     points = np.array([np.nan if z is None else z for z in known], dtype=complex)
     if np.isnan(points).all():
         points = _arranged(halves, edges, cell)
@@ -52,8 +54,8 @@ def _placed(
 
 def _arranged(halves: np.ndarray, edges: np.ndarray, cell: complex) -> np.ndarray:
     n, rng = len(halves), np.random.default_rng(0)
-    # About two and a half slots a node, in a frame a little wider than tall.
-    rows = max(2, round(sqrt(2.2 * n * cell.real / cell.imag / 1.2)))
+    # Over two slots a node, in a frame a little wider than tall.
+    rows = max(2, round(sqrt(2.2 * n * cell.real / cell.imag / 1.3)))
     columns = ceil(2.2 * n / rows + 0.5)
     slots = np.array(
         [
@@ -72,7 +74,7 @@ def _arranged(halves: np.ndarray, edges: np.ndarray, cell: complex) -> np.ndarra
         distance[at[at >= 0]] = np.inf
         at[node] = distance.argmin()
     # Crossings cost the square of the edges to count, and in a dense graph nothing removes them.
-    sweeps = min(4 * n, max(3, _MOVES // n)) if len(edges) < 600 else 0
+    sweeps = min(4 * n, _SWEEPS, _MOVES // n) if len(edges) < 600 else 0
     for sweep in range(sweeps):
         heat = 1.1 * max(0, 1 - (sweep + 3) / sweeps)
         for node in order:
@@ -115,7 +117,7 @@ def _rough(n: int, edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _fill_in(points: np.ndarray, halves: np.ndarray, edges: np.ndarray, cell: complex) -> None:
     """Give each missing node the best free spot, inside the others' frame if there is one."""
-    for node in np.flatnonzero(np.isnan(points)):
+    for node in np.flatnonzero(np.isnan(points)).tolist():
         placed = ~np.isnan(points)
         xs, ys = points[placed].real, points[placed].imag
         across = np.linspace(xs.min() - cell.real, xs.max() + cell.real, 15)
@@ -145,12 +147,12 @@ def _costs(
     outward = own[:, 0] == node
     partners = np.where(outward, own[:, 1], own[:, 0])
     spot, a, b = spots[:, None], points[rest[:, 0]], points[rest[:, 1]]
-    costs = 3.0 * _passes(a, b - a, spot, halves[node]).sum(axis=1)
+    costs = 5.0 * _passes(a, b - a, spot, halves[node]).sum(axis=1)
     if not len(own):
         return costs + 0.1 * abs(spots - np.nanmean(points)) / cell.real
     span = points[partners] - spot
     drop = np.where(outward, span.imag, -span.imag)
-    costs += (0.45 * (abs(span) / cell.real) ** 2 + 2.5 * (drop < 1) + 3 * (drop < -1)).sum(axis=1)
+    costs += (0.7 * (abs(span) / cell.real) ** 1.5 + 2.5 * (drop < 1) + 3 * (drop < -1)).sum(axis=1)
     spot, span = spot[..., None], span[..., None]
     hit = _passes(spot, span, points, halves)
     hit[:, :, node] = False
@@ -160,7 +162,7 @@ def _costs(
     crossed = ((turned * to_a).imag * (turned * to_b).imag < -1) & (
         (along * to_a).imag * (along * (to_a - span)).imag < -1
     )
-    return costs + 3.0 * hit.sum(axis=(1, 2)) + 2.0 * crossed.sum(axis=(1, 2))
+    return costs + 5.0 * hit.sum(axis=(1, 2)) + 2.0 * crossed.sum(axis=(1, 2))
 
 
 def _passes(

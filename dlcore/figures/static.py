@@ -71,7 +71,7 @@ def _figure(drawing: Drawing) -> Figure:
     widths = [
         _SAMPLE + 8 + 2 * half_size(text).real * _LEGEND_FONT / FONT_SIZE for text, _ in entries
     ]
-    width = max(np.ptp(extent.real), 300, *widths)
+    width = max(np.ptp(extent.real), 440 if len(entries) > 3 else 0, *widths)
     left, top = (extent.real.min() + extent.real.max() - width) / 2, extent.imag.min()
     canvas = _Canvas(complex(left, top))
     for line, points in zip(drawing.lines, paths, strict=True):

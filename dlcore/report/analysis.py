@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from dlcore import datasets, figures
 from dlcore.errors import InputError
 from dlcore.graph import Dag, MixedGraph, equivalent_dags, orientations
+from dlcore.metrics import Comparison, compare_graphs
 from dlcore.model import Settings
 from dlcore.progress import Progress, silent
 from dlcore.report.origins import SachsSource, SimulatedSource, Source
@@ -124,7 +125,7 @@ class Analysis:
 
     @cached_property
     def graphs(self) -> dict[Dag, str]:
-        """Every distinct graph to rank, over the study's variables, with a distinct name."""
+        """Every distinct graph to rank, over the study's variables, with its name."""
         groups = [(candidate.name, candidate.dags) for candidate in self.candidates]
         groups += [(_METHOD_NAMES[search.method], search.graphs) for search in self.found]
         names: dict[Dag, str] = {}
@@ -157,6 +158,12 @@ class Analysis:
     def shown(self, ranking: Ranking) -> Fit:
         """The selected candidate's fit, or else the best."""
         return next((fit for fit in ranking.fits if fit.dag == self.selected), ranking.best)
+
+    def comparison(self, ranking: Ranking) -> Comparison | None:
+        """The graph on show against `reference`, if they are being compared."""
+        if not (self.compare and self.reference):
+            return None
+        return compare_graphs(self.shown(ranking).dag, self.reference.dags[0])
 
     def layout(self, ranking: Ranking) -> dict[str, tuple[float, float]]:
         """`positions`, or if they leave a variable out, a layout of the best fit under them.

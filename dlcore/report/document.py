@@ -9,7 +9,6 @@ import jinja2
 from dlcore import figures
 from dlcore.figures import palette
 from dlcore.files.names import counted
-from dlcore.metrics import compare_graphs
 from dlcore.report.analysis import Analysis
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
@@ -32,9 +31,8 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     """A page with no script and no outside request, for the graph on show."""
     fit, tables = analysis.shown(ranking), result_tables(analysis, ranking)
     positions, position = analysis.layout(ranking), ranking.fits.index(fit)
-    reference, threshold = analysis.reference, analysis.threshold
     ranks = tables["Ranking"]
-    compared = reference if analysis.compare else None
+    comparison = analysis.comparison(ranking)
     return _TEMPLATES.get_template("report.html.jinja").render(
         title=title,
         analysis=analysis,
@@ -44,9 +42,9 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         position=position,
         verdict=verdict(ranking, analysis.graphs.get(ranking.best.dag)),
         caveats=caveats(ranking, fit),
-        graph=_inline(figures.draw_ranking(ranking, fit, positions, threshold)),
-        overlay=compared and _inline(analysis.drawing(ranking)),
-        comparison=compared and compare_graphs(fit.dag, compared.dags[0]),
+        graph=_inline(figures.draw_ranking(ranking, fit, positions, analysis.threshold)),
+        overlay=comparison and _inline(analysis.drawing(ranking)),
+        comparison=comparison,
         edges=list(tables["Edges"].itertuples()),
         conditions=list(tables["Conditions"].itertuples()),
         ranks=list(ranks[(ranks.index < _RANKS) | (ranks.index == position)].itertuples()),

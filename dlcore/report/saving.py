@@ -94,7 +94,9 @@ def _index(analysis: Analysis) -> dict[str, Any]:
     def candidate(entry: Candidate) -> dict[str, Any]:
         graph = entry.graph
         links = {"edges": graph.edges} if isinstance(graph, Dag) else {"links": graph.links}
-        return {"name": entry.name, "whole_class": entry.whole_class, **links}
+        # The order of a graph's own variables decides the order in which its class is listed.
+        about = {"name": entry.name, "whole_class": entry.whole_class, "variables": graph.variables}
+        return about | links
 
     return {
         "format": _FORMAT,
@@ -137,13 +139,14 @@ def _analysis(index: dict[str, Any], study: Study) -> Analysis:
 
     def candidate(entry: dict[str, Any]) -> Candidate:
         name, whole_class = str(entry["name"]), bool(entry["whole_class"])
+        own = Dag(entry["variables"]).variables
         if "edges" in entry:
-            return Candidate(name, Dag(variables, entry["edges"]), whole_class)
+            return Candidate(name, Dag(own, entry["edges"]), whole_class)
         links = tuple(Link(*link) for link in entry["links"])
         for link in links:
-            require_known({link.source, link.target}, variables)
+            require_known({link.source, link.target}, own)
             require_choice("A link", link.kind, LinkKind)
-        return Candidate(name, MixedGraph(variables, links), whole_class)
+        return Candidate(name, MixedGraph(own, links), whole_class)
 
     def search(entry: dict[str, Any]) -> Search:
         require_choice("The method", entry["method"], Method)

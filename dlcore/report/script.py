@@ -65,13 +65,16 @@ def _data(analysis: Analysis) -> list[str]:
 def _candidate(candidate: Candidate, analysis: Analysis) -> list[str]:
     graph, name = candidate.graph, candidate.name
     comment = f"# {name!r}"
+    own = graph.variables != analysis.study.variables
+    variables = _packed(graph.variables) if own else "study.variables"
+    lines: list[str]
     if isinstance(graph, MixedGraph):
         links = _packed([tuple(link) for link in graph.links])
         return [
             comment,
             "from dlcore.graph import Link, orientations",
             f"links = {links}",
-            "pattern = dl.MixedGraph(study.variables, tuple(Link(*link) for link in links))",
+            f"pattern = dl.MixedGraph({variables}, tuple(Link(*link) for link in links))",
             "candidates += orientations(pattern)",
         ]
     simulated, reference = isinstance(analysis.source, SimulatedSource), analysis.reference
@@ -80,7 +83,7 @@ def _candidate(candidate: Candidate, analysis: Analysis) -> list[str]:
     elif simulated and reference and (reference.name, reference.graph) == (TRUE_GRAPH, graph):
         lines, dag = [], "simulation.dag"
     else:
-        lines, dag = [comment, f"dag = {_dag(graph)}"], "dag"
+        lines, dag = [comment, f"dag = {_dag(graph, variables)}"], "dag"
     members = f"dl.equivalent_dags({dag})" if candidate.whole_class else f"[{dag}]"
     return [*lines, f"candidates += {members}"]
 
@@ -107,8 +110,8 @@ def _search(search: Search, analysis: Analysis) -> list[str]:
     ]
 
 
-def _dag(dag: Dag) -> str:
-    return f"dl.Dag(study.variables, {_packed(list(dag.edges))})"
+def _dag(dag: Dag, variables: str = "study.variables") -> str:
+    return f"dl.Dag({variables}, {_packed(list(dag.edges))})"
 
 
 def _changed(value: Any, every: tuple[str, ...] = ()) -> dict[str, Any]:
