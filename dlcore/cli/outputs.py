@@ -23,7 +23,7 @@ from dlcore.search import Ranking
 
 _RANKS = 10
 _WRITERS: dict[str, Callable[[Analysis, Ranking], bytes]] = {
-    ".html": lambda *result: report.html_report(*result).encode(),
+    ".html": lambda *result: report.html_report(*result).encode(errors="replace"),
     ".dlcore": lambda analysis, _: report.analysis_bytes(analysis),
     ".svg": lambda analysis, ranking: figures.graph_svg(analysis.drawing(ranking)).encode(),
     ".png": lambda analysis, ranking: figures.graph_png(analysis.drawing(ranking)),
@@ -119,7 +119,7 @@ def _tables(tables: dict[str, pd.DataFrame]) -> list[str]:
             e.effect,
             f"{e.weight:#.3g}",
             f"{e.std_error:#.2g}",
-            f"{e.standardized:.2f}",
+            f"{e.standardized:z.2f}",
             status_in_words(e.status, e.imposed),
         )
         for e in tables["Edges"].itertuples()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dlcore.figures import palette
+from dlcore.figures.hidden import shift_bounds
 from dlcore.figures.style import axis, category_axis, chart, literal
 from dlcore.graph import require_known
 from dlcore.search import TIE
@@ -38,9 +39,9 @@ def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
     """How far each condition raises the hidden causes' variance, beside the bound."""
     shifts, settings = fit.hidden_shifts, fit.settings
     traces = [_bars("Added hidden variance", shifts.index, shifts, palette.HIDDEN)]
-    if settings.hidden and settings.hidden_covariance == "scaled":
-        bound = settings.max_hidden_shift
-        traces.append(_level(f"Bound (C<sub>ψ</sub> = {bound:g})", bound))
+    name = f"Bound (C<sub>ψ</sub> = {settings.max_hidden_shift:g})"
+    for k, bound in enumerate(shift_bounds(fit)):
+        traces.append(_level(name, bound) | {"showlegend": k == 0})
     yaxis = axis("Hidden shift (ψ)", rangemode="tozero")
     return chart(traces, height, xaxis=category_axis(), xaxis2=_SPAN, yaxis=yaxis)
 

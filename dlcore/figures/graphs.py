@@ -88,7 +88,7 @@ def draw_ranking(
             f"{edge.cause} {arrow} {edge.effect}: weight {edge.weight:.3g}, standardized "
             f"{edge.standardized:.2f}\n{'Imposed' if edge.imposed else status}. {edge.reason}"
         )
-        label = f"{edge.standardized:.2f}".replace("-", "−") if weights else ""
+        label = f"{edge.standardized:z.2f}".replace("-", "−") if weights else ""
         lines.append(Line(*pair, stroke, label, tooltip.strip()))
     statuses = {edge.status for edge in edges}
     entries = (

@@ -1,4 +1,4 @@
-"""Which loadings of a fit are worth showing."""
+"""What is worth showing of a fit's hidden causes."""
 
 from __future__ import annotations
 
@@ -15,6 +15,14 @@ _LEAST, _SHARE = 0.1, 0.3
 def hidden_id(name: str) -> str:
     """A hidden cause's key among nodes and positions, where a variable may be called H1 too."""
     return f"hidden cause {name}"
+
+
+def shift_bounds(fit: Fit) -> tuple[float, ...]:
+    """The bounds that C_ψ puts on ψ: an upper one, and under free noise a lower one."""
+    settings, most = fit.settings, fit.settings.max_hidden_shift
+    if not settings.hidden or settings.hidden_covariance == "full":
+        return ()
+    return (most, 1 / (1 + most) - 1) if settings.noise == "free" else (most,)
 
 
 def notable_loadings(fit: Fit) -> dict[str, dict[str, float]]:

@@ -78,7 +78,7 @@ def _edge(line: Line) -> dict[str, Any]:
     stroke = line.stroke
     ends = {"to": stroke.head, "from": stroke.tail, "middle": "diamond" * stroke.diamond}
     # vis draws a mark 15 · scaleFactor + 3 · width long.
-    scale = max(0.05, (10 - 1.4 * stroke.width) / 15)
+    scale = (13 - 0.7 * stroke.width) / 15
     return {
         "id": repr((line.source, line.target)),
         "width": stroke.width,

@@ -6,7 +6,7 @@ one at a time. The effort is counted, not timed, so the result is repeatable.
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from math import ceil, sqrt
+from math import sqrt
 
 import numpy as np
 
@@ -55,8 +55,8 @@ def _placed(
 def _arranged(halves: np.ndarray, edges: np.ndarray, cell: complex) -> np.ndarray:
     n, rng = len(halves), np.random.default_rng(0)
     # Over two slots a node, in a frame a little wider than tall.
-    rows = max(2, round(sqrt(2.2 * n * cell.real / cell.imag / 1.3)))
-    columns = ceil(2.2 * n / rows + 0.5)
+    rows = max(2, round(sqrt(2.2 * n * cell.real / cell.imag / 1.1)))
+    columns = round(2.2 * n / rows + 0.5)
     slots = np.array(
         [
             complex((c + r % 2 / 2) * cell.real, r * cell.imag)

@@ -137,6 +137,11 @@ class Analysis:
         # A graph that the user named keeps that name, even if it is another's variant.
         return names | {dags[0].over(self.study.variables): name for name, dags in groups[::-1]}
 
+    @property
+    def repeats_search(self) -> bool:
+        """Whether to do this again on other data is to search, and not to rank the candidates."""
+        return bool(self.found) or len(self.graphs) < 2
+
     def rank(self, progress: Progress = silent) -> Ranking:
         """Fit and order `graphs`."""
         return self.annotated(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dlcore.errors import listed
-from dlcore.figures.hidden import notable_loadings
+from dlcore.figures.hidden import notable_loadings, shift_bounds
 from dlcore.files.checks import data_warnings
 from dlcore.files.names import counted
 from dlcore.fitting import Fit
@@ -152,12 +152,13 @@ def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
 def _of_hidden_causes(fit: Fit) -> Iterator[Caveat]:
     settings, active = fit.settings, len(notable_loadings(fit))
     bound, shifts = settings.max_hidden_shift, fit.hidden_shifts
-    at_bound = shifts.index[shifts >= bound * (1 - 1e-4)]
-    if active and bound > 0 and settings.hidden_covariance == "scaled" and len(at_bound):
+    limits = shift_bounds(fit)
+    at_bound = [name for name, shift in shifts.items() for b in limits if abs(shift - b) < 1e-4]
+    if active and bound > 0 and at_bound:
         yield Caveat(
             "hidden_bound",
-            f"The hidden shift (ψ) is at its bound of {bound:g} in {listed(at_bound)}. Raise the "
-            "bound (C_ψ) to see whether the graph changes.",
+            f"The hidden shift (ψ) is at its bound in {listed(at_bound)}. Raise the bound "
+            f"(C_ψ = {bound:g}) to see whether the graph changes.",
         )
     if active < settings.hidden:
         yield Caveat(
