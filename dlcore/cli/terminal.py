@@ -1,5 +1,6 @@
 """Notes, progress and Ctrl-C. All of it goes to stderr, which leaves stdout to the result."""
 
+import os
 import shutil
 import signal
 import sys
@@ -50,6 +51,7 @@ def working() -> Iterator[Progress]:
 
     def interrupt(*_: object) -> None:
         stopping.set()
+        os.write(2, b"\nStopping. Press Ctrl-C again to quit at once.\n")  # print is not re-entrant
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def progress(share: float, text: str) -> None:

@@ -25,11 +25,12 @@ class Caveat(NamedTuple):
 
 def verdict(ranking: Ranking, name: str | None = None) -> str:
     """One sentence on the best graph, which may be given a name."""
-    table, count = ranking.edge_table(), len(ranking.fits)
-    subject = "The best graph so far" if not ranking.complete else "The only graph"
-    if ranking.complete and count > 1:
-        subject = f"The best of {count:,} graphs"
-    subject += f" ({name})" if name else ""
+    named, count = f" ({name})" if name else "", len(ranking.fits)
+    if not ranking.complete:
+        edges = counted(len(ranking.best.dag.edges), "edge")
+        return f"The best graph so far{named} has {edges}; the search has not finished."
+    subject = f"The best of {count:,} graphs{named}" if count > 1 else f"The only graph{named}"
+    table = ranking.edge_table()
     statuses = Counter(table.status[~table.imposed.astype(bool)])
     parts = [
         f"{number:,} {words}"
@@ -98,7 +99,8 @@ def _of_search(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
     if not ranking.complete:
         yield Caveat(
             "cancelled",
-            "The search was cancelled, so a better graph may exist. Run it again to the end.",
+            "The search was cancelled, so the graph, its edge statuses and any settings that it "
+            "was choosing may be far off. Run it again to the end.",
         )
     if not fit.converged:
         yield Caveat(
@@ -135,7 +137,7 @@ def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
             f"The data cannot tell the best graph from {counted(len(ties) - 1, 'other')}. Trust "
             "only the edges on which they all agree.",
         )
-    if len(ranking.fits) == 1:
+    if len(ranking.fits) == 1 and ranking.complete:
         yield Caveat(
             "one_candidate",
             "Only one graph was scored, so a quite different one may fit better. Add candidates "
