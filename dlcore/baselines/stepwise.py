@@ -133,7 +133,8 @@ def _test_steps(run: _Run, tests: PairTests, graph: MixedGraph) -> Iterator[PCSt
         if run.pooled:
             r = run.pooled.partial_correlations(run.columns[[query]])[0]
             finding = "look independent" if independent else "are dependent"
-            evidence = f"{'partial ' if given else ''}correlation {r:.2f}, p = {p_value:.2g}"
+            odds = "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
+            evidence = f"{'partial ' if given else ''}correlation {r:.2f}, {odds}"
         else:
             finding = "are independent" if independent else "are dependent"
             evidence = "every path between them is blocked" if independent else "a path is open"

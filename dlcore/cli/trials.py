@@ -5,9 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,7 @@ import platformdirs
 
 from dlcore import experiments
 from dlcore.cli.inputs import overridden
-from dlcore.cli.outputs import _filled, columns
+from dlcore.cli.outputs import columns
 from dlcore.cli.terminal import say, working
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
 from dlcore.experiments.journal import header_line
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from dlcore.cli.experiment import RunOptions
     from dlcore.cli.options import SettingOptions
     from dlcore.experiments.sachs import Scale
+
+_wrapped = partial(textwrap.fill, width=100)
 
 
 def run_simulations(plan: experiments.Experiment, run: RunOptions) -> None:
@@ -47,10 +51,10 @@ def run_simulations(plan: experiments.Experiment, run: RunOptions) -> None:
             _print_json({"experiment": asdict(plan), "verdict": results.verdict()}, tables)
         else:
             title = f"{plan.name}: means over {plan.trials:,} trial{'s' * (plan.trials > 1)}."
-            parts = [_filled(f"{title} {results.verdict()}")]
+            parts = [_wrapped(f"{title} {results.verdict()}")]
             for panel, rows in results.readable().groupby("Setting", sort=False):
                 parts.append(f"{panel}\n{_table(rows.drop(columns='Setting'))}")
-            print("\n\n".join([*parts, *map(_filled, results.refusals())]))
+            print("\n\n".join([*parts, *map(_wrapped, results.refusals())]))
         _write(run, results.trials())
 
 
@@ -79,12 +83,13 @@ def run_sachs(
             _print_json(about, {"table_3": result.table_3(), "table_4": result.table_4()})
         else:
             sizes = ", ".join(f"{name} {x:.2f}" for name, x in result.hidden_direction.items())
+            networks = result.table_4().rename(columns={"cause": "Cause", "effect": "Effect"})
             parts = [
-                _filled(result.verdict()),
+                _wrapped(result.verdict()),
                 f"Table 3\n{_table(result.readable(), '{:.3f}')}",
-                f"Table 4\n{_table(result.table_4().rename(columns={'cause': 'Cause', 'effect': 'Effect'}))}",
-                *[_filled(f"Hidden direction: {sizes}")] * bool(settings.hidden),
-                *map(_filled, result.caveats()),
+                f"Table 4\n{_table(networks)}",
+                *[_wrapped(f"Hidden direction: {sizes}")] * bool(settings.hidden),
+                *map(_wrapped, result.caveats()),
             ]
             print("\n\n".join(parts))
         _write(run, result.table_3())

@@ -32,5 +32,3 @@ TABLE_3: dict[Edge, float] = {
     ("PKA", "Raf"): 0.001,
 }
 """The Sachs edges, with their average strengths."""
-
-HIDDEN_TARGETS = ("PKC", "p38", "JNK")

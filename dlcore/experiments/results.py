@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -84,7 +84,7 @@ class Results:
 
         Where the design is that of Table 2, the published counts are beside them.
         """
-        rows = []
+        rows: list[tuple[Any, ...]] = []
         for cell, scores in self._cells().items():
             answered = [score for score in scores.values() if not score.refused]
             counts = np.array([[getattr(score, name) for name in _COUNTS] for score in answered])
@@ -115,7 +115,7 @@ class Results:
 
         A method that gives no strengths has one point, its mean counts, and `ranked` false.
         """
-        rows = []
+        rows: list[tuple[Any, ...]] = []
         for cell, scores in self._cells().items():
             answered = [score for score in scores.values() if not score.refused]
             marks = [score.by_strength for score in answered if score.by_strength is not None]
@@ -139,10 +139,10 @@ class Results:
             return "No method has given a graph at the largest sample size."
         spans = table.groupby("method", sort=False).wrong_edges.agg(["min", "max", "mean"])
         parts = [
-            f"{method} {' to '.join(dict.fromkeys([f'{low:.1f}', f'{high:.1f}']))}"
+            f"{' to '.join(dict.fromkeys([f'{low:.1f}', f'{high:.1f}']))} for {method}"
             for method, low, high, _ in spans.sort_values("mean", kind="stable").itertuples()
         ]
-        return f"Mean wrong edges with {rows:,} rows a condition: {'; '.join(parts)}."
+        return f"Mean wrong edges with {rows:,} rows a condition: {', '.join(parts)}."
 
     def refusals(self) -> list[str]:
         """For each method that refused data, a sentence on how often and why."""

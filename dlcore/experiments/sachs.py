@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from math import ceil
+from statistics import median_high
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -27,6 +28,7 @@ Scale: TypeAlias = Literal["log", "arcsinh", "raw"]
 SACHS_SETTINGS = Settings(hidden=1, max_hidden_shift=0.5, noise="shift", complexity="moral")
 _COFACTOR = 5
 _NOTABLE = 0.25
+_STATUSES = ("supported", "direction_open", "uncertain")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Fold:
 
     left_out: str
     edges: list[dict]
-    """cause, effect, weight, standardized, and whether the fold decides the edge."""
+    """cause, effect, weight, standardized and status, as in `Ranking.edge_table`."""
     loadings: list[list[float]]
     ties: int
     degenerate: bool
@@ -65,18 +67,20 @@ class SachsResult:
         rows = []
         for pair, edges in found.items():
             weights = np.array([edge["weight"] for edge in edges] or [np.nan])
+            statuses = sorted((edge["status"] for edge in edges), key=_STATUSES.index)
+            kept = len(edges) >= self.needed
             rows.append(
                 {
                     "cause": pair[0],
                     "effect": pair[1],
-                    "kept": len(edges) >= self.needed,
+                    "kept": kept,
                     "weight": weights.mean(),
                     "published": published.TABLE_3.get(pair, np.nan),
                     "lowest": weights.min(),
                     "highest": weights.max(),
                     "standardized": np.mean([edge["standardized"] for edge in edges] or np.nan),
                     "folds": len(edges),
-                    "decided": sum(edge["decided"] for edge in edges),
+                    "status": statuses[self.needed - 1] if kept else "not_kept",
                 }
             )
         return pd.DataFrame(rows)
@@ -84,8 +88,8 @@ class SachsResult:
     def table_3(self) -> pd.DataFrame:
         """The published edges in their order, then any others that are kept.
 
-        `folds` counts the winners that hold the edge, and `weight` is its mean in them. `decided`
-        counts those where all tied graphs hold it too and its 95% interval leaves out 0.
+        `folds` counts the winners that hold the edge, and `weight` is its mean in them. The
+        `status` of a kept edge is the best that it has in as many winners as are `needed`.
         """
         votes = self._votes
         return votes[votes.kept | votes.published.notna()].reset_index(drop=True)
@@ -93,13 +97,12 @@ class SachsResult:
     def readable(self) -> pd.DataFrame:
         """`table_3` for people."""
         table = self.table_3()
-        decided = np.where(table.decided >= self.needed, "decided", "not decided")
         columns = {
             "Edge": table.cause + " → " + table.effect,
             "Weight": table.weight,
             "Published": table.published,
             "Winners": [f"{count} of {len(self.folds)}" for count in table.folds],
-            "Status": np.where(table.kept, decided, "not kept"),
+            "Status": table.status.str.replace("_", " "),
         }
         return pd.DataFrame(columns)
 
@@ -154,14 +157,14 @@ class SachsResult:
     def caveats(self) -> list[str]:
         """What keeps the result from being read at face value."""
         notes, votes = [], self._votes
-        if (misfit := min(fold.misfit for fold in self.folds)) > 1:
+        if (misfit := median_high(fold.misfit for fold in self.folds)) > 1:
             notes.append(
-                f"The model fits these data badly: every winner misses them by {int(misfit):,} "
-                "times or more what chance would explain. Read its edges as leads, not as findings."
+                f"The model fits these data badly: they lie about {misfit:,.0f} times as far "
+                "from it as sampling explains. Read its edges as leads, not as findings."
             )
-        if weak := int((votes.kept & (votes.decided < self.needed)).sum()):
+        if weak := int((votes.status == "uncertain").sum()):
             notes.append(
-                f"The data do not decide {weak} of the {len(self.edges)} kept edges. Every "
+                f"The data leave {weak} of the {len(self.edges)} kept edges uncertain. Every "
                 "candidate has 17 edges, so a winner also holds links that have almost no weight."
             )
         if degenerate := [fold.left_out for fold in self.folds if fold.degenerate]:
@@ -224,13 +227,8 @@ def sachs_protocol(
 def _fold(study: Study, settings: Settings, progress: Progress, key: tuple[str]) -> Fold:
     rest = study.select([name for name in study.conditions if name not in key])
     ranking = rank(rest, sachs_candidates(), settings, progress=progress)
-    best, table = ranking.best, ranking.best.edge_table()
-    agreed = set.intersection(*(set(fit.dag.edges) for fit in ranking.ties))
-    table["decided"] = [
-        (edge.cause, edge.effect) in agreed and edge.low * edge.high > 0
-        for edge in table.itertuples()
-    ]
-    edges = table[["cause", "effect", "weight", "standardized", "decided"]].to_dict("records")
+    best, table = ranking.best, ranking.edge_table(progress=progress)
+    edges = table[["cause", "effect", "weight", "standardized", "status"]].to_dict("records")
     misfit = overdispersion(best.problem, best.dag.adjacency, best.optimum.theta)
     loadings = best.model.loadings.tolist()
     return Fold(key[0], edges, loadings, len(ranking.ties), best.degenerate, misfit)

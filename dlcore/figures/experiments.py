@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dlcore.figures import palette
 from dlcore.figures.charts import _bars
 from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose
-from dlcore.figures.graphs import _LOADING, _named, _width
+from dlcore.figures.graphs import _LOADING, _STATUSES, _named, _width
 from dlcore.figures.hidden import hidden_id
 from dlcore.figures.style import axis, category_axis, chart, literal
 
@@ -80,7 +81,7 @@ def _curve(part: pd.DataFrame, label: str, position: int) -> dict[str, Any]:
 def wrong_edges_chart(
     summary: pd.DataFrame, methods: Sequence[str], sizes: Sequence[int], height: int = 330
 ) -> go.Figure:
-    """Mean wrong edges with their standard errors, from `Results.summary`. A refusal says so."""
+    """Mean wrong edges, from `Results.summary`. A refusal says so."""
     traces = []
     for position, method in enumerate(methods):
         part = summary[summary.method == method]
@@ -89,17 +90,15 @@ def wrong_edges_chart(
         texts = [
             f"{row.wrong_edges:.1f}" if row.answered else "refused" for row in part.itertuples()
         ]
-        errors = part.wrong_edges_error.fillna(0).tolist()
         bars |= {
-            "error_y": {"array": errors, "color": palette.GREY, "width": 2, "thickness": 1},
+            "customdata": part.wrong_edges_error.fillna(0).tolist(),
             "marker": bars["marker"]
             | {"pattern": {"shape": "/" * (position >= len(palette.SERIES))}},
-            "customdata": texts,
-            "text": ["" if answered else "refused" for answered in part.answered],
+            "text": texts,
             "textposition": "outside",
-            "textangle": -90,
             "constraintext": "none",
-            "hovertemplate": "%{customdata}",
+            "cliponaxis": False,
+            "hovertemplate": "%{text}, standard error %{customdata:.1f}",
         }
         traces.append(bars)
     xaxis = category_axis("Rows a condition", categoryarray=[f"{rows:,}" for rows in sizes])
@@ -115,11 +114,10 @@ def hidden_direction_chart(sizes: pd.Series, height: int = 380) -> go.Figure:
 def draw_consensus(
     variables: tuple[str, ...],
     edges: pd.DataFrame,
-    needed: int,
     hidden_targets: Collection[str] = (),
     positions: Positions | None = None,
 ) -> Drawing:
-    """Figure 4, from the kept rows of `SachsResult.table_3`. Undecided edges are dotted."""
+    """Figure 4, from the kept rows of `SachsResult.table_3`."""
     hidden = {hidden_id("H"): "H"} if hidden_targets else {}
     lines = [
         Line(hidden_id("H"), name, _LOADING, tooltip=f"Hidden cause → {name}")
@@ -127,15 +125,14 @@ def draw_consensus(
     ]
     legend = []
     for edge in edges[edges.kept].itertuples():
-        if edge.decided < needed:
-            text, sample = "Not decided by the data", Stroke(dash="dotted")
-            stroke = sample
-        else:
-            raises = edge.weight >= 0
-            text, colour = ("Raises", palette.POSITIVE) if raises else ("Lowers", palette.NEGATIVE)
-            stroke, sample = Stroke(colour, _width(edge.standardized)), Stroke(colour, 4, head="")
+        (status, stroke), raises = _STATUSES[edge.status], edge.weight >= 0
+        sign, colour = ("Raises", palette.POSITIVE) if raises else ("Lowers", palette.NEGATIVE)
+        # Even an open direction keeps its arrow, since the protocol votes on directed edges.
+        stroke = replace(stroke, head="arrow")
+        legend += [LegendEntry(sign, Stroke(colour, 4, head="")), LegendEntry(status, stroke)]
+        stroke = replace(stroke, colour=colour, width=_width(edge.standardized))
         tooltip = f"{edge.cause} → {edge.effect}: weight {edge.weight:.3g} in {edge.folds} winners"
         lines.append(Line(edge.cause, edge.effect, stroke, tooltip=tooltip))
-        legend.append(LegendEntry(text, sample))
+    legend.sort(key=lambda entry: entry.text not in ("Raises", "Lowers"))
     legend += [LegendEntry("Hidden cause", "hidden")] if hidden else []
     return compose(_named(variables) | hidden, lines, legend, positions, hidden)

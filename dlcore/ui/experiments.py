@@ -1,8 +1,9 @@
 """The parts of the Experiments page that work on simulated data."""
 
 from functools import partial
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
+import pandas as pd
 import streamlit as st
 
 from dlcore import experiments, figures
@@ -13,6 +14,9 @@ from dlcore.simulation import Design, Distribution, Shifts, Strength
 from dlcore.ui import tasks, trials
 from dlcore.ui.cache import cached
 from dlcore.ui.widgets import chart, dimmed, download, show_error
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 _SIZES = (5, 10, 20, 80, 320, 1000, 5000)
@@ -79,10 +83,10 @@ def rivals() -> None:
     methods = experiments.table_2().methods + (DIRECT_SEARCH,) * direct
     trials.show(experiments.table_2(methods, **options), trials.draw_means)
     st.caption(
-        "Two of the three hidden causes act on one variable each, which deconfounding does not "
-        "allow for, and all are perturbed, which backShift does not. DirectLikelihood and "
-        "deconfounding choose among 21 graphs that include the true one. The other methods get "
-        f"no candidates. {_CURVES}"
+        "This design is hard on both rivals. Deconfounding needs hidden causes with many targets, "
+        "and two of these have one. backShift needs uneven shifts, and these are nearly even. "
+        "DirectLikelihood and deconfounding choose among 21 graphs that include the true one, and "
+        f"the other methods get no candidates. {_CURVES}"
     )
 
 
@@ -108,7 +112,7 @@ def own_design() -> None:
         return
     trials.show(plan, trials.draw_means)
     st.caption(
-        f"Bars show one standard error. {_CURVES} A method that gives no strengths is one point, "
+        f"{_CURVES} A method that gives no strengths is one point, "
         "and a true link that it leaves without a direction counts as wrong, but not as false."
     )
 
@@ -123,8 +127,12 @@ def _design_fields() -> dict[str, Any]:
     def choice(label: str, name: str, values: Any, **options: Any) -> None:
         fields[name] = st.selectbox(label, values, key=f"own {name}", **options, **_KEPT)
 
-    fields: dict[str, Any] = {"graph": "random"}
-    number("Variables", "variables", 3, 30, width=130, help="In a new random graph each trial.")
+    fields: dict[str, Any] = {}
+    choice("Graph", "graph", ("random", "paper"), width=120, help="A random one is new each trial.")
+    is_paper = fields["graph"] == "paper"
+    number("Variables", "variables", 3, 30, width=130, disabled=is_paper)
+    if is_paper:
+        fields["variables"] = Design.variables
     number("Hidden causes", "hidden", 0, 5, width=130)
     number("Conditions", "conditions", 1, 30, width=130, help="The control included.")
     choice(
@@ -140,13 +148,13 @@ def _design_fields() -> dict[str, Any]:
         left, right = st.columns(2)
         with left:
             fields["strength"] = _strength("own", "strong")
-            number("Size of even shifts (ζ)", "shift_size", 0.0, 20.0, step=1.0)
-            number("Rows in the control", "control_size", 20, 5000, step=100)
-            number("Do-targets a condition", "do_targets", 0, 5)
+            number("Shift size (ζ)", "shift_size", 0.0, 20.0, step=1.0)
+            number("Control rows", "control_size", 20, 5000, step=100)
+            number("Do-targets", "do_targets", 0, 5)
         with right:
             choice("Shape of the noise", "distribution", get_args(Distribution))
             number("Correlation of hidden causes", "hidden_correlation", 0.0, 0.9, step=0.1)
-            number("Bend of the effects (ξ)", "nonlinearity", 0.0, 5.0, step=0.1)
+            number("Non-linear effects (ξ)", "nonlinearity", 0.0, 5.0, step=0.1)
             fields["arbitrary_units"] = st.toggle("Arbitrary units", key="own units", **_KEPT)
     return fields
 
@@ -167,10 +175,15 @@ def risk() -> None:
             f"Under the strongest perturbations the safest model is “{last.index[0]}”, with a risk "
             f"of {last.iloc[0]:.3f}. The next has {last.iloc[1]:.3f}."
         )
-        chart(cached(figures.risk_chart, curves, 360), "risk")
+        chart(cached(_risk_chart, curves), "risk")
     st.caption(
-        "Each graph is fitted to one simulation of the paper's graph. Its risk is how badly it then "
+        "Each graph is fitted to one simulation of the paper's graph. Its risk is how badly it "
         "describes a new condition, at worst, even when it may refit that condition's shifts. By "
         "the paper's Section 4, with unlimited data no model has a lower risk than the causal one."
     )
     download("Risks (CSV)", "risks.csv", lambda: table_csv(curves))
+
+
+def _risk_chart(curves: pd.DataFrame) -> "Figure":
+    """On a log scale, since ignoring a hidden cause costs far more than reversing an edge."""
+    return figures.risk_chart(curves, 360).update_yaxes(type="log", dtick="D2", tickformat="~g")

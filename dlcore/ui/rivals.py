@@ -23,7 +23,11 @@ from dlcore.ui.examples import known_graphs
 from dlcore.ui.widgets import dimmed, download, literal
 
 _HEIGHT = 370
-_DIFFERENCES = {"reversed": "reverses", "undirected": "leaves open", "missed": "lacks"}
+_WAYS = {
+    "right": "in the same direction",
+    "reversed": "reversed",
+    "undirected": "with no direction",
+}
 
 
 def on_current_data() -> None:
@@ -51,7 +55,7 @@ def on_current_data() -> None:
     left, right = st.columns(2, gap="medium")
     with left, dimmed(stale):
         drawing = results.drawing(result)
-        st.markdown(f"**DirectLikelihood** on: {literal(sidebar.data_name(state.analysis()))}")
+        st.markdown(f"**DirectLikelihood** · {literal(sidebar.data_name(state.analysis()))}")
         network.graph(drawing, "ours", _HEIGHT, on_move=state.move)
         st.caption("The result of Explore. Drag a variable, and it moves in both pictures.")
     with right:
@@ -92,12 +96,13 @@ def _links(graph: MixedGraph) -> pd.DataFrame:
 
 
 def _in_words(name: str, graph: MixedGraph, ours: Dag) -> str:
-    counts = Counter(edge.verdict for edge in compare_edges(graph, ours))
-    clauses = [f"shares {counts['right']} of DirectLikelihood's {counted(len(ours.edges), 'edge')}"]
-    clauses += [f"{verb} {n}" for kind, verb in _DIFFERENCES.items() if (n := counts[kind])]
-    text = f"{name} {', '.join(clauses)} and adds {counts['extra'] or 'none'}."
+    counts: Counter[str] = Counter(edge.verdict for edge in compare_edges(graph, ours))
+    ways = [f"{n} {words}" for kind, words in _WAYS.items() if (n := counts[kind])]
+    shared = len(ours.edges) - counts["missed"]
+    text = f"{name} finds {shared} of DirectLikelihood's {counted(len(ours.edges), 'link')}"
+    text += f" ({', '.join(ways)})" * bool(ways) + f", and adds {counts['extra'] or 'none'}."
     if isinstance(state.analysis().source, SimulatedSource):
         for truth in known_graphs(state.analysis()).values():
             theirs, own = (wrong_edges(found, truth.dags[0]) for found in (graph, ours))
-            text += f" Against the truth it has {counted(theirs, 'wrong edge')}, to our {own}."
+            text += f" Wrong edges: {theirs} for {name}, {own} for DirectLikelihood."
     return text

@@ -33,21 +33,28 @@ def controls() -> tuple[Study, Settings]:
     """The data and the settings, which start as the paper's."""
     summary = st.container(width="content")
     with st.container(width="content"):
-        choice = partial(st.segmented_control, required=True, **_KEPT)
+        choice: Any = partial(st.segmented_control, required=True, **_KEPT)
         with st.popover("Change the settings", icon=":material/tune:"), st.container(width=420):
-            hidden = choice("Hidden causes (h̄)", range(4), default=1, key="sachs hidden")
+            hidden = choice("Hidden causes (h̄)", range(4), default=1, key="protocol hidden")
+            bound = choice(
+                "Bound on hidden shifts (C_ψ)",
+                (0.0, 0.5, 1.0, 2.0, 4.0),
+                default=0.5,
+                format_func="{:g}".format,
+                key="protocol bound",
+            )
             scale = choice(
                 "Transform",
                 get_args(Scale),
                 default="log",
-                key="sachs scale",
+                key="protocol scale",
                 help="The natural log, arcsinh(x / 5), or the values as measured.",
             )
             noise = choice(
                 "Noise model",
                 ("shift", "free"),
                 default="shift",
-                key="sachs noise",
+                key="protocol noise",
                 help="Whether a reagent only adds variance (shift), or may also lower it (free).",
             )
             chosen = st.pills(
@@ -55,17 +62,17 @@ def controls() -> tuple[Study, Settings]:
                 _PERTURBED,
                 selection_mode="multi",
                 default=SACHS_PAPER_CONDITIONS[1:],
-                key="sachs conditions",
+                key="protocol conditions",
                 **_KEPT,
             )
     conditions = (_CONTROL, *(name for name in _PERTURBED if name in chosen))
-    settings = replace(SACHS_SETTINGS, hidden=hidden or 0, noise=noise or "shift")
+    settings = replace(SACHS_SETTINGS, hidden=hidden, max_hidden_shift=bound, noise=noise)
     as_published = (conditions, scale, settings) == (SACHS_PAPER_CONDITIONS, "log", SACHS_SETTINGS)
     summary.caption(
-        f"h̄ = {hidden}, {scale} scale, {noise} noise, {len(conditions)} conditions"
+        f"h̄ = {hidden}, C_ψ = {bound:g}, {scale} scale, {noise} noise, {len(conditions)} conditions"
         + " (changed)" * (not as_published)
     )
-    return cached(sachs_study, conditions, scale or "log"), settings
+    return cached(sachs_study, conditions, scale), settings
 
 
 def _protocol(study: Study, settings: Settings) -> tuple[SachsResult | None, bool]:
@@ -83,16 +90,16 @@ def _graph(drawing: "figures.Drawing", key: str) -> None:
 
 def _moved() -> dict[str, tuple[float, float]]:
     """One layout for every graph of this page, made for the paper's."""
-    return st.session_state.setdefault("sachs positions", dict(cached(figures.layout, _PAPER)))
+    return st.session_state.setdefault("protocol positions", dict(cached(figures.layout, _PAPER)))
 
 
 def paper_graph(study: Study, settings: Settings) -> None:
     result, stale = _protocol(study, settings)
     if result is None:
         return
-    misfit, *others = result.caveats() or [""]
+    gravest, *others = result.caveats() or [""]
     with dimmed(stale):
-        _say(f"{result.verdict()} {misfit}")
+        _say(f"{result.verdict()} {gravest}")
         left, right = st.columns(2, gap="medium")
         with left:
             _graph(cached(_figure_4, result, _moved()), "figure-4")
@@ -103,12 +110,11 @@ def paper_graph(study: Study, settings: Settings) -> None:
                 "Published": number(help="The paper's Table 3."),
                 "Winners": st.column_config.TextColumn(help="How many of them hold the edge."),
                 "Status": st.column_config.TextColumn(
-                    help=f"Decided: in {result.needed} winners or more, no tied graph differs on "
-                    "the edge and its weight is clear of 0."
+                    help=f"Its status in at least {result.needed} winners. {panels._STATUS_HELP}"
                 ),
             }
             table(cached(SachsResult.readable, result), 12, column_config=columns, placeholder="")
-        st.markdown("\n".join(f"- {literal(note)}" for note in others))
+        st.markdown(literal(" ".join(others)))
         st.caption(
             f"The paper's Figure 4 and Table 3. Each of the {len(result.folds)} perturbed "
             f"conditions is left out in turn, and {len(sachs_candidates())} graphs are ranked on "
@@ -120,7 +126,7 @@ def paper_graph(study: Study, settings: Settings) -> None:
 
 def _figure_4(result: SachsResult, positions: "figures.Positions") -> "figures.Drawing":
     return figures.draw_consensus(
-        result.study.variables, result.table_3(), result.needed, result.hidden_targets, positions
+        result.study.variables, result.table_3(), result.hidden_targets, positions
     )
 
 
@@ -136,8 +142,8 @@ def hidden_cause(study: Study, settings: Settings) -> None:
         named = ", ".join(f"{name} {sizes[name]:.2f}" for name in targets)
         rest = f", and at most {sizes.drop(targets).max():.3f} elsewhere" * (len(targets) < 11)
         _say(
-            f"Hidden influence: {named or 'none'}{rest}. The paper reports above 0.5 on "
-            f"{', '.join(published.HIDDEN_TARGETS)}, and below 0.015 elsewhere."
+            f"The hidden direction: {named or 'none'}{rest}. The paper reports above 0.5 on "
+            "PKC, p38 and JNK, and below 0.015 elsewhere."
         )
         chart(cached(figures.hidden_direction_chart, sizes), "hidden direction")
         st.caption(
@@ -156,16 +162,14 @@ def literature(study: Study, settings: Settings) -> None:
         rows = cached(SachsResult.table_4, result)
         marks = rows.drop(columns=["cause", "effect"])
         backed = int((marks == "same").any(axis=1).sum())
-        _say(
-            f"{backed} of the {len(rows)} kept edges are in a published network, in the same direction."
-        )
+        _say(f"{backed} of the {len(rows)} edges have the same direction in a published network.")
         left, right = st.columns([4, 5], gap="medium")
         with left:
             name = st.selectbox(
                 "Compare with",
                 networks,
                 1,
-                key="sachs network",
+                key="protocol network",
                 label_visibility="collapsed",
                 format_func="Compared with: {}".format,
                 **_KEPT,
@@ -180,14 +184,14 @@ def literature(study: Study, settings: Settings) -> None:
             table(shown, 13)
         st.caption(
             "The paper's Table 4. Consensus is the accepted pathway, and Reconstructed the network "
-            "found by Sachs et al. (2005). The candidates come from that one and from Mooij and "
-            "Heskes (2013), so only directions can agree with those two by more than construction."
+            "that Sachs et al. found. Every candidate takes its links from that one or from Mooij "
+            "and Heskes's, so agreeing with them on a link is no evidence."
         )
         download("Table 4 (CSV)", "sachs-table-4.csv", lambda: table_csv(rows))
 
 
 def direct_search(study: Study, settings: Settings) -> None:
-    automatic = st.session_state.get("sachs automatic", False)
+    automatic = st.session_state.get("protocol automatic", False)
     chosen = None if automatic else replace(settings, complexity=Settings.complexity)
     outcome = tasks.background("Searching the Sachs data", partial(_searched, study, chosen))
     if outcome.value is not None:
@@ -202,7 +206,9 @@ def direct_search(study: Study, settings: Settings) -> None:
             st.markdown("\n".join(f"- {literal(note)}" for note in caveats))
             download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
     st.toggle(
-        "Let the search choose h̄ and the noise model from the data", key="sachs automatic", **_KEPT
+        "Let the search choose h̄, C_ψ and the noise model from the data",
+        key="protocol automatic",
+        **_KEPT,
     )
     st.caption("The search uses all chosen conditions at once, and no published network.")
 
@@ -242,11 +248,11 @@ def data(study: Study, settings: Settings) -> None:
             "Molecule",
             study.variables,
             8,
-            key="sachs variable",
+            key="protocol variable",
             label_visibility="collapsed",
             **_KEPT,
         )
-        chart(cached(figures.distribution_chart, study, variable, 255), "sachs boxes")
+        chart(cached(figures.distribution_chart, study, variable, 255), "protocol boxes")
     st.markdown(
         "**Known flaws**, kept as they are in the original data:\n"
         "- Raf and Mek under `ly` repeat the first 848 rows under `aktinhib`.\n"

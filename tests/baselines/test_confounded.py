@@ -94,3 +94,11 @@ def test_two_stage_finds_the_graph_with_or_without_candidates():
     found = two_stage(made.study, rivals[::-1], Settings(hidden=1))
     assert set(found.strengths) == set(made.dag.edges)
     assert wrong_edges(two_stage(made.study), made.dag) <= 3
+
+
+def test_stability_selection_can_pass_only_the_strongest_edges():
+    made = unperturbed_hidden(0, 3000)
+    few = backshift(made.study, stability=0.75, strongest=4).strengths
+    assert 0 < len(few) <= 5 and set(few) <= set(made.dag.edges)
+    with pytest.raises(InputError, match="needs `stability`"):
+        backshift(made.study, strongest=4)
