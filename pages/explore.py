@@ -12,6 +12,9 @@ DETAILS = {
     "Perturbations": panels.perturbations,
 }
 
+if results.awaited():
+    st.stop()  # the search's progress and its best graph so far fill the page
+
 actions = heading("What causes what?")
 result, stale = results.current()
 with actions:
@@ -20,7 +23,6 @@ with actions:
 
 with dimmed(stale):
     panels.verdict(result)
-    panels.selection(result)
     left, right = st.columns([10, 9], gap="medium")
     with left:
         network.graph(results.drawing(result), "graph", 450, on_move=state.move)

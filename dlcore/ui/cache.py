@@ -123,8 +123,8 @@ def content_key(value: Any) -> Hashable:
         return value
     if isinstance(value, Dag):
         return value.variables, value
-    if isinstance(digest := getattr(type(value), "digest", None) and value.digest, str):
-        return digest
+    if isinstance(value, Study):
+        return value.digest
     if isinstance(value, Fit):
         return value.study.digest, value.dag, value.settings
     if isinstance(value, Ranking):

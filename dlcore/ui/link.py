@@ -40,7 +40,7 @@ def query_of(analysis: Analysis) -> tuple[dict[str, str], bool]:
         start = example(source)
     except InputError:  # saved by the library, which simulates more than the app
         return {}, False
-    query = _differences(_readable(analysis), _readable(start)) | _source_query(source)
+    query = _source_query(source) | _differences(_readable(analysis), _readable(start))
     now, before = _packable(analysis), _packable(start)
     if not (changed := {name: now[name] for name in now if now[name] != before[name]}):
         return query, True

@@ -28,7 +28,14 @@ _STATUS_HELP = (
 def verdict(result: Result) -> None:
     """One sentence, and beside it whatever undermines it."""
     box = st.container(gap="small")
-    box.container(key="verdict").markdown(literal(result.verdict))
+    line = box.container(key="verdict", horizontal=True, vertical_alignment="center")
+    if position := result.position:
+        row = result.ranks.iloc[position]
+        standing = "tied with the best" if row.tied else f"{row.gap:,.1f} behind the best"
+        line.markdown(f"Rank {position + 1:,} is on show ({literal(row.graph)}). It is {standing}.")
+        line.button("Show the best", on_click=partial(state.change, selected=None))
+    else:
+        line.markdown(literal(result.verdict))
     for caveat in result.caveats:
         if caveat.kind in _GRAVE:
             box.warning(literal(caveat), icon=":material/warning:")
@@ -68,18 +75,6 @@ def display_controls() -> None:
         format_func=lambda name: name or "Nothing",
         disabled=not options,
     )
-
-
-def selection(result: Result) -> None:
-    """Says so when the graph on show is not the best."""
-    if not (position := result.position):
-        st.empty()
-        return
-    row = result.ranks.iloc[position]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        standing = "tied with the best" if row.tied else f"{row.gap:,.1f} behind the best"
-        st.markdown(f":orange-badge[Rank {position + 1}] {literal(row.graph)}, {standing}")
-        st.button("Show the best", type="tertiary", on_click=partial(state.change, selected=None))
 
 
 def edges(result: Result) -> None:
@@ -230,4 +225,4 @@ def export(result: Result) -> None:
             st.caption("The link in the address bar reproduces this analysis too.")
         code = st.expander("Copy as Python", key="python", on_change="rerun")
         if code.open:
-            code.code(cached(report.python_script, analysis, ranks), height=220)
+            code.code(cached(report.python_script, analysis, ranks), height=170)

@@ -11,6 +11,7 @@ from dlcore.ui.cache import cached
 from dlcore.ui.widgets import chart, download, literal, table
 
 _ROWS_SHOWN = 200
+_NOTES_SHOWN = 6
 _NO_ROWS = "These data hold covariances only, so there are no rows to show."
 
 
@@ -45,9 +46,10 @@ def overview(analysis: Analysis) -> None:
     if isinstance(source, SachsSource):
         columns["Reagent"] = [datasets.SACHS_REAGENTS.get(name) for name in study.conditions]
     table(pd.DataFrame(columns), 9, key="conditions")
-    if notes[1:]:
-        with st.container(height=170 if len(notes) > 7 else "content", border=False):
-            st.caption("  \n".join(map(literal, notes[1:])))
+    if first := notes[1:_NOTES_SHOWN]:
+        st.caption("  \n".join(map(literal, first)))
+    if rest := notes[_NOTES_SHOWN:]:
+        st.expander(f"And {len(rest):,} more", type="compact").text("\n".join(rest))
     for warning in cached(files.data_warnings, study):
         st.warning(literal(warning), icon=":material/warning:")
 

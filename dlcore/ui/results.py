@@ -58,9 +58,8 @@ def current() -> tuple[Result, bool]:
 
 def latest() -> tuple[Result | None, bool]:
     """Like `current`, for a page that can do without. Draws one element."""
-    session = state.session()
-    analysis = session.analysis
-    if session.request and not state.has_admitted_graph(analysis):
+    analysis = state.analysis()
+    if awaited():
         st.empty()
         return None, False
     if not (analysis.candidates or analysis.found):
@@ -72,6 +71,11 @@ def latest() -> tuple[Result | None, bool]:
     if outcome.value and outcome.fresh and not state.positions():
         state.change(positions=first_layout(outcome.value))
     return outcome.value, outcome.stale
+
+
+def awaited() -> bool:
+    """Whether there is nothing to rank until a running search ends."""
+    return state.session().request is not None and not state.has_admitted_graph(state.analysis())
 
 
 def call(analysis: Analysis) -> partial[Result]:

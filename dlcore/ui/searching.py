@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from math import cos, sin, tau
 
 import streamlit as st
 
 from dlcore import figures
+from dlcore.files.names import counted
 from dlcore.graph import Dag
 from dlcore.progress import Progress
 from dlcore.report import Analysis, Search
@@ -63,5 +65,15 @@ def _search(
 
 
 def _draw_best(dag: Dag) -> None:
-    st.markdown(f"The best graph so far has **{len(dag.edges)}** edges. Cancel keeps it.")
-    network.graph(cached(figures.draw_graph, dag, state.positions()), "best-so-far", 400)
+    st.markdown(f"The best graph so far has {counted(len(dag.edges), 'edge')}. Cancel keeps it.")
+    places = state.positions() or _ring(dag.variables)
+    network.graph(cached(figures.draw_graph, dag, places), "best-so-far", 500)
+
+
+def _ring(names: tuple[str, ...]) -> dict[str, tuple[float, float]]:
+    """Places that suit any graph equally, and so need not change as the search goes on."""
+    radius = max(130, 11 * len(names))
+    angles = [tau * k / len(names) for k in range(len(names))]
+    return {
+        n: (1.6 * radius * sin(a), -radius * cos(a)) for n, a in zip(names, angles, strict=True)
+    }

@@ -33,6 +33,7 @@ PAGES = (
     Entry("explore", "hub", analysis=True),
     Entry("data", "table_chart", analysis=True),
     Entry("graphs", "schema", analysis=True),
+    Entry("check", "fact_check", analysis=True),
     Entry("sachs", "biotech", analysis=False),
     Entry("experiments", "science", analysis=False),
     Entry("learn", "school", analysis=False),

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 _LABEL = "Reading the files"
+_BLANK_SHEET = ("sheet", "it is empty")
 _REGROUPED = {"conditions": None, "control": None, "do": None, "variables": None}
 # What has to be guessed afresh once a choice changes.
 _DEPENDENT: dict[str, dict[str, Any]] = {
@@ -32,7 +33,7 @@ _DEPENDENT: dict[str, dict[str, Any]] = {
 @dataclass(frozen=True)
 class Bundle:
     digest: str
-    files: tuple[tuple[str, bytes], ...] = field(repr=False)
+    files: tuple[tuple[str, bytes], ...] = field(repr=False, compare=False)
 
 
 @dataclass
@@ -115,7 +116,8 @@ def advance() -> None:
         return
     current.reading, current.problem = reading, reading.problem
     if reading.study:
-        notes = tuple(reading.summary())
+        telling = tuple(i for i in reading.left_out if (i.kind, i.reason) != _BLANK_SHEET)
+        notes = tuple(replace(reading, left_out=telling).summary())
         source = report.FileSource(
             current.names, reading.choices, current.decimal, current.header, notes
         )

@@ -1,9 +1,68 @@
+import pytest
+
 import dlcore as dl
+from dlcore.ui import results
 
 
-def test_explore_opens_on_the_library_s_sachs_ranking(open_app):
+@pytest.fixture
+def fitted(monkeypatch):
+    """The graphs that the app asks the solver for."""
+    dags, fit_each = [], results.fit_each
+    monkeypatch.setattr(results, "fit_each", lambda *a: dags.extend(a[1]) or fit_each(*a))
+    return dags
+
+
+def edge_table(app):
+    return app.dataframe[0].value
+
+
+def test_explore_opens_on_the_sachs_ranking_that_the_library_gives(open_app):
     app = open_app()
     assert "The best of 358 graphs" in app.words
-    expected = app.analysis.rank().edge_table()
-    assert app.dataframe[0].value.Weight.tolist() == expected.weight.tolist()
     assert app.analysis.study == dl.datasets.sachs()
+    assert edge_table(app).Weight.tolist() == app.analysis.rank().edge_table().weight.tolist()
+
+
+def test_only_a_new_setting_or_a_new_candidate_is_fitted(open_app, fitted):
+    app = open_app()
+    before = edge_table(app)
+    fitted.clear()
+    app.select_slider(key="dial penalty").set_value(8.0).run()
+    app.slider(key="threshold").set_value(0.3).run()
+    assert app.analysis.settings.penalty == pytest.approx(8 * dl.model.bic_penalty(6564))
+    assert 0 < len(edge_table(app)) < len(before)
+    assert fitted == []
+    app.slider(key="dial hidden").set_value(0).run()
+    app.slider(key="dial hidden").set_value(1).run()
+    assert len(fitted) == 358
+    fitted.clear()
+    app.go("graphs").click("Consensus")
+    assert fitted == [dl.datasets.sachs_networks()["Consensus"]]
+
+
+def test_choices_and_node_positions_survive_dials_and_page_switches(open_app):
+    app = open_app()
+    positions = app.analysis.positions
+    app.segmented_control(key="dial noise").set_value("free").run()
+    app.selectbox(key="overlay").set_value("Consensus").run()
+    app.go("data").go("explore")
+    assert app.segmented_control(key="dial noise").value == "free"
+    assert set(edge_table(app).Compared) == {"same", "reversed", "extra"}
+    assert positions.items() <= app.analysis.positions.items()
+
+
+def test_a_simulation_leads_to_a_graph_with_the_dials_chosen_and_explained(open_app):
+    app = open_app("data").tab("source", "Simulate").click("Simulate").go("explore")
+    expected = dl.discover(dl.simulate().study)
+    assert app.analysis.settings == expected.settings
+    assert app.segmented_control(key="dial noise").value == expected.settings.noise
+    assert all(reason in app.words for reason in expected.reasons.values())
+    assert app.analysis.rank().best.dag == expected.best.dag
+    assert "same" in set(edge_table(app).Compared)
+
+
+@pytest.mark.parametrize("label", ["Hidden causes", "Perturbations"])
+def test_a_chart_is_built_only_in_its_open_tab(open_app, label):
+    app = open_app()
+    assert not app.get("plotly_chart")
+    assert len(app.tab("details", label).get("plotly_chart")) == 1

@@ -17,6 +17,17 @@ function withPlainTitle(item) {
   return { ...item, title: Object.assign(document.createElement("div"), { textContent: item.title }) };
 }
 
+// Touches only what differs, so that a drag under way is not disturbed. True if anything did.
+function sync(set, items) {
+  const wanted = new Set(items.map((item) => item.id));
+  const removed = set.remove(set.getIds().filter((id) => !wanted.has(id)));
+  const changed = items
+    .map((item) => ({ ...withPlainTitle(item), sent: JSON.stringify(item) }))
+    .filter((item) => item.sent !== set.get(item.id)?.sent);
+  if (changed.length) set.update(changed);
+  return removed.length + changed.length > 0;
+}
+
 function legendEntry({ text, icon }) {
   const entry = Object.assign(document.createElement("span"), { innerHTML: icon });
   entry.append(text);
@@ -36,7 +47,7 @@ class View {
       physics: false,
       interaction: { zoomView: false },
     });
-    this.root.view = this;
+    this.root.view = this; // for the browser tests
     this.network.on("resize", () => this.fit());
     this.network.on("dragEnd", ({ nodes }) => {
       if (nodes.length && !this.drawing) this.send({ action: "move", positions: this.network.getPositions(nodes) });
@@ -77,16 +88,9 @@ class View {
     this.canvas.setAttribute("aria-label", data.alt);
     const moved = Object.assign({}, ...this.queue.map((event) => event.positions));
     if (first) this.network.setOptions(scene.options);
-    const content = JSON.stringify(scene);
-    if (content !== this.content) {
-      this.content = content;
-      this.edges.clear();
-      this.nodes.clear();
-      this.nodes.add(scene.nodes.map((node) => withPlainTitle({ ...node, ...moved[node.id] })));
-      this.edges.add(scene.edges.map(withPlainTitle));
-      this.menu.hidden = true;
-      this.root.querySelector(".legend").replaceChildren(...scene.legend.map(legendEntry));
-    }
+    sync(this.nodes, scene.nodes.map((node) => ({ ...node, ...moved[node.id] })));
+    if (sync(this.edges, scene.edges)) this.menu.hidden = true;
+    this.root.querySelector(".legend").replaceChildren(...scene.legend.map(legendEntry));
     if (first) this.setDrawing(data.editable);
     if (names !== this.names || (!this.zoomed && this.overflows())) this.fit();
     this.names = names;
@@ -143,7 +147,7 @@ class View {
 
   beginEdge(event) {
     this.source = this.drawing ? this.variableAt(event) : undefined;
-    this.tip = undefined;
+    this.tail = this.tip = this.network.DOMtoCanvas(this.pointOf(event));
   }
 
   extendEdge(event) {
@@ -162,13 +166,12 @@ class View {
   }
 
   drawPendingEdge(context) {
-    if (this.source === undefined || !this.tip) return;
-    const start = this.network.getPosition(this.source);
+    if (this.source === undefined) return;
     context.save();
     Object.assign(context, { strokeStyle: getComputedStyle(this.root).color, lineWidth: 2 });
     context.setLineDash([6, 5]);
     context.beginPath();
-    context.moveTo(start.x, start.y);
+    context.moveTo(this.tail.x, this.tail.y);
     context.lineTo(this.tip.x, this.tip.y);
     context.stroke();
     context.restore();

@@ -1,0 +1,68 @@
+from threading import Event
+
+import pytest
+
+import dlcore as dl
+from dlcore.ui import results, searching, tasks
+
+
+def settle(app):
+    for slot in app.session_state["tasks"].values():
+        assert slot.job is None or slot.job.done.wait(60)
+    return app.run()
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Holds every new fit until it is set."""
+    gate, fit_each = Event(), results.fit_each
+
+    def held(study, dags, settings, progress):
+        while not gate.wait(0.01):
+            progress(0.5, "Held")
+        return fit_each(study, dags, settings, progress)
+
+    yield gate, lambda: monkeypatch.setattr(results, "fit_each", held)
+    gate.set()
+
+
+def test_the_last_result_stays_while_a_refit_runs_or_is_cancelled(open_app, monkeypatch, gate):
+    app = open_app(data="simulated", seed="11")
+    before = app.dataframe[0].value
+    release, hold = gate
+    hold()
+    monkeypatch.setattr(tasks, "PATIENCE", 0)
+    app.slider(key="dial hidden").set_value(0).run()
+    assert "out of date" in app.get("progress")[0].proto.text
+    assert "Fitting was cancelled" in settle(app.click("Cancel")).words
+    assert app.dataframe[0].value.equals(before)
+    release.set()
+    settle(app.click("Start again")).run()
+    assert not app.dataframe[0].value.equals(before)
+    assert "out of date" not in app.words
+
+
+@pytest.mark.parametrize("users", [1, 2])
+def test_cancel_keeps_the_best_graph_so_far(open_app, monkeypatch, users):
+    found = Event()
+
+    def endless(study, settings, knowledge, progress, on_best):
+        on_best(dl.Dag(study.variables, [("X2", "X1")]))
+        found.set()
+        while not Event().wait(0.01):
+            progress(0.5, "Searching for ever")
+
+    monkeypatch.setattr(searching, "discover", endless)
+    monkeypatch.setattr(tasks, "PATIENCE", 0)
+    app = open_app(data="simulated", seed="12")
+    job = app.session_state["tasks"]["Searching"].job
+    job.watchers |= {(tasks.SERVER, "same search")} if users == 2 else set()
+    assert found.wait(60)
+    assert "The best graph so far has 1 edge" in app.run().words
+    app.click("Cancel")
+    assert job.stopping == (users == 1)
+    tasks.POOL.release(tasks.SERVER)
+    assert job.done.wait(60)
+    settle(app.run())
+    assert "The search was cancelled" in app.words
+    assert app.analysis.rank().best.dag.edges == (("X2", "X1"),)
