@@ -25,7 +25,10 @@ _READINGS = {
     "o->": "only that {1} is no cause of {0}",
     "o-o": "only that {0} and {1} are linked",
 }
-_MARKS = "A head says “no cause of the other end”, a plain end “a cause”, and a circle “unknown”."
+_MARKS = (
+    "An arrowhead at X: X does not cause the other end. A plain end: it does. "
+    "A circle: the data cannot say."
+)
 
 
 def world(strength: float, paint: bool) -> World:
@@ -53,7 +56,7 @@ def draw(seed: int, revealed: bool, strength: float, paint: bool) -> Scene:
         entry._replace(text="Conflict") if entry.text == "Hidden common cause" else entry
         for entry in drawn.legend
     )
-    reason = "Smoking, which nobody recorded, " + (
+    reason = "No. Smoking, which nobody recorded, " + (
         "stains fingers and causes coughs." if strength else "has no effect here."
     )
     panels = (
@@ -90,7 +93,9 @@ LESSON = Lesson(
             {k / 4: f"{k / 4:g}" for k in range(7)},
             1.0,
         ),
-        Control("paint", "Also measure paint", {False: "No", True: "Yes"}, False, "choice"),
+        Control(
+            "paint", "Add a measured cause of stains", {False: "No", True: "Yes"}, False, "choice"
+        ),
     ),
     draw,
 )

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil, sqrt
 
-from dlcore.figures import draw_graph, palette
-from dlcore.graph import Dag, Link, MixedGraph, cpdag, equivalent_dags
+from dlcore.figures import Positions, draw_graph, palette
+from dlcore.graph import Dag, Edge, Link, MixedGraph, cpdag, equivalent_dags
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene
-from dlcore.lessons.words import counted, joined
+from dlcore.lessons.words import counted
 from dlcore.simulation import generator
 
 PLACES = {"A": (0, 0), "B": (130, 0), "C": (130, 130), "D": (0, 130)}
@@ -28,12 +28,14 @@ def starting_graph(seed: int, start: str) -> Dag:
     return Dag(PLACES, [(name[edge[0]], name[edge[1]]) for edge in STARTS[start]])
 
 
-def draw(seed: int, revealed: bool, start: str, drawn: Dag | None = None) -> Scene:
+def draw(
+    seed: int, revealed: bool, start: str, drawn: Dag | None = None, places: Positions = PLACES
+) -> Scene:
     dag = drawn or starting_graph(seed, start)
     immoralities, pattern, members = dag.immoralities(), cpdag(dag), list(equivalent_dags(dag))
     arms = {(parent, child) for a, child, b in immoralities for parent in (a, b)}
     skeleton = MixedGraph(dag.variables, tuple(Link(*edge, "--") for edge in dag.edges))
-    marked = [*arms, *(child for _, child in arms)]
+    marked: list[str | Edge] = [*arms, *(child for _, child in arms)]
     named = [f"{a} → {child} ← {b}" for a, child, b in immoralities]
     fixed, open_ = pattern.pairs("->"), pattern.pairs("--")
     finding = (
@@ -44,21 +46,21 @@ def draw(seed: int, revealed: bool, start: str, drawn: Dag | None = None) -> Sce
     if revealed:
         others = len(members) - 1
         finding += f" and is equivalent to {counted(others, 'other graph')}"
-    outline = draw_graph(skeleton, PLACES, highlight=marked, highlight_text="Immorality")
+    outline = draw_graph(skeleton, places, highlight=marked, highlight_text="Immorality")
     panels = (
         Panel(
             "Your graph",
-            replace(draw_graph(dag, PLACES), legend=()),
+            replace(draw_graph(dag, places), legend=()),
             "Drag from cause to effect. Click an edge to change it.",
         ),
         Panel(
             "Skeleton and immoralities",
             replace(outline, legend=outline.legend[1:2]),
-            joined(named) or "No child has two unlinked parents.",
+            ", ".join(named) or "No child has two unlinked parents.",
         ),
         Panel(
             "What all agree on (CPDAG)",
-            draw_graph(pattern, PLACES),
+            draw_graph(pattern, places),
             f"{len(fixed)} directed, {len(open_)} open",
         ),
         Panel(
@@ -75,35 +77,23 @@ def _gallery(members: Sequence[Dag]) -> "plots.Figure":
     """Every member in small, with the edges that differ from the first in colour."""
     columns = ceil(sqrt(len(members)))
     size = 30 / sqrt(columns) - 2
-    arrows: dict[bool, list[complex | None]] = {False: [], True: []}
-    nodes = []
+    kept, turned, nodes = [], [], []
     for k, member in enumerate(members):
-        corner = 1.6 * complex(k % columns, k // columns)
+        corner = 1.7 * complex(k % columns, k // columns)
         at = {name: corner + complex(*place) / 130 for name, place in PLACES.items()}
-        nodes += at.values()
-        for a, b in member.edges:
-            gap = 0.19 * (at[b] - at[a]) / abs(at[b] - at[a])
-            arrows[(a, b) not in members[0].edges] += [at[a] + gap, at[b] - gap, None]
-    traces = [
-        plots.line(
-            [z if z is None else z.real for z in points],
-            [z if z is None else z.imag for z in points],
-            "Reversed" if reverse else "As drawn",
-            palette.AMBER if reverse else palette.GREY,
-        )
-        for reverse, points in arrows.items()
-    ]
-    for trace in traces:
-        sizes = [0, 0.75 * size, 0] * (len(trace["x"]) // 3)
-        trace["marker"] = {"symbol": "arrow", "angleref": "previous", "size": sizes}
-        trace["mode"], trace["line"]["width"] = "lines+markers", 2
-    names = plots.line([z.real for z in nodes], [z.imag for z in nodes], "", "", showlegend=False)
-    names |= {"mode": "text", "text": list(PLACES) * len(members), "textfont": {"size": size}}
+        nodes += list(at.values())
+        kept += [(at[a], at[b]) for a, b in member.edges if (a, b) in members[0].edges]
+        turned += [(at[a], at[b]) for a, b in member.edges if (a, b) not in members[0].edges]
+    traces = (
+        plots.arrows(kept, 0.2, 0.7 * size, "As drawn", palette.GREY),
+        plots.arrows(turned, 0.2, 0.7 * size, "Reversed", palette.AMBER),
+        plots.letters(nodes, list(PLACES) * len(members), size),
+    )
     rows = ceil(len(members) / columns)
     return plots.chart(
-        [*traces, names],
-        xaxis={"visible": False, "range": [-0.3, 1.6 * columns - 0.3]},
-        yaxis={"visible": False, "range": [1.6 * rows - 0.3, -0.3], "scaleanchor": "x"},
+        traces,
+        xaxis={"visible": False, "range": [-0.3, 1.7 * columns - 0.4]},
+        yaxis={"visible": False, "range": [1.7 * rows - 0.4, -0.3], "scaleanchor": "x"},
     )
 
 

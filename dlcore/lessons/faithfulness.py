@@ -44,11 +44,18 @@ def correlations(seed: int, rows: int) -> dict[float, float]:
 def draw(seed: int, revealed: bool, effect: float, rows: int) -> Scene:
     truth, answer = world(effect), pc(studies(seed, rows)[effect], LEVEL)
     measured, limit = correlations(seed, rows), np.tanh(ndtri(1 - LEVEL / 2) / np.sqrt(rows - 3))
-    band = plots.line([-1.02, -0.18] * 2, [-limit] * 2 + [limit] * 2, "Looks independent", "")
-    band |= {"x": [-1.02, -0.18, -0.18, -1.02], "mode": "none", "fill": "toself"}
+    band = {
+        "type": "scatter",
+        "mode": "none",
+        "name": "Looks independent",
+        "x": [-2, 0, 0, -2],
+        "y": [-limit, -limit, limit, limit],
+        "fill": "toself",
+        "fillcolor": palette.faded(palette.GREY, 0.28),
+    }
     chart = plots.chart(
         [
-            band | {"fillcolor": palette.faded(palette.GREY, 0.28)},
+            band,
             plots.line(EFFECTS, list(measured.values()), "Measured", palette.BLUE),
             plots.spot(effect, measured[effect], showlegend=False),
         ],
@@ -63,9 +70,12 @@ def draw(seed: int, revealed: bool, effect: float, rows: int) -> Scene:
     elif frozenset(_DIRECT) in kept:
         finding = "Exercise and weight are clearly correlated, and PC keeps their edge."
     else:
-        finding = "Exercise and weight are correlated, but given appetite PC sees too little to keep their edge."
+        finding = "Given appetite, the direct effect is too faint to see, so PC drops its edge."
     detour = float(np.prod(list(_DETOUR.values())))
-    sums = f"{signed(detour)} through appetite and {signed(effect)} directly make {signed(detour + effect)}."
+    sums = (
+        f"{signed(detour)} through appetite and {signed(effect)} directly make "
+        f"{signed(detour + effect)}."
+    )
     verdict = f"It drops {joined(lost)}." if lost else "It keeps all three edges."
     if answer.pairs("->"):
         verdict += f" That makes {answer.pairs('->')[0][1]} look like a collider."

@@ -5,7 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from dlcore.baselines import backshift, ges
-from dlcore.figures import draw_comparison, draw_graph
+from dlcore.figures import Drawing, draw_comparison, draw_graph, notable_loadings
+from dlcore.figures.hidden import hidden_id
 from dlcore.fitting import Fit
 from dlcore.fitting.result import Z_95
 from dlcore.graph import Dag, MixedGraph
@@ -35,6 +36,8 @@ WORLD = World(
 )
 SHIFTS = ((5, 1, 3, 1, 4, 2), (1, 5, 1, 4, 2, 5), (3, 2, 6, 2, 1, 1), (1, 3, 1, 6, 5, 3))
 HIDDEN_SHIFTS = (0.5, 4, 1, 3)
+_FITTED = {"H1": (95, 100), "H2": (0, 205), "H3": (190, 205)}
+_PLACES = {**WORLD.places, **_FITTED, **{hidden_id(name): at for name, at in _FITTED.items()}}
 
 
 @lru_cache(maxsize=16)
@@ -52,20 +55,24 @@ def best_fit(seed: int, settings: Settings) -> Fit:
 def draw(seed: int, revealed: bool, hidden: int, bound: float) -> Scene:
     (study, by_ges, by_backshift), settings = data(seed), Settings(hidden, bound)
     fit = best_fit(seed, settings.unscored())
-    answers: tuple[tuple[str, Dag | MixedGraph, str], ...] = (
-        ("DirectLikelihood", fit.dag, _diagnosis(fit)),
-        ("GES", by_ges, "Assumes that there is no hidden cause."),
-        ("backShift", by_backshift, "Assumes that hidden causes are never perturbed."),
+    graphs: dict[str, Dag | MixedGraph] = {
+        "DirectLikelihood": fit.dag,
+        "GES": by_ges,
+        "backShift": by_backshift,
+    }
+    if revealed:
+        counts = [wrong_edges(graph, WORLD.dag) for graph in graphs.values()]
+        titles = [f"{name}: {count} wrong" for name, count in zip(graphs, counts, strict=True)]
+        pictures = [draw_comparison(x, WORLD.dag, _PLACES) for x in (fit, by_ges, by_backshift)]
+    else:
+        counts, titles = [len(MixedGraph.of(g).links) for g in graphs.values()], list(graphs)
+        pictures = [_drawing(fit), *(draw_graph(g, _PLACES) for g in (by_ges, by_backshift))]
+    captions = (
+        _diagnosis(fit),
+        "Assumes no hidden cause." + " An open direction counts as wrong." * revealed,
+        "Assumes that hidden causes are never perturbed.",
     )
-    panels, counts = [], []
-    for name, graph, caption in answers:
-        if revealed:
-            counts.append(wrong_edges(graph, WORLD.dag))
-            title = f"{name}: {counts[-1]} wrong"
-            panels.append(Panel(title, draw_comparison(graph, WORLD.dag, WORLD.places), caption))
-        else:
-            counts.append(len(MixedGraph.of(graph).links))
-            panels.append(Panel(name, draw_graph(graph, WORLD.places), caption))
+    panels = list(map(Panel, titles, pictures, captions))
     truth = f"One hidden cause, shifted by up to ψ = {max(HIDDEN_SHIFTS)}"
     panels.append(truth_panel(WORLD.drawing(), revealed, truth))
     if revealed:
@@ -78,26 +85,33 @@ def draw(seed: int, revealed: bool, hidden: int, bound: float) -> Scene:
             f"From the same {len(study.conditions)} conditions DirectLikelihood draws "
             f"{counted(counts[0], 'edge')}, GES {counts[1]} and backShift {counts[2]}."
         )
-    return Scene(
-        tuple(panels), finding, Example(study, WORLD.dag, {"Lesson's answer": fit.dag}, settings)
-    )
+    return Scene(tuple(panels), finding, Example(study, WORLD.dag, {}, settings))
+
+
+def _drawing(fit: Fit) -> Drawing:
+    """The graph with the hidden causes that the fit puts to use."""
+    loadings = notable_loadings(fit)
+    edges = [*fit.dag.edges, *((cause, name) for cause in loadings for name in loadings[cause])]
+    return draw_graph(Dag([*WORLD.variables, *loadings], edges), _PLACES, hidden=list(loadings))
 
 
 def _diagnosis(fit: Fit) -> str:
     """What the fit itself tells of its settings."""
-    margin = f"Weights ± {Z_95 * np.sqrt(fit.weight_covariance.diagonal()).mean():.3f} on average."
+    error = Z_95 * np.sqrt(fit.weight_covariance.diagonal()).mean()
     if not fit.settings.hidden:
-        return f"{margin} No hidden cause is allowed."
-    if (top := fit.hidden_shifts.max()) >= fit.settings.max_hidden_shift - 1e-6:
-        return f"{margin} ψ is held at its bound."
-    return f"{margin} ψ reaches {top:.1f}."
+        shifts = "No hidden cause is allowed."
+    elif (top := fit.hidden_shifts.max()) >= fit.settings.max_hidden_shift - 1e-6:
+        shifts = "Hidden shifts (ψ) press on the bound."
+    else:
+        shifts = f"Hidden shifts (ψ) reach {top:.1f}."
+    return f"{shifts}\nA weight's margin is about ± {error:.3f}."
 
 
 def _judged(hidden: int, bound: float) -> str:
     if hidden < len(WORLD.hidden):
         return "h̄ too low"
     if bound < max(HIDDEN_SHIFTS):
-        return "its bound on ψ too low"
+        return "its bound below the true ψ"
     return "h̄ higher than needed" if hidden > len(WORLD.hidden) else "both bounds high enough"
 
 

@@ -41,14 +41,14 @@ def draw_curved(seed: int, revealed: bool, model: PairModel, bend: float) -> Sce
 def own_pair(
     study: Study, condition: str, x: str, y: str, model: PairModel, seed: int = 0
 ) -> Scene:
-    """The test on two variables of one condition: pooled conditions would fake non-Gaussian noise."""
+    """The test within one condition, since pooling conditions fakes non-Gaussian noise."""
     require_known({x, y}, study.variables)
     if x == y:
         raise InputError("Choose two different variables.")
     rows = study.rows(condition)
     found = causal_direction(rows[x], rows[y], model, seed, (x, y))
-    verdict = "Undecided." if found.verdict == "undecided" else "If no hidden cause joins them:"
-    return Scene(_panels(found, x, y), f"{verdict} {found.reason}")
+    lead = "Undecided." if found.verdict == "undecided" else "If they share no hidden cause:"
+    return Scene(_panels(found, x, y), f"{lead} {found.reason}")
 
 
 def _simulated(
@@ -98,12 +98,18 @@ def _panel(fit: DirectionFit, cause: str, effect: str) -> Panel:
         colour, reading = palette.AMBER, "may depend on"
     else:
         colour, reading = palette.VERMILION, "depends on"
+    along = np.linspace(0, len(fit.cause) - 1, 200).astype(int)
     chart = plots.chart(
         [
             plots.dots(fit.cause, fit.effect, "Rows", palette.GREY),
-            plots.line(fit.cause[::4], fit.fitted[::4], "Fit", colour),
+            plots.line(fit.cause[along], fit.fitted[along], "Fit", colour),
             plots.dots(
-                fit.cause, fit.residuals, "What the fit leaves", colour, xaxis="x2", yaxis="y2"
+                fit.cause,
+                fit.residuals,
+                "Noise: what the fit leaves",
+                colour,
+                xaxis="x2",
+                yaxis="y2",
             ),
         ],
         xaxis=plots.bare_axis(cause, domain=[0, 0.45]),
@@ -118,13 +124,13 @@ def _panel(fit: DirectionFit, cause: str, effect: str) -> Panel:
 LINEAR = Lesson(
     "non-gaussian",
     "Non-Gaussian noise",
-    "With just two variables, can the noise show which is the cause?",
+    "Can the noise show which of two variables is the cause?",
     "A straight line leaves independent noise in the causal direction alone, unless cause and "
     "noise are both Gaussian.",
     (
         Control(
             "gaussian",
-            "How Gaussian the cause and the noise are",
+            "How Gaussian cause and noise are",
             {k / 10: f"{k / 10:.0%}" for k in range(11)},
             0.0,
         ),
@@ -135,8 +141,8 @@ CURVED = Lesson(
     "non-linear",
     "Non-linear effects",
     "If the noise is Gaussian, can a curve show the direction?",
-    "Noise that is added to a curve can almost never be recast as noise added to the reverse "
-    "curve, even if the effect is then distorted.",
+    "A curve plus noise, even if distorted afterwards, can almost never be turned round, as a "
+    "straight line with Gaussian noise can.",
     (
         Control("model", "Model", MODELS, "additive", "choice"),
         Control("bend", "Bend of the curve", {k / 10: f"{k / 10:g}" for k in range(11)}, 0.6),

@@ -33,9 +33,7 @@ def draw(seed: int, revealed: bool, shift: float, target: str) -> Scene:
     ranking = rank(study, MEMBERS.values(), _SETTINGS)
     gaps = {_name(fit.dag): float(gap) for fit, gap in zip(ranking.fits, ranking.gaps, strict=True)}
     if len(ties := ranking.ties) == 1:
-        finding = (
-            f"{_name(ties[0].dag)} beats the rest of its class by {ranking.gaps[1]:.0f} or more"
-        )
+        finding = f"{_name(ties[0].dag)} leads its class by {ranking.gaps[1]:.1f}"
         outcome = (
             ", and it is the truth" if ties[0].dag == WORLD.dag else ", but chance has misled it"
         )
@@ -64,7 +62,7 @@ def draw(seed: int, revealed: bool, shift: float, target: str) -> Scene:
 
 
 def _scatter(study: Study, target: str) -> "plots.Figure":
-    x, y = {"A": "BA", "D": "CD"}.get(target, "BC")
+    x, y = {"A": ("B", "A"), "D": ("C", "D")}.get(target, ("B", "C"))
     control, shifted = map(study.rows, study.conditions)
     return plots.chart(
         [
@@ -97,21 +95,21 @@ def _gaps_chart(gaps: dict[str, float]) -> "plots.Figure":
                 "marker": {"color": colour},
             }
         )
-    order = {"type": "category", "categoryarray": list(MEMBERS), "categoryorder": "array"}
+    names = plots.axis(type="category", categoryarray=list(MEMBERS), categoryorder="array")
     return plots.chart(
         traces,
         barmode="overlay",
         xaxis=plots.axis(
-            "Gap to the best (N · score)", range=[-2, max(150, 1.2 * max(gaps.values()))]
+            "Gap to the best (N · score)", range=[-2, max(110, 1.2 * max(gaps.values()))]
         ),
-        yaxis=plots.axis(**order) | {"tickfont": {"size": 19}},
+        yaxis=names | {"tickfont": {"size": 19}},
     )
 
 
 LESSON = Lesson(
     "perturbations",
     "Perturbations break the tie",
-    "Four graphs fit one condition equally well. Can a second one choose?",
+    "Four graphs tie in one condition. Can a second part them?",
     "The true graph's weights hold in every condition, so a rival falls behind once the shift "
     "would force its weights to change.",
     (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 Trace: TypeAlias = dict[str, Any]
 FONT = {"size": 15}
-HEIGHT, SKETCH_HEIGHT = 325, 100
+HEIGHT = 325
 """Pixels. With the words around it, a picture fills a screen that is 720 high."""
 
 
 def chart(traces: Iterable[Trace], **layout: Any) -> Figure:
     legend = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": FONT}
-    shared = {
-        "legend": legend | {"itemclick": False, "itemdoubleclick": False},
+    shared: dict[str, Any] = {
+        "legend": legend | {"itemsizing": "constant", "itemclick": False, "itemdoubleclick": False},
         "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
         "height": HEIGHT,
         "font": FONT,
@@ -52,7 +52,7 @@ def dots(x: ArrayLike, y: ArrayLike, name: str, colour: str, **options: Any) -> 
         "name": name,
         "x": np.asarray(x)[::step].astype(np.float32),
         "y": np.asarray(y)[::step].astype(np.float32),
-        "marker": {"color": palette.faded(colour, 0.6), "size": 5},
+        "marker": {"color": palette.faded(colour, 0.7), "size": 5},
         **options,
     }
 
@@ -65,8 +65,31 @@ def line(
     return {"type": "scatter", "mode": "lines", "name": name, "line": look, **points, **options}
 
 
-def spot(x: float | str, y: float, name: str = "Now", **options: Any) -> Trace:
+def spot(x: float, y: float, name: str = "Now", **options: Any) -> Trace:
     """Where the controls stand."""
     marker = {"color": palette.HIGHLIGHT, "size": 16}
     point = {"x": [x], "y": [y], "cliponaxis": False}
     return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | point | options
+
+
+def arrows(
+    ends: Sequence[tuple[complex, complex]], gap: float, head: float, name: str, colour: str
+) -> Trace:
+    """The edges of small graphs, which stop `gap` short of their nodes. `head` is in pixels."""
+    x: list[float | None] = []
+    y: list[float | None] = []
+    for start, end in ends:
+        short = gap * (end - start) / abs(end - start)
+        x += [(start + short).real, (end - short).real, None]
+        y += [(start + short).imag, (end - short).imag, None]
+    heads = {"symbol": "arrow", "angleref": "previous", "size": [0, head, 0] * len(ends)}
+    marker = heads | {"opacity": 1, "color": colour, "line": {"width": 0}}
+    look = {"mode": "lines+markers", "line": {"color": colour, "width": 2.5}, "marker": marker}
+    return {"type": "scatter", "name": name, "x": x, "y": y, **look}
+
+
+def letters(places: Sequence[complex], names: Sequence[str], size: float) -> Trace:
+    """The nodes of small graphs."""
+    points = {"x": [at.real for at in places], "y": [at.imag for at in places]}
+    look = {"mode": "text", "textfont": {"size": size}, "showlegend": False}
+    return {"type": "scatter", "text": list(names), **points, **look}

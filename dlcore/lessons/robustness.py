@@ -18,7 +18,7 @@ from dlcore.study import Study
 
 ROWS, SEEN = 2000, 0.2
 BOUNDS = (0, 1, 2, 4, 6, 8, 10, 15, 20)
-_PLACES = {"A": (0, 0), "B": (0, 75), "C": (0, 150), "D": (0, 225)}
+_PLACES: dict[str, tuple[float, float]] = {"A": (0, 0), "B": (0, 75), "C": (0, 150), "D": (0, 225)}
 WORLD = World(
     _PLACES | {"H": (85, 150)},
     {("A", "B"): 0.8, ("B", "C"): 0.8, ("C", "D"): 0.8} | {("H", name): 1.0 for name in "BCD"},
@@ -64,7 +64,7 @@ def draw(seed: int, revealed: bool, shift: float) -> Scene:
         f"All were fitted to shifts of at most {SEEN}. Risk is the distance (KL) from the true "
         "distribution to a model's, which may retune only its own shift."
     )
-    panels = [Panel("How wrong each model can get", chart, caption, 3.3)]
+    panels = [Panel("How far off each model can be", chart, caption, 3.3)]
     panels += [Panel(names[name], _drawing(name), f"Risk {now[name]:.3f}") for name in MODELS]
     if shift:
         first, second, third = now.sort_values().index
@@ -92,8 +92,8 @@ LESSON = Lesson(
     "robustness",
     "Causality as robustness",
     "Three models fit today's data. Which survives a change?",
-    "Causal weights stay true under any shift of the noise, so that model's risk stays flat "
-    "while its rivals' grows.",
-    (Control("shift", "Strongest shift to come (ζ)", {x: str(x) for x in BOUNDS}, 10),),
+    "Only causal weights stay true when the noise is shifted, so the causal model's risk stays "
+    "flat while the others' risks grow.",
+    (Control("shift", "Strongest shift to come (ζ)", {x: str(x) for x in BOUNDS}, 20),),
     draw,
 )

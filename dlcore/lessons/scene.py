@@ -37,8 +37,6 @@ class Panel:
     picture: Picture
     caption: str = ""
     width: float = 1.0
-    sketch: Drawing | None = None
-    """A low graph above the picture."""
 
 
 class Example(NamedTuple):
@@ -47,6 +45,7 @@ class Example(NamedTuple):
     study: Study
     truth: Dag
     candidates: Mapping[str, Dag]
+    """With none, the graph is to be searched for."""
     settings: Settings
 
 

@@ -16,10 +16,10 @@ from dlcore.simulation import generator
 from dlcore.study import Study
 
 ORACLE = 0
-SOURCES = {n: f"{n:,} rows" for n in (20, 50, 100, 200, 500, 2000)} | {ORACLE: "Oracle"}
+SOURCES = {n: f"{n:,} rows" for n in (30, 70, 100, 150, 300, 1000)} | {ORACLE: "Oracle"}
 WORLD = World(
-    {"A": (0, 75), "B": (85, 0), "C": (85, 150), "D": (215, 20), "E": (215, 130)},
-    {("A", "B"): 0.7, ("A", "C"): 0.7, ("B", "D"): 0.7, ("C", "D"): 0.7, ("D", "E"): 0.7},
+    {"A": (35, 0), "B": (110, 165), "C": (150, 0), "D": (200, 105), "E": (0, 105)},
+    {("E", "A"): 0.8, ("A", "C"): 0.9, ("B", "C"): 0.6, ("B", "D"): -1.0, ("C", "D"): 0.8},
 )
 _TRIALS = 40
 _PHASES = {
@@ -74,7 +74,7 @@ def draw(seed: int, revealed: bool, rows: int, step: int = 0) -> Scene:
     if not revealed:
         finding += f"with {counted(len(last.links), 'edge')}."
     elif wrong := mistakes(last):
-        finding += f"with {counted(wrong, 'pair')} joined otherwise than in the true class."
+        finding += f"with {counted(wrong, 'edge')} missing, extra or wrongly marked."
     else:
         finding += "on exactly the true equivalence class."
     panels = (
@@ -82,11 +82,11 @@ def draw(seed: int, revealed: bool, rows: int, step: int = 0) -> Scene:
             f"Step {step} of {len(run) - 1}: {_PHASES[now.kind][0]}", _drawing(now), now.reason, 1.9
         ),
         Panel(
-            "How often PC ends right",
+            "How often PC gets it right",
             _rates_chart(rows),
             f"Out of {_TRIALS} other data sets of each size",
         ),
-        truth_panel(WORLD.drawing(), revealed, "No test can direct A – B or A – C."),
+        truth_panel(WORLD.drawing(), revealed, "No test can direct A – E."),
     )
     return Scene(panels, finding)
 
@@ -94,7 +94,7 @@ def draw(seed: int, revealed: bool, rows: int, step: int = 0) -> Scene:
 def _drawing(step: PCStep) -> Drawing:
     marked = step.pairs[0] if step.kind == "removal" else step.pairs
     given = step.given if step.kind == "test" else ()
-    wide = {name: (1.35 * x, y) for name, (x, y) in WORLD.places.items()}
+    wide = {name: (1.6 * x, y) for name, (x, y) in WORLD.places.items()}
     drawing = draw_graph(
         step.graph, wide, highlight=[*marked, *given], highlight_text=_PHASES[step.kind][1]
     )
@@ -128,6 +128,6 @@ LESSON = Lesson(
     "How does PC get from tests of independence to arrows?",
     "PC removes edges, finds colliders and then follows forced directions, so one wrong test can "
     "spoil every step after it.",
-    (Control("rows", "Answer the tests from", SOURCES, ORACLE),),
+    (Control("rows", "Answer the tests from", SOURCES, 1000),),
     draw,
 )

@@ -1,14 +1,13 @@
 """Lesson 1: chain, fork and collider."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from dlcore.baselines import d_separated, partial_correlation
 from dlcore.baselines.pooling import Pooled
-from dlcore.figures import draw_graph, palette
-from dlcore.graph import Link, MixedGraph
+from dlcore.figures import palette
+from dlcore.graph import Dag
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene
 from dlcore.lessons.words import counted, joined, p_text, signed
@@ -17,14 +16,13 @@ from dlcore.simulation import generator
 from dlcore.study import Study
 
 LEVEL = 0.01
-_PLACES = {"A": (0, 0), "B": (110, 0), "C": (220, 0)}
+_PLACES = {"A": (0, 0), "B": (1, 0), "C": (2, 0)}
 # Every variable has variance 1, so that the chain and the fork have one distribution.
 SHAPES = {
     "chain": World(_PLACES, {("A", "B"): 0.8, ("B", "C"): 0.8}, noise={"B": 0.36, "C": 0.36}),
     "fork": World(_PLACES, {("B", "A"): 0.8, ("B", "C"): 0.8}, noise={"A": 0.36, "C": 0.36}),
     "collider": World(_PLACES, {("A", "B"): 0.62, ("C", "B"): 0.62}, noise={"B": 0.2312}),
 }
-_SKELETON = MixedGraph(tuple(_PLACES), (Link("A", "B", "--"), Link("B", "C", "--")))
 
 
 @lru_cache(maxsize=32)
@@ -50,37 +48,46 @@ def draw(seed: int, revealed: bool, given: str, rows: int) -> Scene:
             caption += "Path blocked: d-separated" if blocked else "Path open: not d-separated"
         else:
             caption += "Dependent" if dependent else "No sign of dependence"
-        sketch = draw_graph(dag if revealed else _SKELETON, _PLACES, highlight=list(given))
         title = f"Data set {number}" + f": a {shape}" * revealed
-        scatter = _scatter(study, given, palette.BLUE if dependent else palette.GREY)
-        panels.append(Panel(title, scatter, caption, sketch=replace(sketch, legend=())))
+        colour = palette.BLUE if dependent else palette.GREY
+        panels.append(Panel(title, _chart(study, dag, revealed, given, colour), caption))
     finding = (
-        f"{'Given' if given else 'Ignoring'} B, A and C are dependent in "
+        f"With B {'given' if given else 'ignored'}, A and C test as dependent in "
         f"{joined(linked) or 'no data set'}"
     )
     if revealed and errors:
-        finding += (
-            f", so by chance {counted(errors, 'test errs', 'tests err')} against d-separation"
-        )
+        finding += f", so chance has set {counted(errors, 'test')} against d-separation"
     elif revealed:
         finding += ", just as d-separation predicts"
     return Scene(tuple(panels), finding + ".")
 
 
-def _scatter(study: Study, given: str, colour: str) -> "plots.Figure":
+def _chart(study: Study, dag: Dag, revealed: bool, given: str, colour: str) -> "plots.Figure":
+    """The graph, with arrows once revealed, above what is left of A and C."""
     a, b, c = (study.rows(study.control).to_numpy() - study.means).T
     if given:
         a, c = (values - b * (values @ b) / (b @ b) for values in (a, c))
     a, c, ends = a / a.std(), c / c.std(), np.array([-3.2, 3.2])
-    trend = plots.line(ends, ends * np.mean(a * c), "Trend", palette.AMBER)
-    across, up = (
-        plots.bare_axis(name + " given B" * bool(given), range=[-3.5, 3.5]) for name in "AC"
+    at = {name: complex(*place) for name, place in _PLACES.items()}
+    ring = {"size": 42, "color": palette.faded(palette.HIGHLIGHT, 0.55 * bool(given))}
+    graph = (
+        plots.arrows([(at[u], at[v]) for u, v in dag.edges], 0.2, 16 * revealed, "", palette.GREY),
+        plots.spot(*_PLACES["B"], marker=ring),
+        plots.letters(list(at.values()), list(at), 26),
     )
-    traces, height = (
-        [plots.dots(a, c, "Rows", colour), trend],
-        plots.HEIGHT - plots.SKETCH_HEIGHT - 4,
+    across, up = (name + " given B" * bool(given) for name in "AC")
+    return plots.chart(
+        [
+            plots.dots(a, c, "Rows", colour),
+            plots.line(ends, ends * np.mean(a * c), "Trend", palette.AMBER),
+            *(trace | {"xaxis": "x2", "yaxis": "y2"} for trace in graph),
+        ],
+        xaxis=plots.bare_axis(across, range=[-3.5, 3.5]),
+        yaxis=plots.bare_axis(up, range=[-3.5, 3.5], domain=[0, 0.8]),
+        xaxis2={"visible": False, "range": [-0.4, 2.4], "anchor": "y2"},
+        yaxis2={"visible": False, "range": [-1, 1], "domain": [0.82, 1], "anchor": "x2"},
+        showlegend=False,
     )
-    return plots.chart(traces, height=height, xaxis=across, yaxis=up, showlegend=False)
 
 
 LESSON = Lesson(

@@ -12,7 +12,7 @@ import streamlit as st
 from dlcore import lessons
 from dlcore.errors import InputError
 from dlcore.figures import Drawing
-from dlcore.graph import Dag, Edge
+from dlcore.graph import Edge
 from dlcore.lessons import (
     LESSONS,
     Control,
@@ -29,6 +29,7 @@ from dlcore.report import Analysis, Candidate
 from dlcore.report.analysis import TRUE_GRAPH
 from dlcore.ui import network, shell, sidebar, state, widgets
 from dlcore.ui.cache import cached
+from dlcore.ui.editor import Draft
 
 _CREDIT = (
     'Further reading: Brady Neal, <a href="https://www.bradyneal.com/causal-inference-course" '
@@ -52,13 +53,16 @@ def scene_of(slug: str, seed: int, revealed: bool, chosen: dict[str, Any]) -> Sc
 
 
 def heading() -> Lesson:
-    """The question and the way to other lessons. The address says which lesson is open."""
+    """The question and the way to other lessons. The address follows the lesson."""
     slugs = list(LESSONS)
-    slug = st.query_params.get("lesson", st.session_state.get("last lesson", slugs[0]))
-    if slug not in LESSONS:
-        st.toast("That link names no lesson, so here is the first.")
-        _open(slug := slugs[0])
-    st.session_state["last lesson"], at = slug, slugs.index(slug)
+    if "lesson" not in st.session_state:
+        if (linked := st.query_params.get("lesson", slugs[0])) not in LESSONS:
+            st.toast("That link names no lesson, so here is the first.")
+        _open(linked if linked in LESSONS else slugs[0])
+    at = slugs.index(slug := st.session_state["lesson"])
+    with st.container(key="lesson-link"):
+        link = st.components.v2.component("dlcore_link", js=network.asset("link.js"))
+        link(key="lesson link", data={"names": [], "query": {"lesson": slug}})
     st.html(f"<style>{network.asset('learn.css')}</style>")
     with widgets.heading(LESSONS[slug].question).container(
         horizontal=True, gap="xsmall", width="content"
@@ -94,31 +98,34 @@ def controls(lesson: Lesson) -> Scene:
                 _control(lesson, control)
         if lesson is stepping.LESSON:
             _stepper(place)
+    scene = (
+        None
+        if place.own_data
+        else cached(scene_of, lesson.slug, place.seed, place.revealed, place.chosen)
+    )
     with actions:
         if on_pairs:
             change = partial(setattr, place, "own_data")
             widgets.bound(st.toggle, "Your data", place.own_data, change, f"own {lesson.slug}")
-        if not place.own_data:
-            _actions(lesson, place)
-    if place.own_data:
+        if scene:
+            _actions(lesson, place, scene)
+            return scene
+    try:
         with dials:
-            return _own_pair(lesson, place)
-    scene = cached(scene_of, lesson.slug, place.seed, place.revealed, place.chosen)
-    if scene.example and actions.button("Open in Explore", icon=":material/hub:"):
-        _explore(scene.example)
-    return scene
+            return _own_pair(place)
+    except InputError as error:
+        widgets.show_error(error)
+        st.stop()
 
 
 def panels(lesson: Lesson, scene: Scene) -> None:
-    if not scene.panels:
-        return
     columns = st.columns([panel.width for panel in scene.panels], gap="small")
     for number, (column, panel) in enumerate(zip(columns, scene.panels, strict=True)):
-        editable = lesson is equivalence.LESSON and number == 0
         with column.container(gap="xxsmall"):
             _text("title", panel.title)
-            _picture(panel, f"{lesson.slug}-{number}", _edit if editable else None)
-            _text("caption", (editable and st.session_state.pop("refusal edit", "")) or panel.caption)
+            editable = lesson is equivalence.LESSON and number == 0
+            _picture(panel, f"{lesson.slug}-{number}", editable)
+            _text("caption", panel.caption)
 
 
 def takeaway(lesson: Lesson, scene: Scene) -> None:
@@ -135,7 +142,7 @@ def prepare_the_rest() -> None:
 
 
 def _open(slug: str) -> None:
-    st.query_params["lesson"] = slug
+    st.session_state["lesson"] = slug
 
 
 def _place(lesson: Lesson) -> Place:
@@ -179,11 +186,13 @@ def _stepper(place: Place) -> None:
         st.button("Next change", icon=":material/skip_next:", disabled=step == last, on_click=skip)
 
 
-def _actions(lesson: Lesson, place: Place) -> None:
+def _actions(lesson: Lesson, place: Place, scene: Scene) -> None:
     def resample() -> None:
         place.seed += 1
         place.chosen.pop("drawn", None)
 
+    if scene.example and st.button("Open in Explore", icon=":material/hub:"):
+        _explore(scene.example, place.revealed)
     exact = lesson is stepping.LESSON and place.chosen["rows"] == stepping.ORACLE
     st.button("Resample", icon=":material/casino:", on_click=resample, disabled=exact)
     st.button(
@@ -196,7 +205,7 @@ def _actions(lesson: Lesson, place: Place) -> None:
     )
 
 
-def _own_pair(lesson: Lesson, place: Place) -> Scene:
+def _own_pair(place: Place) -> Scene:
     analysis = state.analysis()
     study, picks = analysis.study, st.session_state.setdefault("own pair", {})
 
@@ -213,54 +222,50 @@ def _own_pair(lesson: Lesson, place: Place) -> Scene:
     y = pick("Second variable", "y", others, others[0], 170)
     label = f"Condition ({widgets.literal(sidebar.data_name(analysis)[:28])})"
     condition = pick(label, "condition", study.conditions, study.control, 300)
-    try:
-        return cached(lessons.own_pair, study, condition, x, y, place.chosen.get("model", "linear"))
-    except InputError as error:
-        return Scene((), str(error))
+    return cached(lessons.own_pair, study, condition, x, y, place.chosen.get("model", "linear"))
 
 
-def _explore(example: Example) -> None:
-    candidates = tuple(Candidate(name, dag) for name, dag in example.candidates.items())
-    truth = Candidate(TRUE_GRAPH, example.truth)
-    state.load(
-        Analysis(
-            example.study,
-            None,
-            candidates,
-            settings=example.settings,
-            reference=truth,
-            compare=True,
-        )
+def _explore(example: Example, revealed: bool) -> None:
+    analysis = Analysis(
+        example.study,
+        candidates=tuple(Candidate(name, dag) for name, dag in example.candidates.items()),
+        settings=example.settings,
+        reference=Candidate(TRUE_GRAPH, example.truth),
+        compare=revealed,
     )
+    state.load(analysis)
+    if not example.candidates:
+        state.search(settings=example.settings)
     st.switch_page(shell.page("explore"))
 
 
 def _edit(action: network.Action, edge: Edge) -> None:
     place = _place(equivalence.LESSON)
-    dag = place.chosen.get("drawn") or equivalence.starting_graph(place.seed, place.chosen["start"])
+    start = equivalence.starting_graph(place.seed, place.chosen["start"])
+    draft = Draft([place.chosen.get("drawn", start)])
+    try:
+        draft.edit(action, edge)
+    except InputError as error:
+        st.toast(widgets.literal(error), icon=":material/error:")
+    place.chosen["drawn"] = draft.dag
 
-    def apply() -> None:
-        kept = [other for other in dag.edges if {*other} != {*edge}]
-        new = {"add": [edge], "reverse": [edge[::-1]], "delete": []}[action]
-        place.chosen["drawn"] = Dag(dag.variables, kept + new)
 
-    widgets.attempt(apply, "edit")()
+def _move(places: network.Places) -> None:
+    chosen = _place(equivalence.LESSON).chosen
+    chosen["places"] = chosen.get("places", equivalence.PLACES) | places
 
 
 def _text(kind: str, text: str) -> None:
     st.html(f'<div class="lesson-{kind}">{escape(text)}</div>')
 
 
-def _picture(
-    panel: Panel, key: str, on_edit: Callable[[network.Action, Edge], None] | None
-) -> None:
-    if panel.sketch:
-        network.graph(panel.sketch, f"sketch-{key}", plots.SKETCH_HEIGHT)
+def _picture(panel: Panel, key: str, editable: bool) -> None:
     if panel.picture is None:
-        st.html(
-            f'<div class="lesson-veil" style="height: {plots.HEIGHT}px"><b>?</b>Press Reveal</div>'
-        )
-    elif isinstance(panel.picture, Drawing):
-        network.graph(panel.picture, f"graph-{key}", plots.HEIGHT, on_edit=on_edit)
+        style = f"height: {plots.HEIGHT}px"
+        st.html(f'<div class="lesson-veil" style="{style}"><b>?</b>Press Reveal</div>')
+    elif not isinstance(panel.picture, Drawing):
+        widgets.chart(panel.picture, f"lesson-chart-{key}")
+    elif editable:
+        network.graph(panel.picture, f"graph-{key}", plots.HEIGHT, on_edit=_edit, on_move=_move)
     else:
-        widgets.chart(panel.picture, f"chart-{key}")
+        network.graph(panel.picture, f"graph-{key}", plots.HEIGHT)

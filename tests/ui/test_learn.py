@@ -1,0 +1,71 @@
+import html
+import re
+
+import numpy as np
+import pytest
+
+import dlcore as dl
+from dlcore.lessons import LESSONS
+
+
+def shown(app):
+    bodies = [element.proto.body for element in app.get("html")]
+    return html.unescape(re.sub("<[^>]*>", "", "\n".join(b for b in bodies if "<div" in b)))
+
+
+def test_the_lessons_follow_each_other_and_keep_their_place(open_app):
+    app = open_app("learn").click("Reveal").click("Resample")
+    first, *others = LESSONS.values()
+    assert not app.sidebar.children
+    for lesson in others:
+        assert app.click("Next lesson").title[0].value == lesson.question
+        assert lesson.scene().finding in shown(app)
+    app.selectbox(key="lesson-list").select(first.slug).run()
+    assert first.scene(1, True).panels[0].caption in shown(app)
+
+
+def test_an_unknown_link_opens_the_first_lesson(open_app):
+    app = open_app("learn", lesson="nonsense")
+    assert "names no lesson" in app.toast[0].value and "a fork" in app.title[0].value
+
+
+def test_pc_steps_forward_and_back_and_stays_at_its_end(open_app):
+    app = open_app("learn", lesson="pc").click("Step forward")
+    assert "Step 1 of" in shown(app)
+    assert "a removal" in shown(app.click("Next change"))
+    assert "a test" in shown(app.click("Step back"))
+    app.slider[0].set_value(app.slider[0].max).run()
+    for source in ("30 rows", "Oracle"):
+        app.select_slider[0].set_value(source).run()
+        assert "the end" in shown(app)
+
+
+@pytest.mark.parametrize("slug", ["perturbations", "perturbed-hidden", "robustness"])
+def test_a_lesson_opens_in_explore(open_app, slug):
+    example = LESSONS[slug].scene().example
+    app = open_app("learn", lesson=slug).click("Open in Explore")
+    assert app.title[0].value == "What causes what?" and not app.error
+    assert app.analysis.study == example.study and app.analysis.settings == example.settings
+    assert example.truth in app.analysis.graphs and not app.analysis.compare
+
+
+def test_opening_two_lessons_keeps_the_way_back_to_the_users_data(open_app):
+    app = open_app("learn", lesson="perturbations").click("Open in Explore")
+    app.go("learn").click("Resample").click("Open in Explore")
+    assert app.session_state["session"].earlier[-1].study == dl.datasets.sachs()
+
+
+def test_the_direction_tests_run_on_the_users_variables(open_app):
+    dose, noise = np.random.default_rng(0).uniform(-1, 1, (2, 600))
+    flat = {"<b>growth</b>": dose + noise, "dose": dose}
+    study = dl.Study.from_samples({"few": {k: v[:20] for k, v in flat.items()}, "many": flat})
+    app = open_app("learn", lesson="non-gaussian")
+    app.toggle[0].set_value(True).run()
+    assert "Suppose Raf → Mek" in shown(app)
+    app.session_state["session"].analysis = dl.Analysis(study)
+    assert "Undecided. 20 rows are too few" in shown(app.run())
+    app.selectbox(key="own-condition").select("many").run()
+    assert "dose → <b>growth</b> leaves noise" in shown(app)
+    bare = dl.Study.from_covariances({"only": study.covariances[1]}, {"only": 600})
+    app.session_state["session"].analysis = dl.Analysis(bare)
+    assert "holds covariances only" in app.run().words
