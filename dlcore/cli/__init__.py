@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from dlcore.cli.check import check
 from dlcore.cli.discover import discover
 from dlcore.cli.experiment import experiment
 from dlcore.cli.report import report
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(score)
 app.command()(discover)
+app.command()(check)
 app.command()(simulate)
 app.add_typer(experiment, name="experiment")
 app.command()(report)

@@ -69,12 +69,16 @@ def _ending(path: Path) -> str:
     raise InputError(f"'{path}' names no kind of output. End it with one of {listed(endings, 20)}.")
 
 
+def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """The rows for JSON, with null for what is missing or infinite."""
+    finite = table.notna() & ~table.isin([float("inf"), float("-inf")])
+    return table.astype(object).where(finite, None).to_dict("records")
+
+
 def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
     study, fit = ranking.study, analysis.shown(ranking)
     tables = {
-        title.lower(): table.astype(object)
-        .where(table.notna() & ~table.isin([float("inf"), float("-inf")]), None)
-        .to_dict("records")
+        title.lower(): records(table)
         for title, table in report.result_tables(analysis, ranking).items()
     }
     for row, other in zip(tables["ranking"], ranking.fits, strict=True):
@@ -95,21 +99,21 @@ def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
 
 def _paragraphs(analysis: Analysis, ranking: Ranking, brief: bool) -> list[str]:
     fit = analysis.shown(ranking)
-    parts = [_filled(report.verdict(ranking, analysis.graphs.get(ranking.best.dag)))]
+    parts = [filled(report.verdict(ranking, analysis.graphs.get(ranking.best.dag)))]
     if not brief:
         parts += _tables(report.result_tables(analysis, ranking))
         parts += [
-            _filled(f"Hidden cause {name}, standardized loadings: {_amounts(loadings)}")
+            filled(f"Hidden cause {name}, standardized loadings: {_amounts(loadings)}")
             for name, loadings in figures.notable_loadings(fit).items()
         ]
         settings = report.settings_in_words(ranking)
-        parts += [_list("Settings", [f"{a}: {b}. {why}" for a, b, why in settings])]
+        parts += [bullets("Settings", [f"{a}: {b}. {why}" for a, b, why in settings])]
     if analysis.reference and (comparison := analysis.comparison(ranking)):
         differing = counted(comparison.wrong_edges, "edge")
-        parts += [_filled(f"It differs from '{analysis.reference.name}' in {differing}.")]
+        parts += [filled(f"It differs from '{analysis.reference.name}' in {differing}.")]
     # The data warnings went to stderr as the data were read.
     caveats = [caveat.text for caveat in report.caveats(ranking, fit, data=False)]
-    return parts + [_list("Caveats", caveats)] * bool(caveats)
+    return parts + [bullets("Caveats", caveats)] * bool(caveats)
 
 
 def _tables(tables: dict[str, pd.DataFrame]) -> list[str]:
@@ -147,9 +151,9 @@ def _amounts(values: dict[str, float]) -> str:
     return ", ".join(f"{name} {value:.2f}" for name, value in values.items())
 
 
-def _filled(text: str, first: str = "", rest: str = "") -> str:
+def filled(text: str, first: str = "", rest: str = "") -> str:
     return textwrap.fill(printable(text), 100, initial_indent=first, subsequent_indent=rest)
 
 
-def _list(title: str, items: Sequence[str]) -> str:
-    return "\n".join([title, *(_filled(item, "- ", "  ") for item in items)])
+def bullets(title: str, items: Sequence[str]) -> str:
+    return "\n".join([title, *(filled(item, "- ", "  ") for item in items)])

@@ -4,6 +4,14 @@ from .charts import gaps_chart as gaps_chart
 from .charts import hidden_shifts_chart as hidden_shifts_chart
 from .charts import loadings_chart as loadings_chart
 from .charts import scatter_chart as scatter_chart
+from .checks import dial_score_chart as dial_score_chart
+from .checks import effects_chart as effects_chart
+from .checks import mean_hits_chart as mean_hits_chart
+from .checks import misfit_chart as misfit_chart
+from .checks import residuals_chart as residuals_chart
+from .checks import stability_chart as stability_chart
+from .checks import survival_chart as survival_chart
+from .checks import variance_hits_chart as variance_hits_chart
 from .drawing import Drawing as Drawing
 from .drawing import Stroke as Stroke
 from .experiments import curves_chart as curves_chart
@@ -25,11 +33,3 @@ from .style import axis as axis
 from .style import category_axis as category_axis
 from .style import chart as chart
 from .style import literal as literal
-from .checks import dial_score_chart as dial_score_chart
-from .checks import effects_chart as effects_chart
-from .checks import mean_hits_chart as mean_hits_chart
-from .checks import misfit_chart as misfit_chart
-from .checks import residuals_chart as residuals_chart
-from .checks import stability_chart as stability_chart
-from .checks import survival_chart as survival_chart
-from .checks import variance_hits_chart as variance_hits_chart

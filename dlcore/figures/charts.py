@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dlcore.figures import palette
-from dlcore.figures.hidden import shift_bounds
 from dlcore.figures.style import axis, category_axis, chart, literal
 from dlcore.graph import require_known
+from dlcore.inference.hidden import shift_bounds
 from dlcore.search import TIE
 
 if TYPE_CHECKING:

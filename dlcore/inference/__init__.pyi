@@ -9,6 +9,7 @@ from .hits import Hits as Hits
 from .hits import condition_hits as condition_hits
 from .identification import Identifiability as Identifiability
 from .identification import identifiability as identifiability
+from .planning import advice as advice
 from .planning import next_experiments as next_experiments
 from .residuals import residual_correlations as residual_correlations
 from .residuals import shape_notices as shape_notices

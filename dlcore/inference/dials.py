@@ -17,6 +17,11 @@ from dlcore.progress import Cancelled, Progress, portion, silent
 from dlcore.search import Ranking, discover
 
 Dial: TypeAlias = Literal["penalty", "hidden", "max_hidden_shift"]
+TITLES: dict[Dial, str] = {
+    "hidden": "Hidden causes (h̄)",
+    "max_hidden_shift": "Bound on hidden shifts (C_ψ)",
+    "penalty": "Price of complexity (λ)",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,29 @@ class DialPath:
                 }
             )
         return pd.DataFrame(rows)
+
+    def labels(self) -> list[str]:
+        """The values for people, with λ in multiples of BIC's."""
+        if self.dial != "penalty":
+            return [f"{value:g}" for value in self.fits]
+        return [
+            f"{v / bic_penalty(fit.study.total_size):.3g} × BIC" for v, fit in self.fits.items()
+        ]
+
+    def notices(self) -> list[str]:
+        """Where ψ sits at its bound, or a hidden cause is empty or degenerate."""
+        table, labels = self.table(), np.array(self.labels())
+        faults = {
+            "at_bound": "a hidden shift (ψ) sits at its bound",
+            "empty_hidden": "a hidden cause is nearly empty",
+            "degenerate": "the fit is degenerate: a hidden cause cancels a huge weight",
+        }
+        places = {name: labels[table[name] > 0] for name in faults}
+        return [
+            f"At {'every value' if len(at) == len(labels) else ', '.join(at)}, {faults[name]}."
+            for name, at in places.items()
+            if len(at)
+        ]
 
     def survival(self) -> pd.DataFrame:
         """Edges (the original first) by values: 1 if present, −1 if reversed, 0 if absent."""

@@ -1,12 +1,14 @@
 """What the graph says would happen if a variable were set."""
 
+from collections.abc import Iterable
+from itertools import product
 from math import isfinite
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, listed
 from dlcore.fitting import Fit
 from dlcore.fitting.result import Z_95
 from dlcore.graph import Edge, require_known
@@ -87,6 +89,11 @@ def predict_setting(
     )
 
 
+def links(edges: Iterable[Edge], most: int = 3) -> str:
+    """Edges in doubt for people to read, with no direction, cut short after `most`."""
+    return listed((f"{a} – {b}" for a, b in edges), most)
+
+
 def doubtful_edges(ranking: Ranking, fit: Fit) -> dict[Edge, str]:
     """The status of each edge that is neither supported nor imposed."""
     table = ranking.edge_table(fit)
@@ -102,10 +109,12 @@ def _doubts(ranking: Ranking, fit: Fit, source: int) -> list[tuple[Edge, ...]]:
         possible[b, a] = True
     possible[:, source] = False
     doubts: list[dict[Edge, None]] = [{} for _ in possible]
-    for edge, (a, b) in doubtful.items():
-        for start, end in ((a, b), (b, a)):
-            if end != source and _reached(possible, source, end)[start]:
-                for k in np.flatnonzero(_reached(possible, end, start)):
+    # Edges on the graph's own paths come first.
+    for graph, turns in ((fit.dag.adjacency, (1,)), (possible, (1, -1))):
+        for (edge, ends), turn in product(doubtful.items(), turns):
+            start, end = ends[::turn]
+            if end != source and _reached(graph, source, end)[start]:
+                for k in np.flatnonzero(_reached(graph, end, start)):
                     doubts[k][edge] = None
     return [tuple(edges) for edges in doubts]
 

@@ -17,6 +17,10 @@ from dlcore.progress import Progress, silent
 from dlcore.simulation import generator
 
 _BAD_RATIO, _NEAR_BOUND = 1.5, 2.0
+CONSEQUENCES = (
+    "So its intervals are too narrow, an edge may stand in for something that it lacks, and even a "
+    "supported edge is a hypothesis to test."
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class FitTest:
     """A fit against the saturated model, which gives each condition any covariance."""
 
     statistic: float
-    """The deviance. A condition whose covariance is singular adds Pearson's statistic instead."""
+    """The deviance. Where a covariance is singular, squared correlations stand in for log det."""
     expected: float
     """Its mean on data simulated from the fit."""
     p_value: float
@@ -45,15 +49,14 @@ class FitTest:
 
     def __str__(self) -> str:
         p = "p < 0.001" if self.p_value < 1e-3 else f"p = {self.p_value:.2g}"
-        size = f"the data lie {self.ratio:,.{1 + (self.ratio < 2)}f} times as far from it as sampling explains ({p})"
+        times = f"{self.ratio:,.{1 + (self.ratio < 2)}f}"
+        size = f"its misfit is {times} times what sampling explains ({p})"
         return {
             "untestable": "The fit cannot be tested: the model is flexible enough for any data.",
-            "good": f"The model fits: sampling explains what it leaves over ({p}).",
+            "good": f"The model fits, as far as these data can show ({p}).",
             "imperfect": f"The model fits only roughly: {size}. A weak edge or a hidden cause may "
             "be missing.",
-            "bad": f"The model fits badly: {size}. So its intervals are too narrow, an edge may "
-            "stand in for something that it lacks, and even a supported edge is a hypothesis to "
-            "test.",
+            "bad": f"The model fits badly: {size}. {CONSEQUENCES}",
         }[self.grade]
 
 
@@ -126,10 +129,10 @@ def _distances(
     model: Model, covariances: np.ndarray, sizes: tuple[int, ...], singular: np.ndarray
 ) -> np.ndarray:
     whitened = _whitened(model, covariances)
-    excess = whitened - np.eye(len(model.effects))
-    distances = (excess**2).sum(axis=(1, 2)) / 2
-    regular = ~singular
-    distances[regular] = (
-        np.einsum("eii->e", excess[regular]) - np.linalg.slogdet(whitened[regular])[1]
-    )
+    variances = np.einsum("eii->ei", whitened)
+    distances = (variances - 1 - np.log(variances)).sum(axis=1)
+    correlations = whitened / np.sqrt(variances[:, :, None] * variances[:, None, :])
+    distances[~singular] -= np.linalg.slogdet(correlations[~singular])[1]
+    # The first term of −log det's series, which needs no inverse.
+    distances[singular] += (np.triu(correlations[singular], 1) ** 2).sum(axis=(1, 2))
     return (np.array(sizes) - 1) * np.maximum(distances, 0)

@@ -31,7 +31,7 @@ def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent)
         (rivals["No hidden cause"],) = fit_each(study, [fit.dag], replace(settings, hidden=0))
     if fit.dag.edges:
         (rivals["No edge"],) = fit_each(study, [Dag(study.variables)], settings)
-    losses = {}
+    losses: dict[str, list[np.ndarray]] = {}
     for name, rival in rivals.items():
         progress(len(losses) / len(rivals), "Fitting without each fold")
         models = (unpack(rival.problem, refitted(rival, train).theta) for train in trained)

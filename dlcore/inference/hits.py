@@ -55,30 +55,50 @@ def condition_hits(fit: Fit) -> Hits:
     problem = pose(study, replace(fit.settings, noise="free"))
     model = unpack(problem, polish(problem, fit.dag.adjacency.copy(), fit.optimum.theta).theta)
     tested = ~study.held[1:] & ~study.held[0]
-    variances = _log_noise_variances(model, fit) / (np.array(study.sizes)[:, None] - 1)
-    ratios = np.where(tested, model.noise[1:] / np.where(study.held[0], 1, model.noise[0]), np.nan)
-    # A variance known as well as one from ν Gaussian rows has a log with variance 2 / ν.
-    freedom = 2 / variances[1:], 2 / variances[0]
-    variance_p = 2 * np.minimum(fdtr(*freedom, ratios), fdtrc(*freedom, ratios))
-    shifts, mean_p = np.where(tested, _mean_shifts(fit), np.nan)
+    ratios, variance_p, log_errors = _variance_changes(model, fit)
+    ratios, variance_p, shifts, mean_p = np.where(
+        tested, [ratios, variance_p, *_mean_shifts(fit)], np.nan
+    )
     tables = (ratios, holm(variance_p), shifts, holm(mean_p), study.held[1:])
     ratio, ratio_p, shift, shift_p, held = (_by_condition(study, table) for table in tables)
-    return Hits(ratio, ratio_p, shift, shift_p, held, model, np.sqrt(variances))
+    return Hits(ratio, ratio_p, shift, shift_p, held, model, log_errors)
+
+
+def _variance_changes(model: Model, fit: Fit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(ratio, p-value) by perturbed condition and variable, and the errors of all log variances."""
+    study, noise = fit.study, np.where(model.held, 1, model.noise)
+    freedom, tails = np.array(study.sizes)[:, None] - 1, _tail_allowance(model, fit)
+    # A chance rise makes a variance look better known than it is if nothing changed.
+    estimated, unchanged = (
+        (_log_noise_variances(each, study, fit.problem.full_hidden) + tails) / freedom
+        for each in (model, replace(model, noise=np.broadcast_to(noise[0], noise.shape)))
+    )
+    ratios = noise[1:] / noise[0]
+    # A variance known as well as one from ν Gaussian rows has a log with variance 2 / ν.
+    degrees = 2 / np.maximum(estimated, unchanged)[1:], 2 / estimated[0]
+    by_ratio = np.minimum(fdtr(*degrees, ratios), fdtrc(*degrees, ratios))
+    # Beside a hidden cause a variance may be near 0. Its log is then unknown, but not a difference.
+    # That test is made stricter by half, since these errors take the loadings as known.
+    own = np.maximum(estimated[1:] * ratios**2, unchanged[1:])
+    control = np.maximum(estimated[0], (2 + tails) / freedom[0] * ratios**2)
+    by_difference = stdtr(
+        np.minimum(freedom[1:], freedom[0]), -abs(ratios - 1) / np.sqrt(1.5 * (own + control))
+    )
+    return ratios, 2 * np.minimum(by_ratio, by_difference), np.sqrt(estimated)
 
 
 def _by_condition(study: Study, table: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(table, list(study.conditions[1:]), list(study.variables), copy=True)
 
 
-def _log_noise_variances(model: Model, fit: Fit) -> np.ndarray:
-    """n · Var(log w), from each condition's information on (w, Ψ), widened for heavy tails."""
-    (p, h), study = model.loadings.shape, fit.study
+def _log_noise_variances(model: Model, study: Study, full: bool) -> np.ndarray:
+    """n · Var(log w), from each condition's information on (w, Ψ)."""
+    p, h = model.loadings.shape
     live = ~model.held[:, :, None] & ~model.held[:, None, :]
     precisions = np.linalg.inv(model.residual_pair(standardized_covariances(study))[1]) * live
     noise = np.where(model.held, 1, model.noise)
     # The directions in which Ω can move are sums of v vᵀ, whose information is (vᵀ K v')² / 2.
     a, b = np.triu_indices(h)
-    full = fit.settings.hidden_covariance == "full"
     shared = model.loadings[:, a] + model.loadings[:, b] if full else model.loadings
     shared = np.broadcast_to(shared, (len(noise), *shared.shape))
     vectors = np.concatenate([np.sqrt(noise)[:, :, None] * np.eye(p), shared], axis=2)
@@ -87,11 +107,17 @@ def _log_noise_variances(model: Model, fit: Fit) -> np.ndarray:
         sums = np.eye(p + 1)[np.minimum(np.arange(p + h), p)]
         information = sums.T @ information @ sums
     covariance = np.linalg.inv(information + 1e-9 * np.eye(information.shape[1]))
-    variances = np.einsum("eii->ei", covariance)[:, :p]
-    if study.samples is None:
-        return variances
-    kurtosis = np.maximum(excess_kurtosis(fit, standardized_rows(study))[0], 0)
-    return variances + kurtosis
+    return np.einsum("eii->ei", covariance)[:, :p]
+
+
+def _tail_allowance(model: Model, fit: Fit) -> np.ndarray | float:
+    """What heavy tails add to n · Var(log w): the noise's own excess kurtosis."""
+    if fit.study.samples is None:
+        return 0.0
+    whole = np.einsum("eii->ei", model.residual_covariances())
+    # Where the noise is a small part of the residual, the tails are more likely a hidden cause's.
+    shares = np.maximum(model.noise / (whole + 1e-300), 0.2)
+    return np.maximum(excess_kurtosis(fit, standardized_rows(fit.study), shares)[0], 0)
 
 
 def _mean_shifts(fit: Fit) -> np.ndarray:

@@ -17,6 +17,8 @@ from dlcore.inference.hits import Hits, condition_hits
 from dlcore.inference.significance import LEVEL
 from dlcore.search.knowledge import reachable
 
+_GLARING = 10
+
 
 class Requirement(NamedTuple):
     met: bool
@@ -27,11 +29,13 @@ class Requirement(NamedTuple):
 class Identifiability:
     answer: Literal["yes", "partly", "no"]
     """`partly`: the sufficient conditions fail, and the data may still decide some edges."""
-    text: str
+    headline: str
     requirements: tuple[Requirement, ...]
 
     def __str__(self) -> str:
-        return self.text
+        return " ".join(
+            [self.headline, *(each.text for each in self.requirements if not each.met)][:2]
+        )
 
 
 def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
@@ -44,18 +48,9 @@ def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
     subject = "the whole graph" if target is None else f"the causes of '{target}'"
     require_known(set() if target is None else {target}, study.variables)
     hits = condition_hits(fit)
-    changed = ((hits.variance_p < LEVEL) | hits.held).to_numpy(bool) | study.held[0] & ~study.held[
-        1:
-    ]
-    if reason := _no_perturbation(fit, hits, changed):
-        consequence = "Equivalent graphs then fit alike, so directions stay open"
-        consequence += (
-            ", and an edge cannot be told from a hidden cause."
-            if fit.settings.hidden
-            else " except at colliders."
-        )
-        text = f"These data cannot identify {subject}. {reason} {consequence}"
-        return Identifiability("no", text, (Requirement(False, reason),))
+    if reason := why_unperturbed(fit, hits):
+        unmet = (Requirement(False, reason),)
+        return Identifiability("no", f"These data cannot identify {subject}.", unmet)
     groups = {"every variable": np.ones(p, dtype=bool)}
     if target is not None:
         k, reach = study.variables.index(target), reachable(fit.dag.adjacency)
@@ -63,40 +58,56 @@ def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
         if reach[:, k].any():
             groups[f"every ancestor of '{target}'"] = reach[:, k]
     shifted = _hidden_shifted(fit)
-    options = [
-        tuple(_requirements(fit, hits, changed, shifted, *group)) for group in groups.items()
-    ]
+    options = [tuple(_requirements(fit, hits, shifted, *group)) for group in groups.items()]
     requirements = min(options, key=lambda option: sum(not each.met for each in option))
-    if unmet := [each.text for each in requirements if not each.met]:
-        text = f"The perturbations may decide only part of {subject}. {unmet[0]}"
+    if not all(each.met for each in requirements):
+        text = f"The perturbations do not guarantee {subject}, but may decide some edges."
         return Identifiability("partly", text, requirements)
     text = f"The perturbations are enough to identify {subject}, if the model is right."
     return Identifiability("yes", text, requirements)
 
 
-def _no_perturbation(fit: Fit, hits: Hits, changed: np.ndarray) -> str:
-    if len(fit.study.conditions) == 1:
-        return "There is only one condition."
-    if changed.any():
+def why_unperturbed(fit: Fit, hits: Hits | None = None) -> str:
+    """Why the conditions tell the method nothing, and what follows. Empty if they do tell."""
+    study = fit.study
+    logs = np.log(np.einsum("eii->ei", study.covariances) + 1e-300)
+    errors = np.sqrt(2 / (np.array(study.sizes)[1:, None] - 1) + 2 / (study.sizes[0] - 1))
+    # A glaring change in a plain variance spares the refit that the hits need.
+    if hits is None and (np.abs(logs[1:] - logs[0]) > _GLARING * errors).any():
         return ""
-    if (hits.mean_p < LEVEL).any(axis=None):
-        return "The perturbations move only means, and the method learns from changes in variance."
-    return "No condition clearly changes the variance of any variable's noise."
+    hits = hits or condition_hits(fit)
+    if _changed(fit, hits).any():
+        return ""
+    reason = "No condition clearly changes the variance of any variable's noise."
+    if len(study.conditions) == 1:
+        reason = "There is only one condition."
+    elif (hits.mean_p < LEVEL).any(axis=None):
+        reason = "The perturbations move only means, and the method learns from variances."
+    limit = " unless two unlinked causes share an effect"
+    if fit.settings.hidden:
+        limit = ", and an edge cannot be told from a hidden cause"
+    return f"{reason} Equivalent graphs then fit alike, so directions stay open{limit}."
+
+
+def _changed(fit: Fit, hits: Hits) -> np.ndarray:
+    """By perturbed condition and variable, whether the noise is clearly not the control's."""
+    return (hits.variance_p.to_numpy(float) < LEVEL) | fit.study.held[1:] | fit.study.held[0]
 
 
 def _requirements(
-    fit: Fit, hits: Hits, changed: np.ndarray, shifted: bool, who: str, group: np.ndarray
+    fit: Fit, hits: Hits, shifted: bool, who: str, group: np.ndarray
 ) -> Iterator[Requirement]:
     names, hidden = np.array(fit.study.variables, dtype=object), active_hidden(fit) > 0
     equal = fit.settings.noise == "equal"
     needed = 2 if shifted or (hidden and not equal) else 1
+    changed = _changed(fit, hits)
     broad = changed[:, group].all(axis=1)
     text = (
         f"{'Two conditions' if needed == 2 else 'One condition'} should change the noise of {who}, "
         f"and {int(broad.sum()) or 'none'} {'do' if broad.sum() > 1 else 'does'}."
     )
     if (missed := group & ~changed.any(axis=0)).any():
-        text += f" No condition changes {listed(names[missed], 4)}."
+        text += f" No condition clearly changes {listed(names[missed], 4)}."
     yield Requirement(bool(broad.sum() >= needed), text)
     if not equal:
         alike = [" → ".join(names[pair]) for pair in _in_proportion(fit, hits, group, hidden)]
@@ -123,7 +134,7 @@ def _for_shifted_hidden(fit: Fit, hits: Hits, who: str, group: np.ndarray) -> It
     yield Requirement(
         not tight, f"The bound on hidden shifts (C_ψ) should leave room, and {found}."
     )
-    # Given all else, a hidden cause links any two of the variables that it acts on, or their parents.
+    # Given all else, a hidden cause links the variables that it acts on, and their parents.
     maps = np.eye(len(group)) - fit.standardized.effects
     touched = np.abs(maps.T @ fit.standardized.loadings) >= LEAST_LOADING
     moral = (maps != 0).T @ (maps != 0)

@@ -13,7 +13,7 @@ from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import pack, pose, unpack
 from dlcore.graph import Edge
-from dlcore.inference.effects import doubtful_edges
+from dlcore.inference.effects import doubtful_edges, links
 from dlcore.inference.refitting import at_rest
 from dlcore.model import Model, Settings, require_amount
 from dlcore.parallel import on_all_cores
@@ -81,6 +81,19 @@ def next_experiments(
     return table.iloc[order].reset_index(drop=True)
 
 
+def advice(plan: pd.DataFrame) -> str:
+    """A sentence on the table of `next_experiments`."""
+    if plan.empty:
+        return "No edge of the best graph is in doubt, so there is no rival to rule out."
+    if (useful := plan[plan.rows.notna()]).empty:
+        return (
+            "No single perturbation of this strength is likely to settle an edge. Try a stronger "
+            "one, or more rows in the conditions that you have."
+        )
+    variable, _, edges, rows = useful.iloc[0]
+    return f"Perturb '{variable}' next. About {rows:,} rows should settle {links(edges)}."
+
+
 def with_perturbation(model: Model, variable: int, strength: float) -> Model:
     """The model with one more condition: the control, with noise added to one variable."""
     rest = at_rest(model)
@@ -97,7 +110,7 @@ def with_perturbation(model: Model, variable: int, strength: float) -> Model:
 def _rivals(
     ranking: Ranking, doubts: dict[Edge, str], report: Reporter
 ) -> tuple[list[Point], np.ndarray, dict[Edge, tuple[list[int], float]]]:
-    """The rivals, the best graph's lead over each, and for each edge its rivals and their margin."""
+    """The rivals, the best graph's lead over each, and each edge's rivals and margin."""
     fit: Fit = ranking.best
     study, index = fit.study, fit.study.variables.index
     space = Space.of(

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, stdtr
 
 from dlcore.errors import listed
 from dlcore.fitting import Fit
@@ -39,8 +39,10 @@ def residual_correlations(fit: Fit) -> pd.DataFrame:
         np.clip(c[e, a, b] / np.sqrt(c[e, a, a] * c[e, b, b] + 1e-300), -1 + 1e-12, 1 - 1e-12)
         for c in fit.standardized.residual_pair(standardized_covariances(study))
     )
-    freedom = np.maximum(np.array(study.sizes)[e] - 3, 0)
-    z = np.abs(np.arctanh(observed) - np.arctanh(expected)) * np.sqrt(freedom)
+    freedom = np.array(study.sizes)[e] - 2
+    # Fisher's z in large samples, and the exact t test where no correlation is expected.
+    t = np.sinh(np.abs(np.arctanh(observed) - np.arctanh(expected))) * np.sqrt(freedom)
+    p_values = 2 * stdtr(np.maximum(freedom, 1), -t)
     names = np.array(study.variables, dtype=object)
     columns = {
         "condition": np.array(study.conditions, dtype=object)[e],
@@ -49,9 +51,9 @@ def residual_correlations(fit: Fit) -> pd.DataFrame:
         "observed": observed,
         "expected": expected,
         "excess": observed - expected,
-        "p_value": holm(2 * ndtr(-z)),
+        "p_value": holm(p_values),
     }
-    order = np.argsort(-z, kind="stable")
+    order = np.lexsort((-t, p_values))
     return pd.DataFrame({name: column[order] for name, column in columns.items()})
 
 
@@ -64,9 +66,10 @@ def shape_notices(fit: Fit) -> list[Notice]:
         notices.append(
             Notice(
                 "nonlinear",
-                f"The relation is curved along {listed(curved, 4)}. A weight there is an average "
-                "slope, and the curve can pass for an edge or a hidden cause. A transform, such "
-                "as the logarithm, may straighten it.",
+                f"The relation looks curved along {listed(curved, 4)}. A weight there is an "
+                "average slope, and the curve can pass for an edge or a hidden cause. A transform, "
+                "such as the logarithm, may straighten it. Heavy tails beside a hidden cause can "
+                "look the same.",
             )
         )
     kurtosis, error = excess_kurtosis(fit, rows)
@@ -83,15 +86,20 @@ def shape_notices(fit: Fit) -> list[Notice]:
     return notices
 
 
-def excess_kurtosis(fit: Fit, rows: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Of each variable's residual, pooled over conditions, and its error were it Gaussian."""
+def excess_kurtosis(
+    fit: Fit, rows: list[np.ndarray], shares: np.ndarray | float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of each variable's residual, pooled over conditions, and its error were it Gaussian.
+
+    With `shares` by condition and variable, of the one non-Gaussian source of that much of it.
+    """
     total, count = np.zeros((2, len(fit.study.variables)))
-    for block, held in zip(rows, fit.study.held, strict=True):
+    for block, dilution in zip(rows, ~fit.study.held * shares**2, strict=True):
         if (n := len(block)) > 3:
             squares = (block - block @ fit.standardized.effects.T) ** 2
             plain = (squares**2).mean(axis=0) / (squares.mean(axis=0) ** 2 + 1e-300)
-            total += ~held * n * (plain * (n + 1) / (n - 1) - 3)
-            count += ~held * n
+            total += dilution * n * (plain * (n + 1) / (n - 1) - 3)
+            count += dilution**2 * n
     count = np.maximum(count, 1)
     return total / count, np.sqrt(24 / count)
 
@@ -107,10 +115,11 @@ def _curved_edges(fit: Fit, rows: list[np.ndarray]) -> list[str]:
         if (n := len(block)) < _LEAST_ROWS:
             continue
         line = _unit(block)
-        clipped, curves = np.clip(line, -3, 3), []
+        clipped = np.clip(line, -3, 3)
+        curves: list[np.ndarray] = []
         residuals = (block - block @ fit.standardized.effects.T)[:, effects]
         residuals = _unit(_beyond(residuals, line[:, causes]))
-        tested = ~held[effects] & line.any(axis=0)[causes]
+        tested = ~held[effects] & line[:, causes].any(axis=0)
         for curve in (clipped * clipped, clipped * clipped * clipped):
             curves.append(_unit(_beyond(curve - curve.mean(axis=0), line, *curves)))
             products = curves[-1][:, causes] * residuals

@@ -125,6 +125,8 @@ def _entropy(seed: int) -> int:
 
 def _contenders(ranking: Ranking, bare: Study, search: bool) -> list[Fit]:
     """The fits that a trial needs, without the rows, which need not travel to a cluster."""
+    if not search and len(ranking.fits) == 1:
+        raise InputError("The only graph would always win. Add candidates, or search each time.")
     return [replace(fit, study=bare) for fit in ranking.fits[: 1 if search else CONTENDERS]]
 
 

@@ -40,14 +40,15 @@ class Verdict:
         )
 
     def __str__(self) -> str:
-        return "\n".join(line.text for line in (*self.findings, *self.notices))
+        return "\n".join([*(each.text for each in self.findings), *map(str, self.notices)])
 
     def _edges(self) -> Finding:
         counts, total = self.statuses, self.statuses.total()
         if not total:
             return Finding("Edges", "caution", "The graph has no edge.")
         supported = counts["supported"]
-        text = f"{supported:,} of {total:,} edge{'s' * (total > 1)} {_is(supported)} supported."
+        edges = f"{total:,} edge{'s' * (total > 1)}"
+        text = f"{supported:,} of {edges} {_is(supported or total)} supported."
         rest = [
             f"{counts[status]:,} {words}"
             for status, words in (
@@ -61,7 +62,8 @@ class Verdict:
             if counts[status]
         ]
         text += f" Of the rest, {', '.join(rest)}." if rest else ""
-        if supported + counts["imposed"] == total and self.fit_test.grade != "bad":
+        undermined = self.fit_test.grade == "bad" or self.identifiability.answer == "no"
+        if supported + counts["imposed"] == total and not undermined:
             return Finding("Edges", "good", text)
         return Finding("Edges", "caution" if supported else "bad", text)
 

@@ -9,6 +9,7 @@ import jinja2
 from dlcore import figures
 from dlcore.figures import palette
 from dlcore.files.names import counted
+from dlcore.inference.summary import check
 from dlcore.report.analysis import Analysis
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
@@ -41,7 +42,8 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         fit=fit,
         position=position,
         verdict=verdict(ranking, analysis.graphs.get(ranking.best.dag)),
-        caveats=caveats(ranking, fit),
+        checked=check(ranking, fit),
+        caveats=[c for c in caveats(ranking, fit) if c.kind not in ("misfit", "unperturbed")],
         graph=_inline(figures.draw_ranking(ranking, fit, positions, analysis.threshold)),
         overlay=comparison and _inline(analysis.drawing(ranking)),
         comparison=comparison,

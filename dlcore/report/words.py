@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dlcore.errors import listed
-from dlcore.figures.hidden import notable_loadings, shift_bounds
+from dlcore.figures.hidden import notable_loadings
 from dlcore.files.checks import data_warnings
 from dlcore.files.names import counted
 from dlcore.fitting import Fit
+from dlcore.fitting.misfit import overdispersion
+from dlcore.inference.goodness import CONSEQUENCES
+from dlcore.inference.hidden import active_hidden, at_bound
+from dlcore.inference.identification import why_unperturbed
 from dlcore.model import bic_penalty
 from dlcore.search import Ranking
 
 
 class Caveat(NamedTuple):
     kind: str
-    """cancelled, not_converged, degenerate, not_best, ties, one_candidate, one_condition,
-    hidden_bound, empty_hidden or data."""
+    """cancelled, not_converged, degenerate, misfit, unperturbed, not_best, ties, one_candidate,
+    one_condition, hidden_bound, empty_hidden or data."""
     text: str
 
     def __str__(self) -> str:
@@ -62,7 +66,8 @@ def caveats(ranking: Ranking, fit: Fit | None = None, data: bool = True) -> list
     `data=False` leaves out the data warnings, which read every row.
     """
     fit = fit or ranking.best
-    found = [*_of_search(ranking, fit), *_of_rivals(ranking, fit), *_of_hidden_causes(fit)]
+    found = [*_of_search(ranking, fit), *_of_model(fit), *_of_rivals(ranking, fit)]
+    found += _of_hidden_causes(fit)
     return found + [Caveat("data", w.text) for w in (data_warnings(ranking.study) if data else ())]
 
 
@@ -122,6 +127,14 @@ def _of_search(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
         )
 
 
+def _of_model(fit: Fit) -> Iterator[Caveat]:
+    """The verdicts of `check` that need no simulation, and so can follow a slider."""
+    if overdispersion(fit.problem, fit.dag.adjacency, fit.optimum.theta) > 1:
+        yield Caveat("misfit", f"The model fits badly. {CONSEQUENCES}")
+    if len(fit.study.conditions) > 1 and (reason := why_unperturbed(fit)):
+        yield Caveat("unperturbed", reason)
+
+
 def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
     ties = ranking.ties
     if all(other.dag != fit.dag for other in ties):
@@ -152,15 +165,12 @@ def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
 
 
 def _of_hidden_causes(fit: Fit) -> Iterator[Caveat]:
-    settings, active = fit.settings, len(notable_loadings(fit))
-    bound, shifts = settings.max_hidden_shift, fit.hidden_shifts
-    limits = shift_bounds(fit)
-    at_bound = [name for name, shift in shifts.items() for b in limits if abs(shift - b) < 1e-4]
-    if active and bound > 0 and at_bound:
+    settings, active = fit.settings, active_hidden(fit)
+    if tight := at_bound(fit):
         yield Caveat(
             "hidden_bound",
-            f"The hidden shift (ψ) is at its bound in {listed(at_bound)}. Raise the bound "
-            f"(C_ψ = {bound:g}) to see whether the graph changes.",
+            f"The hidden shift (ψ) is at its bound in {listed(tight)}. Raise the bound "
+            f"(C_ψ = {settings.max_hidden_shift:g}) to see whether the graph changes.",
         )
     if active < settings.hidden:
         yield Caveat(

@@ -77,3 +77,7 @@ def test_a_cluster_equals_the_local_run_even_when_a_worker_dies():
             if len(results) == 8:
                 doomed.kill()
         assert results == dict(run_trials(slow_draw(), range(30)))
+        ranking = dl.discover(dl.simulate(dl.Design("random", 5, condition_size=10)).study)
+        assert (
+            dl.bootstrap(ranking, 8, scheduler=address).winners == dl.bootstrap(ranking, 8).winners
+        )

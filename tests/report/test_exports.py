@@ -57,7 +57,7 @@ def test_report_of_an_empty_graph_without_hidden_causes():
     )
     ranking = analysis.rank()
     assert "The only graph (none) has no edge." in report.html_report(analysis, ranking)
-    assert kinds(ranking) == {"one_candidate", "one_condition"}
+    assert kinds(ranking) == {"misfit", "one_candidate", "one_condition"}
 
 
 def test_spreadsheets_hold_the_numbers_and_no_formula(awkward):

@@ -1,0 +1,126 @@
+"""The checks against known truth. Run as `python -m benchmarks.inference [FIRST_SEED]`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from time import perf_counter
+
+import numpy as np
+
+import dlcore as dl
+from benchmarks.families import FAMILIES, FIRST_SEED, STRONG, print_table, random_design
+from dlcore.inference.planning import with_perturbation
+from dlcore.simulation import sample
+
+STRENGTHS = (1, 4, 16, 64)
+TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 50, 12, 20
+
+
+def rejected(design: dl.Design, seed: int, searched: bool) -> bool:
+    """Whether the fit test rejects, at 5%, the true graph or the one that the search finds."""
+    simulation = dl.simulate(design, seed)
+    settings = dl.Settings(hidden=design.hidden)
+    study = simulation.study
+    fit = dl.discover(study).best if searched else dl.fit(study, simulation.dag, settings)
+    return dl.goodness_of_fit(fit, seed).p_value < 0.05
+
+
+def rejections(
+    designs: dict[str, dl.Design], first: int, runs: int, searched: bool
+) -> Iterator[list]:
+    """A row a family and a column for each t. No two cells share a seed."""
+    seeds, rates = iter(range(first, sys.maxsize)), []
+    for name, design in designs.items():
+        cells = [replace(design, condition_size=5 * t) for t in STRENGTHS]
+        outcomes = [[rejected(cell, next(seeds), searched) for _ in range(runs)] for cell in cells]
+        rates.append(np.mean(outcomes, axis=1))
+        yield [name, *_percentages(rates[-1])]
+    yield ["all", *_percentages(np.mean(rates, axis=0))]
+
+
+def _percentages(rates) -> list[str]:
+    return [f"{rate:.1%}" for rate in (*rates, np.mean(rates))]
+
+
+def settled(simulation: dl.Simulation, ranking: dl.Ranking, variable: str, seed: int) -> int:
+    """Add the condition for real and search again: how many open links end rightly supported?"""
+    study, table = simulation.study, ranking.edge_table()
+    links = {frozenset(e[:2]) for e in table.itertuples(False) if e.status == "direction_open"}
+    model = with_perturbation(simulation.model, study.variables.index(variable), 3.0)
+    drawn = sample(model, [*study.sizes, int(np.median(study.sizes))], seed).study
+    tables = {name: study.rows(name) for name in study.conditions}
+    larger = dl.Study.from_samples(tables | {"added": drawn.rows(drawn.conditions[-1])})
+    after = dl.discover(larger, ranking.settings).edge_table()
+    supported = {e[:2] for e in after.itertuples(False) if e.status == "supported"}
+    return sum(frozenset(edge) in links for edge in supported & set(simulation.dag.edges))
+
+
+def experiments(first: int) -> Iterator[list]:
+    designs = {
+        "no hidden cause, control only": random_design(10, hidden=0, conditions=1),
+        "1 hidden cause, 2 sparse conditions": random_design(
+            10, hidden=1, conditions=3, shifts="sparse"
+        ),
+        "2 hidden causes, even shifts": STRONG["random, even"],
+    }
+    for name, design in designs.items():
+        results, seed = [], first
+        while len(results) < PLANNED_RUNS:
+            simulation, seed = dl.simulate(design, seed), seed + 1
+            ranking = dl.discover(simulation.study, dl.Settings(hidden=design.hidden))
+            if count := (ranking.edge_table().status == "direction_open").sum():
+                plan = dl.next_experiments(ranking)
+                each = [settled(simulation, ranking, v, seed) for v in plan.variable]
+                results.append((count, each[0], np.mean(each), max(each)))
+        gains = [suggested - random for _, suggested, random, _ in results]
+        error = np.std(gains, ddof=1) / np.sqrt(len(gains))
+        yield [name, *np.mean(results, axis=0).round(2), f"{np.mean(gains):.2f} ± {error:.2f}"]
+
+
+def seconds(call, *arguments) -> float:
+    start = perf_counter()
+    call(*arguments)
+    return perf_counter() - start
+
+
+def bootstrap_costs(first: int) -> Iterator[list]:
+    designs = {
+        "paper, 10 variables": dl.Design(),
+        "random, 10 variables": random_design(10),
+        "random, 30 variables": random_design(30),
+        "70 conditions": random_design(10, conditions=70),
+        "a million rows": random_design(10, control_size=160_000, condition_size=140_000),
+    }
+    studies = {name: dl.simulate(design, first).study for name, design in designs.items()}
+    for name, study in (studies | {"Sachs": dl.datasets.sachs()}).items():
+        ranking = dl.discover(study)
+        single, hundred = seconds(dl.discover, study), seconds(dl.bootstrap, ranking, 100)
+        yield [name, f"{single:.2f}", f"{hundred:.2f}", f"{hundred / single:.1f}"]
+
+
+def main(first: int = FIRST_SEED) -> None:
+    header = ["Family", *(f"t = {t}" for t in STRENGTHS), "all"]
+    print_table(
+        f"Fit test at 5%: rejections of the true graph ({TRUE_RUNS} runs a cell)",
+        header,
+        rejections(FAMILIES, first, TRUE_RUNS, searched=False),
+    )
+    print_table(
+        f"Fit test at 5%: rejections of the graph and settings found ({SEARCHED_RUNS} runs a cell)",
+        header,
+        rejections(STRONG, first, SEARCHED_RUNS, searched=True),
+    )
+    print_table(
+        f"Open directions that one more condition settles rightly (mean of {PLANNED_RUNS} runs)",
+        ["Family", "Open", "Suggested", "Random", "Best in hindsight", "Suggested − random"],
+        experiments(first),
+    )
+    print_table(
+        "Cost of the bootstrap",
+        ["Data", "One search (s)", "100 resampled searches (s)", "In single searches"],
+        bootstrap_costs(first),
+    )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

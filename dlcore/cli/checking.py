@@ -1,0 +1,121 @@
+"""What `dlcore check` computes and prints."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from dlcore import inference
+from dlcore.cli.check import CheckOptions
+from dlcore.cli.outputs import bullets, columns, filled, records
+from dlcore.cli.terminal import working
+from dlcore.errors import InputError
+from dlcore.graph import require_known
+from dlcore.inference.effects import links
+from dlcore.progress import Progress
+from dlcore.report import Analysis
+from dlcore.search import Ranking
+from dlcore.study import Study
+
+_MOST_ROWS = 40
+
+
+def require_variables(options: CheckOptions, study: Study) -> None:
+    """Refuse a wrong name before the search, not after it."""
+    names = {options.target, _setting(options, study)[0]}
+    require_known({name for name in names if name is not None}, study.variables)
+
+
+def deliver(
+    analysis: Analysis, ranking: Ranking, options: CheckOptions, seed: int, as_json: bool
+) -> None:
+    fit = analysis.shown(ranking)
+    with working() as progress:
+        verdict = inference.check(ranking, fit, seed, progress=progress)
+        plan = inference.next_experiments(ranking, progress=progress)
+    design = inference.identifiability(fit, options.target)
+    notes = [notice.text for notice in verdict.notices]
+    document: dict[str, Any] = {
+        "findings": [finding._asdict() for finding in verdict.findings],
+        "notices": notes,
+        "fit_test": asdict(verdict.fit_test) | {"grade": verdict.fit_test.grade},
+        "identifiability": asdict(design)
+        | {"requirements": [each._asdict() for each in design.requirements]},
+        "advice": inference.advice(plan),
+        "next_experiments": records(plan),
+    }
+    if not as_json:
+        lines = [f"{topic}: {text}" for topic, _, text in verdict.findings]
+        needs = [f"{'Met' if met else 'Not met'}: {text}" for met, text in design.requirements]
+        print(bullets("Verdict", lines + notes), bullets(design.headline, needs), sep="\n\n")
+        print("\n" + filled(inference.advice(plan)))
+    with working() as progress:
+        for title, table in _tables(analysis, ranking, options, seed, progress):
+            document[title.lower().replace(" ", "_")] = records(table)
+            if not as_json and len(table):
+                print(f"\n{title}\n{_plain(table)}", flush=True)
+    if as_json:
+        print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def _tables(
+    analysis: Analysis, ranking: Ranking, options: CheckOptions, seed: int, progress: Progress
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    fit = analysis.shown(ranking)
+    yield "Edges", ranking.edge_table(fit)[["cause", "effect", "weight", "low", "high", "status"]]
+    if options.details:
+        yield "Largest residual correlations", inference.residual_correlations(fit).head(10)
+        if fit.study.samples is not None:
+            yield "Held out likelihood", inference.held_out_likelihood(fit, seed, progress=progress)
+        yield "Hits", inference.condition_hits(fit).table()
+    variable, value = _setting(options, fit.study)
+    if variable is not None:
+        yield "Effects", inference.effects_of(ranking, variable, fit)
+        if value is not None:
+            yield "Predicted means", inference.predict_setting(ranking, variable, value, fit)
+    how: dict[str, Any] = {"seed": seed, "search": analysis.repeats_search, "progress": progress}
+    where: dict[str, Any] = {"workers": options.workers, "scheduler": options.scheduler}
+    if options.bootstrap is not None:
+        stability = inference.bootstrap(ranking, options.bootstrap, **how, **where)
+        yield "Bootstrap", stability.edge_table(least=0.1)
+    if options.leave_one_out:
+        yield "Leave one out", inference.leave_one_out(ranking, **how, **where).edge_table()
+    if options.dial:
+        dial: Any = options.dial.replace("-", "_")
+        path = inference.dial_path(ranking, dial, **how)
+        yield "Dial", path.table()
+        words = path.survival().replace({1: "present", -1: "reversed", 0: "absent"})
+        yield "Edges along the dial", words.set_axis(path.labels(), axis=1).reset_index()
+
+
+def _setting(options: CheckOptions, study: Study) -> tuple[str | None, float | None]:
+    text = options.what_if
+    if text is None or text in study.variables or "=" not in text:
+        return text, None
+    name, _, value = text.rpartition("=")
+    try:
+        return name.strip(), float(value)
+    except ValueError:
+        raise InputError(
+            f"--what-if '{text}' has no number. Write it as --what-if A=2.5."
+        ) from None
+
+
+def _plain(table: pd.DataFrame) -> str:
+    header = [name[0].upper() + name[1:].replace("_", " ") for name in table.columns]
+    rows = [list(map(_cell, row)) for row in table.head(_MOST_ROWS).itertuples(index=False)]
+    sides = "".join(">" if kind.kind in "if" else "<" for kind in table.dtypes)
+    more = f"\n… and {len(table) - _MOST_ROWS:,} more rows, which --json gives"
+    return columns(header, rows, sides) + more * (len(table) > _MOST_ROWS)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, tuple):
+        return links(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return "" if pd.isna(value) else f"{value + 0:.4g}"
+    return "direction open" if value == "direction_open" else value

@@ -1,0 +1,261 @@
+"""The parts of Check that judge a result. Each computes only when its tab is open."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from dlcore import figures, inference
+from dlcore.files.names import counted
+from dlcore.files.writing import table_csv
+from dlcore.fitting import Fit
+from dlcore.inference.dials import TITLES
+from dlcore.report.words import status_in_words
+from dlcore.ui.cache import cached
+from dlcore.ui.results import Result
+from dlcore.ui.tasks import background
+from dlcore.ui.widgets import chart, dimmed, download, literal, table
+
+_ICONS = {
+    "good": ":green[:material/check_circle:]",
+    "caution": ":orange[:material/warning:]",
+    "bad": ":red[:material/error:]",
+}
+_RESAMPLE, _LEAVE_OUT = "Resample the rows", "Leave out each condition"
+_NO_SEARCH = " With no search, an edge that the candidates share cannot be lost."
+number = st.column_config.NumberColumn
+
+
+def verdict(result: Result) -> None:
+    """Does the model fit, can these data answer, and how many edges are supported?"""
+    outcome = background(
+        "Checking", partial(inference.check, result.ranking, result.fit), long=False
+    )
+    with dimmed(outcome.stale, "verdict"), st.container(border=True, gap="xsmall"):
+        if result.position:
+            st.caption(
+                f"This is about the graph on show, ranked {result.position + 1:,}. Stability, "
+                "Dials and Next experiment are about the best one."
+            )
+        for topic, level, text in outcome.value.findings if outcome.value else ():
+            with st.container(horizontal=True, wrap=False):
+                st.markdown(f"{_ICONS[level]} **{topic}**", width=125)
+                st.markdown(literal(text), width="stretch")
+
+
+def edges(result: Result) -> None:
+    rows = list(result.edges.itertuples())
+    if not rows:
+        st.caption("The graph has no edge.")
+        return
+    shown = {
+        "Edge": [
+            f"{e.cause} {'–' if e.status == 'direction_open' else '→'} {e.effect}" for e in rows
+        ],
+        "Weight": result.edges.weight,
+        "95% interval": [f"{e.low:.3g} to {e.high:.3g}" for e in rows],
+        "Status": [status_in_words(e.status, e.imposed) for e in rows],
+        "Why": result.edges.reason,
+    }
+    table(pd.DataFrame(shown), 20, column_config={"Weight": number(format="%.3g")})
+    st.caption(
+        "Each edge is judged against the best graphs that lack it or reverse it, in N · score. "
+        "Intervals take the graph as given."
+    )
+
+
+def fit(result: Result) -> None:
+    study = result.fit.study
+    test = background("Testing the fit", partial(inference.goodness_of_fit, result.fit))
+    left, right = st.columns(2, gap="medium")
+    with left, dimmed(test.stale, "misfit"):
+        st.markdown("**Where the model misses**")
+        if test.value:
+            chart(cached(figures.misfit_chart, test.value), "misfit")
+    with right:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**Correlations left over in**", width="content")
+            condition = st.selectbox(
+                "Condition", cached(_worst_first, result.fit), label_visibility="collapsed"
+            )
+        chart(cached(_residuals_chart, result.fit, condition), "residuals")
+        st.caption("Beyond what edges and hidden causes explain. A dot marks a significant one.")
+    if study.samples is None:
+        st.caption(
+            "Curved effects, heavy tails and held-out rows cannot be checked on covariances."
+        )
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown("**Straight lines and light tails**")
+        notices = cached(inference.shape_notices, result.fit)
+        for notice in notices:
+            st.markdown(f"{_ICONS['caution']} {literal(notice)}")
+        if not notices:
+            st.markdown(f"{_ICONS['good']} No curved effect or heavy tail stands out.")
+    with right:
+        _held_out(result.fit)
+
+
+def _worst_first(of: Fit) -> list[str]:
+    return list(
+        dict.fromkeys(
+            [*cached(inference.residual_correlations, of).condition, *of.study.conditions]
+        )
+    )
+
+
+def _residuals_chart(of: Fit, condition: str) -> Figure:
+    rows = cached(inference.residual_correlations, of)
+    return figures.residuals_chart(rows[rows.condition == condition], of.study.variables, 250)
+
+
+def _held_out(of: Fit) -> None:
+    st.markdown("**Prediction of held-out rows**")
+    outcome = background("Holding rows out", partial(inference.held_out_likelihood, of))
+    if outcome.value is None:
+        return
+    columns = {
+        "model": "Model",
+        "log_likelihood": number("Log-likelihood", format="%.3f"),
+        "difference": number("Lead", format="%+.3f"),
+        "std_error": number("± error", format="%.3f"),
+    }
+    with dimmed(outcome.stale, "held-out"):
+        table(outcome.value, column_config=columns)
+        st.caption("For each row, in five folds. A model with a clear lead predicts better.")
+
+
+def perturbations(result: Result) -> None:
+    target = st.selectbox(
+        "Can these data identify",
+        [None, *result.fit.study.variables],
+        format_func=lambda name: "the whole graph" if name is None else f"the causes of {name}",
+        width=320,
+    )
+    answer = cached(inference.identifiability, result.fit, target)
+    if target is not None:
+        st.markdown(f"**{literal(answer.headline)}**")
+    for met, text in answer.requirements:
+        st.markdown(f"{_ICONS['good' if met else 'caution']} {literal(text)}")
+    st.caption(
+        "These are the paper's conditions, checked on this fit. They are enough, but not needed: "
+        "where they fail, each edge's status says what the data still decide."
+    )
+
+
+def hits(result: Result) -> None:
+    study = result.fit.study
+    if len(study.conditions) == 1:
+        st.caption("There is only one condition, so there is nothing to compare with the control.")
+        return
+    found = cached(inference.condition_hits, result.fit)
+    height = min(90 + 28 * len(found.held), 800)
+    places = st.columns(2) if len(study.variables) <= 16 else [st.container(), st.container()]
+    with places[0]:
+        st.markdown("**Noise variance, times the control's**")
+        chart(cached(figures.variance_hits_chart, found, height), "variance hits")
+    with places[1]:
+        st.markdown("**Shift in mean that parents do not explain**")
+        if study.means is None:
+            st.caption("Covariances say nothing of means.")
+        else:
+            chart(cached(figures.mean_hits_chart, found, height), "mean hits")
+    st.caption(
+        "A cell is coloured if it is significant at 5%, allowing for all cells. Shifts are in the "
+        "control's standard deviations, and may also come through a hidden cause."
+    )
+
+
+def stability(result: Result) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        kind = st.segmented_control(
+            "Repeat",
+            [_RESAMPLE, _LEAVE_OUT],
+            default=_RESAMPLE,
+            required=True,
+            label_visibility="collapsed",
+            key="stability kind",
+            persist_state="session",
+        )
+        search = _searching(result, "stability search")
+        rounds = st.selectbox(
+            "Resamples",
+            (20, 100, 500),
+            index=1,
+            format_func="{} resamples".format,
+            width=160,
+            label_visibility="collapsed",
+            disabled=kind != _RESAMPLE,
+            key="stability rounds",
+            persist_state="session",
+        )
+    call = partial(inference.leave_one_out, result.ranking, search=search)
+    if kind == _RESAMPLE:
+        call = partial(inference.bootstrap, result.ranking, rounds, search=search)
+    outcome = background("Repeating the analysis", call)
+    if (found := outcome.value) is None or outcome.error:
+        return
+    with dimmed(outcome.stale, "stability"):
+        frequencies = found.edge_table()
+        own = frequencies[frequencies.in_graph]
+        st.markdown(
+            f"Of the best graph's {counted(len(own), 'edge')}, **{(own.frequency >= 0.9).sum()}** "
+            f"came back in at least 90% of {counted(len(found.winners), 'run')}."
+            + _NO_SEARCH
+            * (not search)
+        )
+        chart(cached(figures.stability_chart, found), "stability")
+        notes = [f"'{name}' is never left out. {why}" for name, why in found.skipped.items()]
+
+        st.caption(literal(" ".join(["A stable edge can still be wrong if the model is.", *notes])))
+        _download(frequencies, "stability.csv")
+
+
+def dials(result: Result) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        dial: Any = st.segmented_control(
+            "Dial",
+            list(TITLES),
+            default="hidden",
+            required=True,
+            format_func=TITLES.__getitem__,
+            label_visibility="collapsed",
+            key="dial path",
+            persist_state="session",
+        )
+        search = _searching(result, "dial search")
+    outcome = background(
+        "Turning the dial", partial(inference.dial_path, result.ranking, dial, search=search)
+    )
+    if (path := outcome.value) is None or outcome.error:
+        return
+    with dimmed(outcome.stale, "dials"):
+        survived = (path.survival().iloc[: len(path.dag.edges)] == 1).all(axis=1)
+        st.markdown(
+            f"Of the best graph's {counted(len(survived), 'edge')}, **{survived.sum()}** stay at "
+            "every value." + _NO_SEARCH * (not search)
+        )
+        left, right = st.columns([3, 2], gap="medium")
+        with left:
+            chart(cached(figures.survival_chart, path), "survival")
+        with right:
+            chart(cached(figures.dial_score_chart, path), "dial scores")
+            for notice in path.notices():
+                st.caption(literal(notice))
+
+
+def _searching(result: Result, key: str) -> bool:
+    return st.toggle(
+        "Search each time",
+        searched := result.analysis.repeats_search,
+        key=f"{key} {searched}",
+        persist_state="session",
+        help="Off, only the graphs that are in the running compete.",
+    )
+
+
+def _download(frame: pd.DataFrame, name: str) -> None:
+    download("All edges (CSV)", name, partial(table_csv, frame), type="tertiary")

@@ -1,0 +1,113 @@
+"""The parts of Check that look ahead: setting a variable, and the next experiment."""
+
+from collections.abc import Iterable
+from functools import partial
+from math import floor, log10
+
+import pandas as pd
+import streamlit as st
+
+from dlcore import figures, inference
+from dlcore.inference.effects import links
+from dlcore.ui.cache import cached
+from dlcore.ui.results import Result
+from dlcore.ui.tasks import background
+from dlcore.ui.widgets import chart, dimmed, literal, table
+
+_NUMBER = st.column_config.NumberColumn(format="%.3g")
+
+
+def what_if(result: Result) -> None:
+    study, fit = result.fit.study, result.fit
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Set", width="content")
+        cause = st.selectbox(
+            "Variable to set",
+            study.variables,
+            index=int(abs(fit.standardized.effects).sum(axis=0).argmax()),
+            width=200,
+            label_visibility="collapsed",
+        )
+        j = study.variables.index(cause)
+        if study.means is not None:
+            mean, spread = float(study.means[0, j]), float(study.scales[j])
+            st.markdown("to", width="content")
+            value = st.number_input(
+                "Value",
+                value=float(f"{mean + spread:.4g}"),
+                step=float(f"{spread / 4:.1g}"),
+                format="%g",
+                width=160,
+                label_visibility="collapsed",
+            )
+            st.caption(f"Its mean in the control is {mean:.4g}.")
+    effects = cached(inference.effects_of, result.ranking, cause, fit)
+    shown = {
+        "Variable": effects.effect,
+        "Direct effect": _intervals(effects.direct, effects.direct_high),
+        "Total effect": _intervals(effects.total, effects.total_high),
+    }
+    if study.means is not None:
+        levels = cached(inference.predict_setting, result.ranking, cause, value, fit)
+        shown["Mean now"] = levels.control
+        shown["If set"] = _intervals(levels.predicted, levels.high)
+        shown["Regression says"] = levels.regression
+    shown["Doubtful edges"] = effects.doubts.map(links)
+    if doubts := dict.fromkeys(edge for edges in effects.doubts for edge in edges):
+        st.warning(
+            literal(
+                f"Some of these effects rest on {links(doubts)}, which the data do not "
+                "support. They would change if such an edge were reversed or absent."
+            ),
+            icon=":material/warning:",
+        )
+    chart(cached(figures.effects_chart, effects), "effects")
+    table(
+        pd.DataFrame(shown), column_config=dict.fromkeys(("Mean now", "Regression says"), _NUMBER)
+    )
+    st.caption(
+        "Effects are for one unit more, with 95% intervals that take the graph as given. A plain "
+        "regression in the control also counts common causes and reverse effects."
+    )
+
+
+def next_experiment(result: Result) -> None:
+    strength = st.select_slider(
+        "Variance that you can add, in multiples of the variable's own",
+        (0.5, 1.0, 3.0, 10.0),
+        3.0,
+        format_func="{:g} ×".format,
+        width=400,
+        key="strength",
+        persist_state="session",
+    )
+    call = partial(inference.next_experiments, result.ranking, strength)
+    outcome = background("Weighing experiments", call)
+    if (plan := outcome.value) is None:
+        return
+    with dimmed(outcome.stale, "plan"):
+        st.markdown(f"**{literal(inference.advice(plan))}**")
+        if not (useful := plan[plan.rows.notna()]).empty:
+            shown = {
+                "Perturb": useful.variable,
+                "Rows needed": useful.rows,
+                "Edges that this would settle": useful.edges.map(partial(links, most=6)),
+                "Expected at the usual size": useful.settles,
+            }
+            expected = st.column_config.NumberColumn(
+                format="%.1f",
+                help="Edges settled by a condition with as many rows as your median one.",
+            )
+            table(pd.DataFrame(shown), 7, column_config={"Expected at the usual size": expected})
+            st.caption(
+                "The perturbation must vary from row to row, as a range of doses does. The rows "
+                "are a rough guide, which takes the best graph as true."
+            )
+
+
+def _intervals(values: Iterable[float], highs: Iterable[float]) -> list[str]:
+    texts = []
+    for value, high in zip(values, highs, strict=True):
+        digits = max(1 - floor(log10(high - value)), 0) if high > value else 0
+        texts.append(f"{value:z.{digits}f}" + f" ± {high - value:.{digits}f}" * (high > value))
+    return texts
