@@ -10,7 +10,7 @@ from dlcore import figures, report
 from dlcore.graph import Dag
 from dlcore.metrics import compare_edges
 from dlcore.report import Candidate
-from dlcore.ui import link, results, sidebar, state
+from dlcore.ui import link, results, shell, sidebar, state
 from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.results import Result
@@ -18,7 +18,7 @@ from dlcore.ui.widgets import bound, chart, download, literal, table
 
 _MOST_RANKS = 500
 _NOTHING = ""
-_GRAVE = ("cancelled", "not_converged", "degenerate", "one_condition")
+_GRAVE = ("cancelled", "not_converged", "degenerate", "one_condition", "unperturbed")
 _STATUS_HELP = (
     "Supported: the data favour this edge and its direction. Direction open: the two are linked, "
     "but the reverse fits about as well. Uncertain: the link itself is in doubt."
@@ -28,14 +28,21 @@ _STATUS_HELP = (
 def verdict(result: Result) -> None:
     """One sentence, and beside it whatever undermines it."""
     box = st.container(gap="small")
-    line = box.container(key="verdict", horizontal=True, vertical_alignment="center")
+    line = box.container(key="verdict", horizontal=True, vertical_alignment="center", wrap=False)
     if position := result.position:
         row = result.ranks.iloc[position]
         standing = "tied with the best" if row.tied else f"{row.gap:,.1f} behind the best"
-        line.markdown(f"Rank {position + 1:,} is on show ({literal(row.graph)}). It is {standing}.")
+        line.markdown(
+            f"Rank {position + 1:,} is on show ({literal(row.graph)}). It is {standing}.",
+            width="stretch",
+        )
         line.button("Show the best", on_click=partial(state.change, selected=None))
     else:
-        line.markdown(literal(result.verdict))
+        line.markdown(literal(result.verdict), width="stretch")
+    if any(caveat.kind == "misfit" for caveat in result.caveats):
+        line.page_link(
+            shell.page("check"), label=":red[The model fits badly]", icon=":material/error:"
+        )
     for caveat in result.caveats:
         if caveat.kind in _GRAVE:
             box.warning(literal(caveat), icon=":material/warning:")

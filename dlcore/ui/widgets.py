@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-# Streamlit finds links, icons and emoji even in escaped text. An unseen joiner breaks them up.
-_STILL_LIVE = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.IGNORECASE)
+# Streamlit finds links, emoji and arrows even in escaped text. An unseen joiner breaks them up.
+_STILL_LIVE = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=])", re.IGNORECASE)
 _ROW_HEIGHT = 30
 
 
