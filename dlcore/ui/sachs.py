@@ -162,7 +162,7 @@ def literature(study: Study, settings: Settings) -> None:
         rows = cached(SachsResult.table_4, result)
         marks = rows.drop(columns=["cause", "effect"])
         backed = int((marks == "same").any(axis=1).sum())
-        _say(f"{backed} of the {len(rows)} edges have the same direction in a published network.")
+        _say(f"Of {len(rows)} kept edges, {backed} point the same way in a published network.")
         left, right = st.columns([4, 5], gap="medium")
         with left:
             name = st.selectbox(

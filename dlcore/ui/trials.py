@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _LABEL = "Running trials"
 _MOST_TRIALS = 100
-_USUAL = "as set"
+_USUAL = "default"
 _HELP = {
     "True edges": "True positives: edges of the true graph, in their own direction.",
     "False edges": "False positives: edges that the true graph lacks or has the other way round.",
@@ -42,7 +42,7 @@ def run_options(name: str) -> dict[str, Any]:
         )
         noise = st.selectbox("Noise model", [_USUAL, *get_args(Noise)], key=f"{name} noise", **kept)
         seed = st.number_input("Seed", 0, 10**6, key=f"{name} seed", **kept)
-        st.caption("While both are as set, the direct search chooses its own from the data.")
+        st.caption("With both at their default, the direct search chooses its own from the data.")
     changes = {key: x for key, x in {"hidden": hidden, "noise": noise}.items() if x != _USUAL}
     return {"trials": trials, "seed": seed, "changes": changes}
 
@@ -77,12 +77,8 @@ def show(experiment: Experiment, draw: Callable[[Results], None]) -> None:
 
 def draw_panels(results: Results) -> None:
     """As the paper's figures: a panel a setting and a curve a sample size, for each method."""
-    methods = results.experiment.methods
-    for method in methods:
-        if len(methods) > 1:
-            st.markdown(f"**{method}**")
-        figure = cached(_size_curves, results, method, 330 if len(methods) == 1 else 250)
-        chart(figure, f"curves {method}")
+    for method in results.experiment.methods:
+        chart(cached(_size_curves, results, method), f"curves {method}")
 
 
 def draw_means(results: Results) -> None:
@@ -102,19 +98,26 @@ def _means_table(rows: pd.DataFrame) -> None:
     table(rows, 12, column_config=columns, placeholder="")
 
 
-def _size_curves(results: Results, method: str, height: int) -> "Figure":
+def _size_curves(results: Results, method: str) -> "Figure":
     def label(rows: int) -> str:
         return f"{rows} rows (t = {rows / ROWS_PER_T:g})"
 
     experiment, curves = results.experiment, results.curves()
     own = curves[curves.method == method]
-    return figures.curves_chart(
+    figure = figures.curves_chart(
         own.assign(series=own.rows.map(label)),
         experiment.panels,
         [label(rows) for rows in reversed(experiment.sizes)],
         *_extent(results, curves),
-        height,
     )
+    if len(experiment.methods) == 1:
+        return figure
+    # Stacked, the rows share the first one's legend and titles.
+    figure.update_layout(height=215, yaxis_title_text=f"<b>{method}</b><br>True edges")
+    if method != experiment.methods[0]:
+        figure.update_layout(height=170, showlegend=False, margin_t=8)
+        figure.layout.annotations = []
+    return figure
 
 
 def _method_curves(results: Results) -> "Figure":
