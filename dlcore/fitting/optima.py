@@ -7,6 +7,7 @@ import numpy as np
 from dlcore.fitting.compiled.descent import descend, relax
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.compiled.starts import propose_starts
+from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.problem import hidden_count
 
 TOLERANCE = 1e-10
@@ -54,7 +55,50 @@ def best_optimum(problem: Problem, adjacency: np.ndarray, hidden: int) -> Optimu
     optima = without_hidden(problem, adjacency)
     for h in range(1, hidden + 1):
         optima = grow(problem, adjacency, optima, keep=2 if h < hidden else 1)
+        if h > 1 and overdispersion(problem, adjacency, optima[0].theta) > 1:
+            optima[0] = _exchange(problem, adjacency, _or_unshifted(problem, adjacency, optima[0]))
     return optima[0]
+
+
+def _or_unshifted(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Optimum:
+    """`best`, or the optimum near causes grown with ψ = 0: the first cause sets ψ for them all."""
+    unshifted, theta = problem._replace(least_hidden=1.0, most_hidden=1.0), blank(problem)
+    relax(problem, adjacency[None], theta[None], _FIRST_STEPS)
+    for _ in range(hidden_count(problem, best.theta)):
+        theta = screened_starts(unshifted, adjacency, theta[None], 7, 8)[0][1]
+    other = polish(problem, adjacency, theta)
+    return other if other.loss < best.loss and not other.degenerate else best
+
+
+def _exchange(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Optimum:
+    """Drop each hidden cause and grow another, while that helps.
+
+    Where the model misfits, many flaws compete for each cause, and the first choice may be poor.
+    """
+    while True:
+        narrower = _each_dropped(problem, best.theta)
+        relax(problem, adjacency[None], narrower, _FIRST_STEPS)
+        loss, start = screened_starts(problem, adjacency, narrower, _FIRST_STEPS, _SURVIVORS)[0]
+        if not loss < best.loss - 100 * _SAME:
+            return best
+        other = polish(problem, adjacency, start)
+        if other.degenerate or not other.loss < best.loss:
+            return best
+        best = other
+
+
+def _each_dropped(problem: Problem, theta: np.ndarray) -> np.ndarray:
+    """A theta for each hidden cause, with that cause turned into noise."""
+    (p, m), h = problem.live.shape, hidden_count(problem, theta)
+    noise, sizes = theta[:p, -m:], theta[p, -m:]
+    relative = theta[:p, p:-m] / np.sqrt(noise[:, :1])
+    loadings = theta[:p, p:-m] @ np.linalg.eigh(relative.T @ relative)[1]
+    thetas = np.zeros((h, p + (h - 1) ** 2, p + h - 1 + m))
+    thetas[:, p::h, -m:] = sizes
+    for a in range(h):
+        absorbed = noise + loadings[:, a, None] ** 2 * sizes
+        thetas[a, :p] = np.hstack([theta[:p, :p], np.delete(loadings, a, axis=1), absorbed])
+    return thetas
 
 
 def grow(

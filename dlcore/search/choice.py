@@ -22,19 +22,19 @@ def refitted(space: Space, study: Study, settings: Settings, point: Point) -> Po
     return other.relaxed(point.adjacency, point.theta, _STEPS)
 
 
-def hidden_price(study: Study, space: Space, larger: Point) -> float:
-    """What the last hidden cause of `larger` must gain in N · score to be kept.
+def weigh_hidden_cause(space: Space, smaller: Point, larger: Point) -> tuple[float, float]:
+    """What the last hidden cause of `larger` gains in BIC, and what it must gain to be kept.
 
-    This is BIC's price for its loadings, raised as much as the model misfits: on data that no
-    linear model fits, every further hidden cause gains something.
+    It pays half of BIC's price for its loadings, since most of them are near zero, and more as
+    the model misfits: on data that no linear model fits, every hidden cause gains something.
+    Saved edges count at BIC's price, not at λ, or it would be kept just to replace true edges.
     """
-    h = hidden_count(space.problem, larger.theta)
-    parameters = len(study.variables) - (h - 1) + (h == 1) * (len(study.conditions) - 1)
-    misfit = overdispersion(space.problem, larger.adjacency, larger.theta)
-    return PRICE * parameters * log(study.total_size) * misfit
-
-
-PRICE = 0.5
+    problem, h = space.problem, hidden_count(space.problem, larger.theta)
+    price = log(problem.total_size)
+    saved = int(smaller.adjacency.sum()) - int(larger.adjacency.sum())
+    gain = problem.total_size * (smaller.loss - larger.loss) + price * saved
+    parameters = len(larger.adjacency) - (h - 1) + (h == 1) * (problem.conditions - 1)
+    return gain, price * parameters / 2 * overdispersion(problem, larger.adjacency, larger.theta)
 
 
 def hidden_reason(hidden: int, gains: list[float], prices: list[float]) -> str:

@@ -136,16 +136,17 @@ class _Search:
         self.report(0.0, "Trying no hidden cause")
         best = self.adopt(lowest(list(self.starts(self.space, 0, range(2))))[0])
         best = self.choose_between_shift_and_free(best)
-        gains, prices, size = [], [], self.study.total_size
+        gains, prices = [], []
         for h in range(1, min(choice.MOST_HIDDEN, (len(self.study.variables) - 1) // 2) + 1):
             self.report(0.4 * (1 - 0.6**h), f"Trying {h} hidden cause{'s' * (h > 1)}")
             grown = climb(self.space, with_hidden(self.space, best.adjacency, h, best))
             larger = lowest([grown, *self.starts(self.space, h, range(2))])[0]
             # The larger model may have won by its graph alone, so the smaller gets that graph too.
             best = self.adopt(climb(self.space, with_hidden(self.space, larger.adjacency, h - 1)))
-            gains.append(size * (best.score - larger.score))
-            prices.append(choice.hidden_price(self.study, self.space, larger))
-            if gains[-1] <= prices[-1]:
+            gain, price = choice.weigh_hidden_cause(self.space, best, larger)
+            gains.append(gain)
+            prices.append(price)
+            if gain <= price:
                 break
             best = self.adopt(larger, replace(self.settings, hidden=h))
             best = self.choose_between_shift_and_free(best)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dlcore.fitting.compiled.layout import FREE
+from dlcore.fitting.compiled.layout import EQUAL, FREE, Problem
 from dlcore.fitting.optima import blank, screened_starts
 from dlcore.fitting.problem import hidden_count, with_covariances
 from dlcore.search.moves import climb, settle
@@ -28,6 +28,9 @@ def fresh_start(space: Space, hidden: int, number: int, seed: int) -> Point:
     guide = guide.stricter(strictness)
     moments, theta = guide.problem.covariances, blank(guide.problem)
     tries = [guide.reordered(moments, order, space.required, theta) for order in orders]
+    if space.problem.noise == EQUAL and number == 0:
+        order, frozen = space.order_near(_by_variance(guide.problem)), np.zeros(p, dtype=bool)
+        tries = [guide.reordered(moments, order, space.required, theta, frozen)]
     point = with_hidden(space, min(tries, key=lambda each: round(each[0], 9))[1], hidden)
     while strictness > 1:
         strict, strictness = space.stricter(strictness), strictness // 2
@@ -44,6 +47,19 @@ def with_hidden(
         space.checkpoint()
         theta = screened_starts(space.problem, adjacency, theta[None], 4, 4)[0][1]
     return space.relaxed(adjacency, theta)
+
+
+def _by_variance(problem: Problem) -> np.ndarray:
+    """Under equal shifts, the variable with the least variance left is always the next source."""
+    weights = problem.shares.min(axis=0)  # a do-target would pass for a source
+    pooled = problem.covariances @ (weights if weights.any() else problem.shares.max(axis=0))
+    left, order = list(range(len(pooled))), []
+    while left:
+        k = min(left, key=lambda k: pooled[k, k] / problem.shift_units[k])
+        pooled -= np.outer(pooled[k], pooled[k]) / (pooled[k, k] + 1e-12)
+        left.remove(k)
+        order.append(k)
+    return np.array(order)
 
 
 def _without_hidden_part(space: Space) -> Space:

@@ -1,0 +1,132 @@
+"""How far the best graphs that lack or reverse each edge of a fit fall behind."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import sqrt
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dlcore.fitting import Fit
+from dlcore.fitting.compiled.descent import relax
+from dlcore.fitting.compiled.layout import Problem
+from dlcore.fitting.misfit import overdispersion
+from dlcore.fitting.optima import Optimum
+from dlcore.fitting.problem import with_covariances
+from dlcore.progress import Progress, Reporter
+from dlcore.search.knowledge import Knowledge
+from dlcore.search.moves import climb, deepen
+from dlcore.search.space import Point, Space, lowest
+from dlcore.search.starts import fresh_start, with_hidden
+from dlcore.study import Study
+
+SPARE_HIDDEN = 2
+_RESAMPLES, _RESAMPLED_ROWS = 60, 2000
+
+
+class Leads(NamedTuple):
+    """By edge, in N · score: how far the best graph with it is ahead."""
+
+    link: np.ndarray
+    """Of the best graph with no edge between its ends."""
+    direction: np.ndarray
+    """Of the best graph that reverses it; infinite if prior knowledge forbids that."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """For the edges of a fit, in the order of `dag.edges`."""
+
+    own: Leads
+    """Under the fit's own settings."""
+    spare: Leads
+    """With more hidden causes allowed. Most false edges stand in for one that was missed."""
+    resampled: Leads
+    """`own` in each resample (rows), if the model misfits."""
+    misfit: float
+
+
+# Keyed by the optimum, which a fit keeps under another λ. The evidence is that at the default λ.
+_known: WeakKeyDictionary[Optimum, dict[object, Evidence]] = WeakKeyDictionary()
+
+
+def evidence_for(fit: Fit, knowledge: Knowledge, progress: Progress) -> Evidence:
+    known, key = _known.setdefault(fit.optimum, {}), (knowledge, fit.settings.complexity)
+    if key not in known:
+        known[key] = _weigh(fit, knowledge, Reporter(progress, "Challenging each edge"))
+    return known[key]
+
+
+def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
+    study, graph = fit.study, fit.dag.adjacency.copy()
+    space = Space.of(study, replace(fit.settings, penalty=None), knowledge, report.checkpoint)
+    own = space.point(graph, fit.optimum.theta, fit.optimum.loss)
+    pool = [*deepen(space, own), own]
+    best, hidden = pool[0], min(fit.settings.hidden + SPARE_HIDDEN, len(graph) - 1)
+    misfit = overdispersion(space.problem, best.adjacency, best.theta)
+
+    report(0.4, "Challenging each edge with more hidden causes")
+    wider = with_hidden(space, best.adjacency, hidden, best)
+    starts = lowest([climb(space, wider), fresh_start(space, hidden, 0, seed=0), wider])
+    spare = [*deepen(space, starts[0]), *starts]
+
+    rivals = _champions(graph, pool)
+    resamples = _resampled(study, space.problem) if misfit > 1 else iter(())
+    rounds = [_scores_under(problem, pool, np.unique(rivals)) for problem in resamples]
+    return Evidence(
+        own=_leads(rivals, _scores(pool), study),
+        spare=_leads(_champions(graph, spare), _scores(spare), study),
+        resampled=_leads(rivals, np.reshape(rounds, (len(rounds), len(pool))), study),
+        misfit=misfit,
+    )
+
+
+def _scores(pool: list[Point]) -> np.ndarray:
+    return np.array([point.score for point in pool])
+
+
+def _champions(graph: np.ndarray, pool: list[Point]) -> np.ndarray:
+    """For each edge, the pool's best graph with it, with it reversed, and without it; or -1."""
+    forward = np.array([point.adjacency[graph] for point in pool])
+    backward = np.array([point.adjacency.T[graph] for point in pool])
+    kinds = np.array([forward, backward, ~forward & ~backward])
+    best = np.where(kinds, _scores(pool)[:, None], np.inf).argmin(axis=1)
+    return np.where(kinds.any(axis=1), best, -1)
+
+
+def _leads(champions: np.ndarray, scores: np.ndarray, study: Study) -> Leads:
+    kept, turned, absent = (np.where(each < 0, np.inf, scores[..., each]) for each in champions)
+    with np.errstate(invalid="ignore"):
+        leads = absent - np.minimum(kept, turned), turned - kept
+    # With no graph found on either side, the edge has no lead.
+    return Leads(*(study.total_size * np.where(np.isnan(lead), 0, lead) for lead in leads))
+
+
+def _scores_under(problem: Problem, pool: list[Point], needed: np.ndarray) -> np.ndarray:
+    """The scores on other data with the parameters held, which is exact to first order."""
+    graphs = np.array([pool[i].adjacency for i in needed])
+    thetas = np.array([pool[i].theta for i in needed])
+    scores = _scores(pool)
+    scores[needed] += relax(problem, graphs, thetas, 0)[0] - [pool[i].loss for i in needed]
+    return scores
+
+
+def _resampled(study: Study, problem: Problem) -> Iterator[Problem]:
+    """A bootstrap of the conditions' weights and, within them, of the rows.
+
+    A model that misfits errs in its own way in each condition, so a lead that rests on one of
+    them is fragile. A large condition lends a subset of rows, whose error is shrunk to its size.
+    """
+    rng, subsets = np.random.default_rng(0), []
+    if study.samples is not None and study.means is not None:
+        for rows, mean in zip(study.samples, study.means, strict=True):
+            chosen = rng.choice(len(rows), min(len(rows), _RESAMPLED_ROWS), replace=False)
+            subsets.append((rows[chosen] - mean) / study.scales)
+    for _ in range(_RESAMPLES):
+        covariances = problem.covariances.T[: problem.conditions].copy()
+        for e, rows in enumerate(subsets):
+            surplus = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows)) - 1
+            covariances[e] += rows.T * surplus @ rows / sqrt(len(rows) * study.sizes[e])
+        weights = problem.weights * rng.exponential(size=len(problem.weights))
+        yield with_covariances(problem, covariances)._replace(weights=weights / weights.sum())
