@@ -117,7 +117,7 @@ class Model:
         return covariances * varies[:, :, None] * varies[:, None, :]
 
     def residual_pair(self, covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(A S_e Aᵀ, Ω_e): observed and expected. A do-target has 0 in the first and 1 in the second."""
+        """(A S_e Aᵀ, Ω_e): observed and expected. A do-target has 0 and 1 in them."""
         maps = self.residual_maps() * ~self.held[:, :, None]
         expected = self.residual_covariances()
         condition, target = np.nonzero(self.held)

@@ -40,7 +40,7 @@ class Reporter:
                 raise
 
     def checkpoint(self) -> None:
-        """Cheap enough for inner loops: gives the callback a chance to cancel ten times a second."""
+        """Cheap enough for inner loops: lets the callback cancel, ten times a second."""
         if self.stopped:
             raise Cancelled
         if monotonic() - self._reported > 0.1:

@@ -10,7 +10,7 @@ from dlcore.fitting.problem import unpack, with_covariances
 def effect_covariance(problem: Problem, adjacency: np.ndarray, theta: np.ndarray) -> np.ndarray:
     """The covariance of the standardized weights, with edges ordered by cause and then effect."""
     expected = with_covariances(problem, unpack(problem, theta).covariances())
-    system = descend(expected, adjacency.copy(), theta.copy(), 0, 0.0)[3]
+    system = descend(expected, adjacency.copy(), theta.copy(), 0, 0.0)[2]
     p, count = len(adjacency), int(adjacency.sum())
     first = p * (1 + theta.shape[1] - sum(problem.live.shape))
     # B comes last in the factor, so its block has every other parameter profiled out.

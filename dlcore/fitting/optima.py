@@ -35,7 +35,7 @@ def polish(
     """The local optimum that Newton's method reaches from `start`."""
     theta = start.copy()
     theta[: len(adjacency), : len(adjacency)] *= adjacency.T
-    loss, converged, _, _ = descend(problem, adjacency, theta, _NEWTON_STEPS, tolerance)
+    loss, converged, _ = descend(problem, adjacency, theta, _NEWTON_STEPS, tolerance)
     return Optimum(theta, loss, converged, _degenerate(problem, theta))
 
 
@@ -56,25 +56,30 @@ def best_optimum(problem: Problem, adjacency: np.ndarray, hidden: int) -> Optimu
     for h in range(1, hidden + 1):
         optima = grow(problem, adjacency, optima, keep=2 if h < hidden else 1)
         if h > 1 and overdispersion(problem, adjacency, optima[0].theta) > 1:
-            optima[0] = _exchange(problem, adjacency, _or_unshifted(problem, adjacency, optima[0]))
+            optima[0] = _search_harder(problem, adjacency, optima[0])
     return optima[0]
 
 
-def _or_unshifted(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Optimum:
-    """`best`, or the optimum near causes grown with ψ = 0: the first cause sets ψ for them all."""
-    unshifted, theta = problem._replace(least_hidden=1.0, most_hidden=1.0), blank(problem)
-    relax(problem, adjacency[None], theta[None], _FIRST_STEPS)
-    for _ in range(hidden_count(problem, best.theta)):
-        theta = screened_starts(unshifted, adjacency, theta[None], 7, 8)[0][1]
-    other = polish(problem, adjacency, theta)
-    return other if other.loss < best.loss and not other.degenerate else best
+def _search_harder(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Optimum:
+    """Where the model misfits, many flaws compete for each hidden cause, and optima abound.
+
+    The first cause sets ψ for all the others, so they are also grown under tighter bounds on it.
+    """
+    best, start = _exchange(problem, adjacency, best), blank(problem)
+    relax(problem, adjacency[None], start[None], _FIRST_STEPS)
+    for most in {1.0, (1 + problem.most_hidden) / 2} - {problem.most_hidden}:
+        least = max(problem.least_hidden, 1 / most)
+        tighter, theta = problem._replace(least_hidden=least, most_hidden=most), start
+        for _ in range(hidden_count(problem, best.theta)):
+            theta = screened_starts(tighter, adjacency, theta[None], 7, 8)[0][1]
+        other = polish(problem, adjacency, theta)
+        if other.loss < best.loss - _SAME and not other.degenerate:
+            best = _exchange(problem, adjacency, other)
+    return best
 
 
 def _exchange(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Optimum:
-    """Drop each hidden cause and grow another, while that helps.
-
-    Where the model misfits, many flaws compete for each cause, and the first choice may be poor.
-    """
+    """Drop each hidden cause and grow another, while that helps."""
     while True:
         narrower = _each_dropped(problem, best.theta)
         relax(problem, adjacency[None], narrower, _FIRST_STEPS)

@@ -53,17 +53,36 @@ def _closed(pattern: np.ndarray) -> np.ndarray:
     return pattern
 
 
-def _class_pattern(dag: Dag) -> np.ndarray:
-    index = dag.variables.index
-    pattern = dag.adjacency | dag.adjacency.T
-    for a, child, b in dag.immoralities():
-        pattern[index(child), [index(a), index(b)]] = False
-    return _closed(pattern)
+def class_pattern(adjacency: np.ndarray) -> np.ndarray:
+    """The CPDAG of a DAG (row = cause), with an undirected link set in both directions."""
+    linked = adjacency | adjacency.T
+    apart = ~linked & ~np.eye(len(linked), dtype=bool)
+    colliding = adjacency & (apart.astype(np.float32) @ adjacency.astype(np.float32) > 0)
+    return _closed(linked & ~colliding.T)
+
+
+def equivalent_with(
+    adjacency: np.ndarray, pattern: np.ndarray, cause: int, effect: int
+) -> np.ndarray:
+    """A DAG equivalent to `adjacency` that directs this undirected link of its `class_pattern`.
+
+    Links that follow a maximum cardinality search make no collider, wherever it starts.
+    """
+    undirected, graph = pattern & pattern.T, adjacency.copy()
+    visited, counts = np.zeros(len(graph), dtype=bool), np.zeros(len(graph))
+    counts[[cause, effect]] = 1, 0.5
+    while counts.any():
+        k = counts.argmax()
+        onward = undirected[k] & ~visited
+        graph[k, onward], graph[onward, k] = True, False
+        visited[k], counts[k] = True, 0
+        counts += onward
+    return graph
 
 
 def cpdag(dag: Dag) -> MixedGraph:
     """The graph that directs just the edges on which all equivalent DAGs agree."""
-    pattern, index = _class_pattern(dag), dag.variables.index
+    pattern, index = class_pattern(dag.adjacency), dag.variables.index
     links = [
         Link(min(a, b), max(a, b), "--") if pattern[index(b), index(a)] else Link(a, b)
         for a, b in dag.edges
@@ -73,7 +92,7 @@ def cpdag(dag: Dag) -> MixedGraph:
 
 def class_size(dag: Dag) -> int:
     """How many DAGs are Markov equivalent to this one, counted without listing them."""
-    marks = [(a, b) for a, b in np.argwhere(_class_pattern(dag)).tolist()]
+    marks = [(a, b) for a, b in np.argwhere(class_pattern(dag.adjacency)).tolist()]
     return int(cliquepicking.mec_size(marks)) if marks else 1
 
 

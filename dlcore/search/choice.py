@@ -75,7 +75,7 @@ def falling_variances(space: Space, study: Study, settings: Settings, point: Poi
     e, k = np.unravel_index(evidence.argmin(), ratios.shape)
     return (
         f"Free noise: variances fall below the control's, such as that of {study.variables[k]} "
-        f"under {study.conditions[e]}, to {ratios[e, k]:.0%} of it."
+        f"under {study.conditions[e]}."
     )
 
 

@@ -72,7 +72,7 @@ def search_again(
 
 
 def _in_canonical_order(study: Study) -> Study:
-    """With the variables ordered by their data alone, so that no result depends on the given order."""
+    """With the variables ordered by their data alone, so that their given order is lost."""
     correlations = (study.pooled / np.outer(study.scales, study.scales)) ** 2
     shares = np.diag(study.covariances[0]) / study.scales**2
     order = np.lexsort((study.variables, correlations.sum(axis=0).round(8), shares.round(8)))
@@ -96,7 +96,7 @@ class _Search:
         self.given, self.study, self.knowledge = study, _in_canonical_order(study), knowledge
         self.seed = int(generator(seed).integers(2**62))
         self.report, self.on_best = Reporter(progress, "Starting"), on_best
-        self.settings = settings or Settings(hidden=0)
+        self.settings = settings or Settings(0, choice.HIDDEN_SHIFTS[-1])
         self.space = self.space_for(self.settings)
         self.best: Point | None = None
         self.reasons: dict[str, str] = {}

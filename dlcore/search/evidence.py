@@ -41,7 +41,10 @@ class Evidence:
     own: Leads
     """Under the fit's own settings."""
     spare: Leads
-    """With more hidden causes allowed. Most false edges stand in for one that was missed."""
+    """With more hidden causes, since most false edges stand in for one that was missed.
+
+    Only for the edges whose `own` leads are clear.
+    """
     resampled: Leads
     """`own` in each resample (rows), if the model misfits."""
     misfit: float
@@ -49,6 +52,17 @@ class Evidence:
 
 # Keyed by the optimum, which a fit keeps under another λ. The evidence is that at the default λ.
 _known: WeakKeyDictionary[Optimum, dict[object, Evidence]] = WeakKeyDictionary()
+
+
+def margins(study: Study) -> tuple[float, float]:
+    """The leads in N · score that a link and a direction need, where the model fits.
+
+    Where the data do not decide a direction, its lead is still a difference of two χ² variables
+    with a degree for each perturbed condition, whose standard deviation is up to 2 √(m − 1).
+    Conditions of few rows fatten the tails of both leads. The factors were set by simulation.
+    """
+    few_rows = 1 + 15 * float(np.mean(1 / np.array(study.sizes)))
+    return 10 * few_rows, max(10, 7.5 * sqrt(len(study.sizes) - 1)) * few_rows
 
 
 def evidence_for(fit: Fit, knowledge: Knowledge, progress: Progress) -> Evidence:
@@ -63,23 +77,30 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
     space = Space.of(study, replace(fit.settings, penalty=None), knowledge, report.checkpoint)
     own = space.point(graph, fit.optimum.theta, fit.optimum.loss)
     pool = [*deepen(space, own), own]
-    best, hidden = pool[0], min(fit.settings.hidden + SPARE_HIDDEN, len(graph) - 1)
-    misfit = overdispersion(space.problem, best.adjacency, best.theta)
+    misfit = overdispersion(space.problem, pool[0].adjacency, pool[0].theta)
+    rivals = _champions(graph, pool)
+    leads = _leads(rivals, _scores(pool), study)
+    clear = np.zeros_like(graph)
+    clear[graph] = (np.transpose(leads) > misfit * np.array(margins(study))).all(axis=1)
+    none = Leads(*np.empty((2, 0, len(leads.link))))
+    if not clear.any():
+        return Evidence(leads, leads, none, misfit)
 
     report(0.4, "Challenging each edge with more hidden causes")
-    wider = with_hidden(space, best.adjacency, hidden, best)
+    hidden = min(fit.settings.hidden + SPARE_HIDDEN, len(graph) - 1)
+    wider = with_hidden(space, pool[0].adjacency, hidden, pool[0])
     starts = lowest([climb(space, wider), fresh_start(space, hidden, 0, seed=0), wider])
-    spare = [*deepen(space, starts[0]), *starts]
+    spare = [*deepen(space, starts[0], among=clear | clear.T), *starts]
+    spare_leads = _leads(_champions(graph, spare), _scores(spare), study)
+    if misfit == 1:
+        return Evidence(leads, spare_leads, none, misfit)
 
-    rivals = _champions(graph, pool)
-    resamples = _resampled(study, space.problem) if misfit > 1 else iter(())
-    rounds = [_scores_under(problem, pool, np.unique(rivals)) for problem in resamples]
-    return Evidence(
-        own=_leads(rivals, _scores(pool), study),
-        spare=_leads(_champions(graph, spare), _scores(spare), study),
-        resampled=_leads(rivals, np.reshape(rounds, (len(rounds), len(pool))), study),
-        misfit=misfit,
-    )
+    rounds = [
+        [_scores_under(problem, pool, np.unique(rivals)) for problem in pair]
+        for pair in _resampled(study, space.problem)
+    ]
+    link, direction = _leads(rivals, np.array(rounds), study)
+    return Evidence(leads, spare_leads, Leads(link[:, 0], direction[:, 1]), misfit)
 
 
 def _scores(pool: list[Point]) -> np.ndarray:
@@ -112,11 +133,12 @@ def _scores_under(problem: Problem, pool: list[Point], needed: np.ndarray) -> np
     return scores
 
 
-def _resampled(study: Study, problem: Problem) -> Iterator[Problem]:
-    """A bootstrap of the conditions' weights and, within them, of the rows.
+def _resampled(study: Study, problem: Problem) -> Iterator[tuple[Problem, Problem]]:
+    """A bootstrap of the rows, for links, and the same with the conditions reweighted too.
 
-    A model that misfits errs in its own way in each condition, so a lead that rests on one of
-    them is fragile. A large condition lends a subset of rows, whose error is shrunk to its size.
+    Directions come from how conditions differ, and a model that misfits errs in its own way in
+    each, so a direction that rests on one of them is fragile.
+    A large condition lends a subset of rows, whose error is shrunk to its size.
     """
     rng, subsets = np.random.default_rng(0), []
     if study.samples is not None and study.means is not None:
@@ -129,4 +151,5 @@ def _resampled(study: Study, problem: Problem) -> Iterator[Problem]:
             surplus = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows)) - 1
             covariances[e] += rows.T * surplus @ rows / sqrt(len(rows) * study.sizes[e])
         weights = problem.weights * rng.exponential(size=len(problem.weights))
-        yield with_covariances(problem, covariances)._replace(weights=weights / weights.sum())
+        drawn = with_covariances(problem, covariances)
+        yield drawn, drawn._replace(weights=weights / weights.sum())

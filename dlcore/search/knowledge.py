@@ -104,7 +104,7 @@ def obeys(
 def reachable(adjacency: np.ndarray) -> np.ndarray:
     """True where a directed path leads from the row's variable to the column's."""
     reach, count = adjacency, -1
-    while count != (count := np.count_nonzero(reach)):  # each round doubles the paths' length
+    while count != (count := int(np.count_nonzero(reach))):  # each round doubles the paths
         paths = reach.astype(np.float32)
         reach = paths @ paths + paths > 0
     return reach

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from dlcore.fitting.compiled.descent import relax
+from dlcore.graph.equivalence import class_pattern, equivalent_with
 from dlcore.model import complexity
 from dlcore.parallel import batches, on_all_cores
 from dlcore.search.knowledge import reachable
@@ -39,7 +40,7 @@ def settle(
 
 
 def _ends(edges: np.ndarray) -> np.ndarray:
-    return edges.any(axis=0) | edges.any(axis=1)
+    return np.asarray((edges | edges.T).any(axis=0))
 
 
 def climb(space: Space, point: Point) -> Point:
@@ -95,51 +96,66 @@ def _screen(space: Space, point: Point, moves: list[tuple[int, int, bool]]) -> n
     return losses + space.penalty * complexity(graphs, space.complexity)
 
 
-def challenges(space: Space, point: Point, removals: bool = True) -> list[Point]:
-    """For each edge, the best graphs nearby that reverse it, and that unlink its ends.
+def challenges(space: Space, point: Point, among: np.ndarray, removals: bool) -> list[Point]:
+    """For each edge `among` these, the best graphs nearby that reverse it, and that unlink it.
 
-    The rest of the graph is free to adapt, so these include whole equivalent graphs.
+    The rest of the graph is free to adapt, and whole equivalent graphs are among the starts.
     """
-    order, moments = space.order_of(point.adjacency), space.moments(point)
-    free = point.adjacency & ~space.required
+    free = point.adjacency & ~space.required & among
     tasks = [(a, b, True) for a, b in np.argwhere(free & space.allowed.T).tolist()]
     tasks += [(a, b, False) for a, b in np.argwhere(free & removals).tolist()]
-    work = partial(_challenge, space, point, order, moments)
+    order, pattern = space.order_of(point.adjacency), class_pattern(point.adjacency)
+    work = partial(_challenge, space, point, order, pattern, space.moments(point))
     rivals = on_all_cores(work, tasks) if len(order) >= _THREADED_FROM else map(work, tasks)
     return [rival for rival in rivals if rival is not None]
 
 
 def _challenge(
-    space: Space, point: Point, order: np.ndarray, moments: np.ndarray, task: tuple[int, int, bool]
+    space: Space,
+    point: Point,
+    order: np.ndarray,
+    pattern: np.ndarray,
+    moments: np.ndarray,
+    task: tuple[int, int, bool],
 ) -> Point | None:
-    cause, effect, reverse = task
+    (cause, effect, reverse), graph = task, point.adjacency
     allowed, required = space.allowed.copy(), space.required.copy()
     allowed[cause, effect] = False
     allowed[effect, cause] = required[effect, cause] = reverse
     narrow = replace(space, allowed=allowed, required=required)
-    places = order.tolist()
-    orders = [order.copy()]
-    if reverse:  # move the effect ahead of its cause, or the cause behind its effect
-        first, last = places.index(cause), places.index(effect)
-        head, between, tail = places[:first], places[first + 1 : last], places[last + 1 :]
-        orders = [np.array([*head, effect, cause, *between, *tail])]
-        orders += [np.array([*head, *between, effect, cause, *tail])] if between else []
+    starts = [(order.copy(), graph)]
+    if reverse:
+        starts = [(each, graph) for each in _swapped(order.tolist(), cause, effect)]
+        if pattern[effect, cause]:
+            twin = equivalent_with(graph, pattern, effect, cause)
+            starts.append((space.order_of(twin), twin))
         if space.required.any() or space.precedes.any():
             if reachable(required | space.precedes).diagonal().any():
                 return None
-            orders = [narrow.order_near(each) for each in orders]
-    pending = point.adjacency[:, cause] | point.adjacency[:, effect]
+            starts = [(narrow.order_near(each), start) for each, start in starts]
+    pending = graph[:, cause] | graph[:, effect]
     pending[effect] = True
-    tries = [narrow.reordered(moments, o, point.adjacency, point.theta, pending) for o in orders]
+    tries = [narrow.reordered(moments, *start, point.theta, pending) for start in starts]
     best = min(range(len(tries)), key=lambda i: round(tries[i][0], 9))
-    return settle(narrow, space.relaxed(*tries[best][1:]), orders[best], pending)
+    return settle(narrow, space.relaxed(*tries[best][1:]), starts[best][0], pending)
 
 
-def deepen(space: Space, point: Point, removals: bool = True) -> list[Point]:
+def _swapped(order: list[int], cause: int, effect: int) -> list[np.ndarray]:
+    """The order with the effect moved ahead of its cause, and with the cause moved behind it."""
+    first, last = order.index(cause), order.index(effect)
+    head, between, tail = order[:first], order[first + 1 : last], order[last + 1 :]
+    middles = dict.fromkeys([(effect, cause, *between), (*between, effect, cause)])
+    return [np.array([*head, *middle, *tail]) for middle in middles]
+
+
+def deepen(
+    space: Space, point: Point, among: np.ndarray | None = None, removals: bool = True
+) -> list[Point]:
     """Challenge every edge until none yields. Returns the winner, then its rivals by score."""
+    among = np.ones_like(point.adjacency) if among is None else among
     seen: list[Point] = []
     while True:
-        start, rivals = point, lowest(challenges(space, point, removals))
+        start, rivals = point, lowest(challenges(space, point, among, removals))
         for rival in rivals:
             if rival.score > start.score + 2 * space.penalty:
                 break

@@ -1,7 +1,6 @@
 """Each edge's status: whether its lead over the rival graphs is more than these data can fake."""
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -9,9 +8,8 @@ import numpy as np
 from dlcore.fitting import Fit
 from dlcore.graph import Edge
 from dlcore.progress import Progress
-from dlcore.search.evidence import Evidence, evidence_for
+from dlcore.search.evidence import Evidence, evidence_for, margins
 from dlcore.search.knowledge import Knowledge
-from dlcore.study import Study
 
 Status: TypeAlias = Literal["supported", "direction_open", "uncertain"]
 
@@ -21,17 +19,6 @@ TIE = 6.0
 _LEAST_SHARE = 0.95
 
 
-def margins(study: Study) -> tuple[float, float]:
-    """The leads in N · score that a link and a direction need, where the model fits.
-
-    Where the data do not decide a direction, its lead is still a difference of two χ² variables
-    with a degree for each perturbed condition, whose standard deviation is up to 2 √(m − 1).
-    Conditions of few rows fatten the tails of both leads. The factors were set by simulation.
-    """
-    few_rows = 1 + 12 * float(np.mean(1 / np.array(study.sizes)))
-    return 10 * few_rows, max(10, 7.5 * sqrt(len(study.sizes) - 1)) * few_rows
-
-
 def edge_statuses(
     fit: Fit, ties: Sequence[Fit], knowledge: Knowledge, progress: Progress
 ) -> dict[Edge, tuple[Status, str]]:
@@ -39,11 +26,13 @@ def edge_statuses(
     # What the data say of an imposed edge shows only when it is not imposed.
     unimposed = Knowledge((), knowledge.forbidden, knowledge.no_link, knowledge.tiers)
     graphs, graph = np.array([tie.dag.adjacency for tie in ties]), fit.dag.adjacency
-    linked = (graphs | graphs.transpose(0, 2, 1)).all(axis=0)[graph]
-    agreed, needed = graphs.all(axis=0)[graph], margins(fit.study)
+    linked = (graphs | graphs.transpose(0, 2, 1))[:, graph].all(axis=0)
+    agreed, needed = graphs[:, graph].all(axis=0), margins(fit.study)
     statuses = {}
     for i, edge in enumerate(fit.dag.edges):
-        evidence = evidence_for(fit, unimposed if edge in knowledge.required else knowledge, progress)
+        evidence = evidence_for(
+            fit, unimposed if edge in knowledge.required else knowledge, progress
+        )
         statuses[edge] = _status(evidence, i, needed, (linked[i], agreed[i]))
     return statuses
 
@@ -63,7 +52,7 @@ def _status(
         if doubt:
             return status, f"A graph {rival} {doubt}."
     for kind, (status, rival) in enumerate(questions):
-        if doubt := _doubt(evidence.spare[kind][edge], needed[kind]):
+        if doubt := _doubt(evidence.spare[kind][edge], needed[kind] * evidence.misfit):
             return status, f"With more hidden causes, a graph {rival} {doubt}."
     link, direction = (lead[edge] for lead in evidence.own)
     ending = f", and with it reversed by {direction:,.0f}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dlcore.fitting.compiled.em import run_em, workspace
-from dlcore.fitting.compiled.layout import Problem, copy_into, list_inputs, zeros
+from dlcore.fitting.compiled.layout import Problem, copy_into, list_inputs, plain, zeros
 from dlcore.fitting.compiled.newton import factorise, list_edges, take_step
 from dlcore.kernels import kernel
 
@@ -13,23 +13,23 @@ _LEAST_DAMPING = 1e-9
 @kernel
 def descend(
     problem: Problem, adjacency: np.ndarray, theta: np.ndarray, steps: int, tolerance: float
-) -> tuple[float, bool, int, np.ndarray]:
+) -> tuple[float, bool, np.ndarray]:
     """Move theta in place by at most `steps` Newton steps.
 
-    Returns the loss, whether it converged, the steps taken and the last factored system.
+    Returns the loss, whether it converged, and the last factored system.
     With no steps, that is the system at theta itself.
     """
     p, m = problem.live.shape
     h = theta.shape[1] - p - m
     inputs, work = list_inputs(adjacency, h), workspace(problem, h)
     edges, trial = list_edges(inputs, h), zeros(theta.shape[0], theta.shape[1])
-    loss = run_em(problem, inputs, theta, work, np.int64(min(steps, 1)))
+    loss = run_em(problem, inputs, theta, work, plain(min(steps, 1)))
     damping = 1e-3 if steps else _LEAST_DAMPING
     taken = 0
     while True:
         definite, system = factorise(problem, edges, theta, work, damping)
         if (definite and taken >= steps) or damping > 1e6:
-            return loss, False, taken, system
+            return loss, False, system
         taken += 1
         if not definite:
             damping = max(5 * damping, 1e-6)
@@ -37,16 +37,16 @@ def descend(
         fall = take_step(problem, edges, theta, system, trial)
         converged = fall < tolerance and damping <= 1e-3
         # EM steps mend what a quadratic model gets wrong about variances and bounds.
-        trial_loss = run_em(problem, inputs, trial, work, np.int64(1 if fall < 1e-6 else 4))
+        trial_loss = run_em(problem, inputs, trial, work, plain(1 if fall < 1e-6 else 4))
         if trial_loss <= loss + 1e-11:
             copy_into(theta, trial)
             damping = max(damping / (10 if loss - trial_loss > fall / 2 else 2), _LEAST_DAMPING)
             loss = trial_loss
         else:
-            run_em(problem, inputs, theta, work, np.int64(0))
+            run_em(problem, inputs, theta, work, plain(0))
             damping = max(10 * damping, 1e-5)
         if converged:
-            return loss, True, taken, system
+            return loss, True, system
 
 
 @kernel

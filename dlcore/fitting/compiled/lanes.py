@@ -10,9 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 
@@ -33,6 +33,11 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
+def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """numba's decorator, whose own annotations describe the definition and not the call."""
+    return extending.intrinsic(definition)
+
+
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _LANES:
         return value
@@ -51,7 +56,7 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
     return builder.bitcast(pointer, _VECTOR.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def get(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(
@@ -61,7 +66,7 @@ def get(typing: Any, array: Any, index: Any) -> Any:
     return _LANES(array, index), emit
 
 
-@intrinsic
+@_intrinsic
 def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = _as_vector(context, builder, values[2], value)
@@ -71,7 +76,7 @@ def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
     return types.none(array, index, value), emit
 
 
-@intrinsic
+@_intrinsic
 def spread(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
     return _LANES(number), lambda context, builder, _, values: _as_vector(
@@ -79,7 +84,7 @@ def spread(typing: Any, number: Any) -> Any:
     )
 
 
-@intrinsic
+@_intrinsic
 def total(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector, half = values[0], WIDTH // 2

@@ -1,12 +1,16 @@
 """The data as the kernels take them."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from dlcore.kernels import hot, inner
 
 SHIFT, EQUAL, FREE = range(3)
+
+plain = cast(Callable[[int], int], np.int64)
+"""Wraps a constant argument, since numba compiles the callee once more for each literal."""
 
 
 class Problem(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 
 from dlcore.fitting.compiled.derivatives import differentiate, product, transposed
 from dlcore.fitting.compiled.em import Workspace
-from dlcore.fitting.compiled.layout import EQUAL, FREE, Problem, copy_into, zeros
+from dlcore.fitting.compiled.layout import EQUAL, FREE, Problem, copy_into, plain, zeros
 from dlcore.fitting.compiled.regression import equal_shift
 from dlcore.kernels import hot, inner
 
@@ -176,7 +176,7 @@ def factorise(
         on_floor = _is_pinned(theta[k, p + h], problem.floors[k, 0], np.inf, slopes[0, k])
         if on_floor or problem.noise == FREE:
             system[k, own + k] = _FIXED
-    return _cholesky(system, np.int64(0), shared, own, damping), system
+    return _cholesky(system, plain(0), shared, own, damping), system
 
 
 @inner
@@ -204,7 +204,7 @@ def take_step(
     noise, hidden = _own_counts(problem, h)
     own, shared = noise + hidden, p + p * h + len(edges)
     step, basis = zeros(1, own + shared)[0], _hidden_directions(problem, h)
-    fall = _solve(system, np.int64(0), shared, own, step)
+    fall = _solve(system, plain(0), shared, own, step)
     copy_into(out, theta)
     for c in range(len(edges)):
         out[edges[c, 1], edges[c, 0]] += step[own + p + p * h + c]
@@ -213,7 +213,7 @@ def take_step(
         for a in range(h):
             out[k, p + a] += step[own + p + a * p + k]
     for e in range(problem.conditions):
-        fall += _solve(system, shared + e * own, own, np.int64(0), step)
+        fall += _solve(system, shared + e * own, own, plain(0), step)
         shift = max(equal_shift(problem, theta, e) + step[0], 0.0)
         for k in range(p):
             if problem.noise == FREE:

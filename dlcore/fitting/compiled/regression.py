@@ -19,7 +19,7 @@ def reduced_moment(
     b: int,
     depth: int,
 ) -> float:
-    """The weighted moment of i and j (columns a and b of `gram`), beyond the first `depth` inputs."""
+    """The weighted moment of i and j (columns a, b of `gram`) beyond the first `depth` inputs."""
     products = spread(0)
     for e in range(0, moments.shape[2], WIDTH):
         products += get(precisions, (k, e)) * get(moments, (i, j, e))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.layout import Problem, zeros
+from dlcore.fitting.compiled.layout import Problem, plain, zeros
 from dlcore.kernels import hot, inner, kernel
 from dlcore.search.compiled.parents import Task, choose_parents, prepare, surplus, toggle
 
@@ -125,7 +125,7 @@ def reorder(
         for moving in range(p):
             if not pending[moving]:
                 continue
-            pending[moving], start = False, np.int64(0)
+            pending[moving], start = False, plain(0)
             while order[start] != moving:
                 start += 1
             # Gains below this are the regressions converging, not the order improving.
