@@ -1,8 +1,11 @@
 """A bounded pool of background jobs, fair between users, with identical work shared."""
 
 import logging
+import os
+import sys
 import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Condition, Event, Thread
 from typing import Any
@@ -111,6 +114,10 @@ class Pool:
 
     def _run(self, job: Job) -> None:
         try:
+            if job.long and sys.platform == "linux":
+                # Pages get the cores first. Only Linux applies this to one thread and its children.
+                with suppress(OSError):
+                    os.nice(5)
             assert job.work is not None
             job.value = job.work(job)
             if not job.stopping:  # a cancelled search returns what it had so far
@@ -124,7 +131,7 @@ class Pool:
             job.error = UNEXPECTED
         with self._changed:
             self._finish(job)
-            self._start_next()
+            self._changed.notify()  # a thread started from here would inherit a low priority
 
     def _finish(self, job: Job) -> None:
         self._jobs.remove(job)

@@ -60,7 +60,13 @@ def display_controls() -> None:
         reference = Candidate(name, options[name].graph) if name else analysis.reference
         state.change(compare=bool(name), reference=reference)
 
-    left, right = st.columns(2, gap="medium")
+    left, right, last = st.columns([5, 5, 2], vertical_alignment="bottom")
+    last.button(
+        "Tidy",
+        type="tertiary",
+        help="Places the variables afresh, to suit the best graph.",
+        on_click=partial(state.change, positions={}),
+    )
     bound(
         left.slider,
         "Hide edges weaker than",

@@ -1,6 +1,7 @@
 import pytest
 
 import dlcore as dl
+from dlcore import figures
 from dlcore.ui import results
 
 
@@ -49,6 +50,7 @@ def test_choices_and_node_positions_survive_dials_and_page_switches(open_app):
     assert app.segmented_control(key="dial noise").value == "free"
     assert set(edge_table(app).Compared) == {"same", "reversed", "extra"}
     assert positions.items() <= app.analysis.positions.items()
+    assert app.click("Tidy").analysis.positions == figures.layout(app.analysis.rank().best)
 
 
 def test_a_simulation_leads_to_a_graph_with_the_dials_chosen_and_explained(open_app):

@@ -69,8 +69,7 @@ def test_a_free_place_goes_to_the_user_who_has_none(bench):
     newcomer = bench.endless("bo", "search")
     bench.pool.release("user 0")
     assert others[0].done.wait(LIMIT)
-    bench.pool.release("nobody")  # waits for the pool's lock
-    assert newcomer.started is not None
+    assert any(newcomer.started or Event().wait(0.01) for _ in range(100 * LIMIT))
     assert [job.started is not None for job in greedy] == [True, False, False, False]
 
 

@@ -88,11 +88,15 @@ class View {
     this.canvas.setAttribute("aria-label", data.alt);
     const moved = Object.assign({}, ...this.queue.map((event) => event.positions));
     if (first) this.network.setOptions(scene.options);
+    const rearranged = scene.nodes.filter(({ id, x, y }) => {
+      const old = this.nodes.get(id);
+      return old && !moved[id] && (old.x !== x || old.y !== y);
+    }).length > 2;
     sync(this.nodes, scene.nodes.map((node) => ({ ...node, ...moved[node.id] })));
     if (sync(this.edges, scene.edges)) this.menu.hidden = true;
     this.root.querySelector(".legend").replaceChildren(...scene.legend.map(legendEntry));
     if (first) this.setDrawing(data.editable);
-    if (names !== this.names || (!this.zoomed && this.overflows())) this.fit();
+    if (names !== this.names || rearranged || (!this.zoomed && this.overflows())) this.fit();
     this.names = names;
     this.root.dataset.edges = scene.edges.length;
   }
