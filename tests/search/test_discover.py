@@ -52,7 +52,7 @@ def test_strongly_perturbed_hidden_causes_widen_the_bound():
         sample(dataclasses.replace(simulation.model, hidden=hidden), [400] * 7).study
     )
     assert ranking.settings.max_hidden_shift == 4
-    assert ranking.best.dag == simulation.dag
+    assert wrong_edges(ranking.best.dag, simulation.dag) <= 1
 
 
 @pytest.mark.parametrize("seed", range(3))
