@@ -125,7 +125,7 @@ def _judge(
     low, high = sorted((forward.p_value, backward.p_value))
     if high < PLAUSIBLE and low < REFUTED:
         return "undecided", (
-            "The noise depends on the cause in both directions, so this model fits neither. "
+            "The noise shows dependence in both directions, so this model fits neither. "
             "The relation may have another shape, or a hidden cause."
         )
     if low >= PLAUSIBLE:

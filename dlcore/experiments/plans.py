@@ -128,7 +128,8 @@ class Experiment:
 
     @property
     def true_edges(self) -> int:
-        return len(simulate(replace(self.scenarios[0].design, condition_size=200)).dag.edges)
+        design = self.scenarios[0].design
+        return len(simulate(Design(design.graph, design.variables)).dag.edges)
 
     def data_seed(self, trial: int) -> int:
         """The same in every scenario, so that sample sizes and methods meet the same models."""
@@ -223,7 +224,7 @@ def own_design(
     **options: Any,
 ) -> Experiment:
     """Any methods on any design, at its own sample size or at each of `rows`."""
-    allowed = min(design.hidden + 1, MAX_HIDDEN)
+    allowed = min(design.hidden + 1, design.variables - 1, MAX_HIDDEN)
     scenarios = _by_size("Own design", design, allowed, rows, [design.condition_size])
     return Experiment("Own design", tuple(scenarios), _names(methods), **options)
 

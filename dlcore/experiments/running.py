@@ -69,9 +69,9 @@ def run_experiment(
 def _score_run(experiment: Experiment, progress: Progress, run: Run) -> Score:
     scenario = next(s for s in experiment.scenarios if (s.panel, s.rows) == run[:2])
     seed, settings = experiment.data_seed(run.trial), experiment.settings_for(scenario, run.method)
+    made = scenario.draw(seed)
+    candidates = scenario.candidates(made.dag, seed)
     try:
-        made = scenario.draw(seed)
-        candidates = scenario.candidates(made.dag, seed)
         graph = find_graph(run.method, made.study, settings, seed, candidates, progress)
     except InputError as refusal:
         return Score(refused=str(refusal))

@@ -212,7 +212,7 @@ def sachs_protocol(
             "besides the control. Choose more conditions."
         )
     keys = [(name,) for name in study.conditions[1:]]
-    report, folds = Reporter(progress, f"Ranking graphs in {len(keys)} folds"), {}
+    report, folds = Reporter(progress, f"Finished 0 of {len(keys)} folds"), {}
     within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
     described = {"experiment": "Sachs", "choice of data": study.digest, "settings": settings}
     # Locally the folds take turns, since each ranking fills the cores by itself.

@@ -62,6 +62,7 @@ def test_each_experiment_prints_its_tables(run, line, text):
         ("table2 --rows 1,000", "separator of thousands"),
         ("table2 --results missing/trials", "Cannot keep the trials"),
         ("table2 --results a.csv -o a.csv", "named twice"),
+        ("own --variables 30 --conditions 1 --control-size 20", "too few for 30 variables"),
         ("table2 -o a.png", "End it with '.csv'"),
         ("sachs --conditions pma", "at least two"),
         ("sachs --conditions pmb,ly", "Unknown Sachs condition 'pmb'"),
