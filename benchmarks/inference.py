@@ -9,37 +9,49 @@ import numpy as np
 
 import dlcore as dl
 from benchmarks.families import FAMILIES, FIRST_SEED, STRONG, print_table, random_design
+from dlcore.cluster import run_trials
 from dlcore.inference.planning import with_perturbation
 from dlcore.simulation import sample
 
 STRENGTHS = (1, 4, 16, 64)
-TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 50, 12, 20
+TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 40, 10, 15
 
 
-def rejected(design: dl.Design, seed: int, searched: bool) -> bool:
-    """Whether the fit test rejects, at 5%, the true graph or the one that the search finds."""
+def tested(design: dl.Design, seed: int, searched: bool) -> tuple[bool, bool]:
+    """Whether the model, given or found, contains the truth, and whether it is rejected at 5%."""
     simulation = dl.simulate(design, seed)
-    settings = dl.Settings(hidden=design.hidden)
-    study = simulation.study
+    study, settings = simulation.study, dl.Settings(hidden=design.hidden)
     fit = dl.discover(study).best if searched else dl.fit(study, simulation.dag, settings)
-    return dl.goodness_of_fit(fit, seed).p_value < 0.05
+    true = (
+        set(simulation.dag.edges) <= set(fit.dag.edges)
+        and fit.settings.hidden >= design.hidden
+        and fit.settings.noise != "equal"  # no family's shifts are exactly equal
+    )
+    return true, dl.goodness_of_fit(fit, seed).p_value < 0.05
 
 
-def rejections(
-    designs: dict[str, dl.Design], first: int, runs: int, searched: bool
-) -> Iterator[list]:
-    """A row a family and a column for each t. No two cells share a seed."""
-    seeds, rates = iter(range(first, sys.maxsize)), []
-    for name, design in designs.items():
-        cells = [replace(design, condition_size=5 * t) for t in STRENGTHS]
-        outcomes = [[rejected(cell, next(seeds), searched) for _ in range(runs)] for cell in cells]
-        rates.append(np.mean(outcomes, axis=1))
-        yield [name, *_percentages(rates[-1])]
-    yield ["all", *_percentages(np.mean(rates, axis=0))]
+def trials(designs: dict[str, dl.Design], first: int, runs: int, searched: bool) -> np.ndarray:
+    """`tested` by family, t and run. No two share a seed."""
+    cells = [replace(d, condition_size=5 * t) for d in designs.values() for t in STRENGTHS]
+
+    def trial(k: int) -> tuple[bool, bool]:
+        return tested(cells[k // runs], first + k, searched)
+
+    results = sorted(run_trials(trial, range(len(cells) * runs), processes=True))
+    return np.array([result for _, result in results]).reshape(len(designs), -1, runs, 2)
 
 
-def _percentages(rates) -> list[str]:
-    return [f"{rate:.1%}" for rate in (*rates, np.mean(rates))]
+def rejections_of_the_truth(first: int) -> Iterator[list]:
+    rates = trials(FAMILIES, first, TRUE_RUNS, searched=False)[..., 1].mean(axis=2)
+    for name, row in zip([*FAMILIES, "all"], [*rates, rates.mean(axis=0)], strict=True):
+        yield [name, *(f"{rate:.1%}" for rate in (*row, row.mean()))]
+
+
+def rejections_of_the_found(first: int) -> Iterator[list]:
+    results = trials(STRONG, first, SEARCHED_RUNS, searched=True)
+    for name, part in zip([*STRONG, "all"], [*results, results], strict=True):
+        true, rejected = part.reshape(-1, 2).T
+        yield [name, *(f"{rejected[kind].sum()} of {kind.sum()}" for kind in (true, ~true))]
 
 
 def settled(simulation: dl.Simulation, ranking: dl.Ranking, variable: str, seed: int) -> int:
@@ -99,16 +111,15 @@ def bootstrap_costs(first: int) -> Iterator[list]:
 
 
 def main(first: int = FIRST_SEED) -> None:
-    header = ["Family", *(f"t = {t}" for t in STRENGTHS), "all"]
     print_table(
         f"Fit test at 5%: rejections of the true graph ({TRUE_RUNS} runs a cell)",
-        header,
-        rejections(FAMILIES, first, TRUE_RUNS, searched=False),
+        ["Family", *(f"t = {t}" for t in STRENGTHS), "all"],
+        rejections_of_the_truth(first),
     )
     print_table(
-        f"Fit test at 5%: rejections of the graph and settings found ({SEARCHED_RUNS} runs a cell)",
-        header,
-        rejections(STRONG, first, SEARCHED_RUNS, searched=True),
+        "Fit test at 5%: rejections of the model that the search chooses, over all t",
+        ["Family", "Where it contains the truth", "Where it does not"],
+        rejections_of_the_found(first),
     )
     print_table(
         f"Open directions that one more condition settles rightly (mean of {PLANNED_RUNS} runs)",
