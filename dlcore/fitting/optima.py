@@ -15,8 +15,8 @@ _NEWTON_STEPS = 200
 _LARGE_WEIGHT = 3.0
 _PAIRS = 6
 # Every start takes a few EM steps, the best go on, and the very best get Newton's method.
-_FIRST_STEPS, _SURVIVORS, _LATER_STEPS, _POLISHED = 10, 16, 16, 3
-_MARGIN = 0.02
+_FIRST_STEPS, _SURVIVORS, _LATER_STEPS, _POLISHED = 10, 12, 16, 3
+_MARGIN = 0.004
 _SAME = 1e-6
 
 
