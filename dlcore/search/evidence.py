@@ -1,6 +1,6 @@
 """How far the best graphs that lack or reverse each edge of a fit fall behind."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import sqrt
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from dlcore.study import Study
 
 SPARE_HIDDEN = 2
 _RESAMPLES, _RESAMPLED_ROWS = 60, 2000
+_MOST_KEPT_VALUES = 500_000
 
 
 class Leads(NamedTuple):
@@ -52,6 +53,7 @@ class Evidence:
 
 # Keyed by the optimum, which a fit keeps under another λ. The evidence is that at the default λ.
 _known: WeakKeyDictionary[Optimum, dict[object, Evidence]] = WeakKeyDictionary()
+_resamples: WeakKeyDictionary[Study, list[np.ndarray]] = WeakKeyDictionary()
 
 
 def margins(study: Study) -> tuple[float, float]:
@@ -95,12 +97,11 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
     if misfit == 1:
         return Evidence(leads, spare_leads, none, misfit)
 
-    rounds = [
-        [_scores_under(problem, pool, np.unique(rivals)) for problem in pair]
-        for pair in _resampled(study, space.problem)
-    ]
-    link, direction = _leads(rivals, np.array(rounds), study)
-    return Evidence(leads, spare_leads, Leads(link[:, 0], direction[:, 1]), misfit)
+    by_rows, by_conditions = (
+        _leads(rivals, scores, study)
+        for scores in _resampled_scores(study, space.problem, pool, np.unique(rivals))
+    )
+    return Evidence(leads, spare_leads, Leads(by_rows.link, by_conditions.direction), misfit)
 
 
 def _scores(pool: list[Point]) -> np.ndarray:
@@ -124,32 +125,49 @@ def _leads(champions: np.ndarray, scores: np.ndarray, study: Study) -> Leads:
     return Leads(*(study.total_size * np.where(np.isnan(lead), 0, lead) for lead in leads))
 
 
-def _scores_under(problem: Problem, pool: list[Point], needed: np.ndarray) -> np.ndarray:
-    """The scores on other data with the parameters held, which is exact to first order."""
+def _resampled_scores(
+    study: Study, problem: Problem, pool: list[Point], needed: np.ndarray
+) -> np.ndarray:
+    """The pool's scores, 2 × resamples × pool, with parameters held: exact to first order.
+
+    The first layer resamples the rows, and the second also reweights the conditions. Directions
+    come from how conditions differ, and a model that misfits errs in its own way in each, so a
+    direction that rests on one of them is fragile.
+    """
     graphs = np.array([pool[i].adjacency for i in needed])
     thetas = np.array([pool[i].theta for i in needed])
-    scores = _scores(pool)
-    scores[needed] += relax(problem, graphs, thetas, 0)[0] - [pool[i].loss for i in needed]
+    costs = np.array([pool[i].score - pool[i].loss for i in needed])
+    weights = problem.weights * np.random.default_rng(0).exponential(
+        size=(_RESAMPLES, len(problem.weights))
+    )
+    weights /= weights.sum(axis=1, keepdims=True)
+    scores = np.full((2, _RESAMPLES, len(pool)), np.inf)
+    for i, covariances in enumerate(_resampled_covariances(study)):
+        drawn = with_covariances(problem, covariances)
+        for layer, each in enumerate((drawn, drawn._replace(weights=weights[i]))):
+            scores[layer, i, needed] = relax(each, graphs, thetas, 0)[0] + costs
     return scores
 
 
-def _resampled(study: Study, problem: Problem) -> Iterator[tuple[Problem, Problem]]:
-    """A bootstrap of the rows, for links, and the same with the conditions reweighted too.
+def _resampled_covariances(study: Study) -> Iterable[np.ndarray]:
+    """Kept where they are small, since every move of a dial asks for them again."""
+    if study.covariances.size * _RESAMPLES > _MOST_KEPT_VALUES:
+        return _bootstrap(study)
+    if study not in _resamples:
+        _resamples[study] = list(_bootstrap(study))
+    return _resamples[study]
 
-    Directions come from how conditions differ, and a model that misfits errs in its own way in
-    each, so a direction that rests on one of them is fragile.
-    A large condition lends a subset of rows, whose error is shrunk to its size.
-    """
+
+def _bootstrap(study: Study) -> Iterator[np.ndarray]:
+    """On the standardized scale. A large condition lends some rows, with their error shrunk."""
     rng, subsets = np.random.default_rng(0), []
     if study.samples is not None and study.means is not None:
         for rows, mean in zip(study.samples, study.means, strict=True):
             chosen = rng.choice(len(rows), min(len(rows), _RESAMPLED_ROWS), replace=False)
             subsets.append((rows[chosen] - mean) / study.scales)
     for _ in range(_RESAMPLES):
-        covariances = problem.covariances.T[: problem.conditions].copy()
+        covariances = study.covariances / np.outer(study.scales, study.scales)
         for e, rows in enumerate(subsets):
             surplus = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows)) - 1
             covariances[e] += rows.T * surplus @ rows / sqrt(len(rows) * study.sizes[e])
-        weights = problem.weights * rng.exponential(size=len(problem.weights))
-        drawn = with_covariances(problem, covariances)
-        yield drawn, drawn._replace(weights=weights / weights.sum())
+        yield covariances

@@ -141,14 +141,13 @@ def _result(analysis: Analysis, progress: Progress) -> Result:
     dags = knowledge.admitted(names, study.variables) if knowledge else names
     fits = fits_of(study, dags, settings, portion(progress, 0, 0.9))
     ranking = analysis.annotated(Ranking.of(fits, settings, knowledge))
-    progress(0.9, "Weighing each edge against its rivals")
     fit, ranks = analysis.shown(ranking), ranking.table()
     ranks.insert(1, "graph", [names[other.dag] for other in ranking.fits])
     return Result(
         analysis,
         ranking,
         fit,
-        ranking.edge_table(fit),
+        ranking.edge_table(fit, progress=portion(progress, 0.9, 1)),
         ranks,
         report.verdict(ranking),
         tuple(report.caveats(ranking, fit, data=False)),

@@ -12,6 +12,7 @@ import streamlit as st
 from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
+from streamlit import net_util
 
 from dlcore.errors import InputError
 
@@ -23,6 +24,9 @@ async def _vis(request: Request) -> FileResponse:
     path = distribution("pyvis").locate_file("pyvis/lib/vis-9.1.2/vis-network.min.js")
     return FileResponse(str(path), headers={"Cache-Control": "max-age=31536000, immutable"})
 
+
+# To vet a foreign origin, or to print a URL, Streamlit would ask an outside site for our address.
+net_util.get_external_ip = lambda: None
 
 ROUTES = [Route("/{base:path}" + _VIS, _vis)]
 
