@@ -2,8 +2,8 @@
 
 Run as `python -m benchmarks.lessons`. Each round resamples and moves the lesson's first control to
 positions that these data have not had. It then makes the same moves again, and the server has each
-scene ready-made. The clock runs from the browser's message to the second frame after the rerun, so
-the slider's own delay before it sends pads neither figure.
+scene ready-made. The clock runs from the browser's message to the second frame after the pictures
+last change, so the slider's own delay before it sends pads neither figure.
 """
 
 import shutil
@@ -19,19 +19,30 @@ from playwright.sync_api import Page, sync_playwright
 
 from dlcore.lessons import LESSONS, Lesson
 
-ROUNDS, MOVES = 5, 3
+ROUNDS, MOVES = 3, 3
 STOPWATCH = """
+const lap = () => requestAnimationFrame(() => requestAnimationFrame(() => {
+    window.painted = performance.now();
+}));
 const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (message) {
     window.sent ??= performance.now();
+    this.addEventListener("message", answer);
     send.call(this, message);
 };
+function answer() {
+    window.answered = window.sent !== undefined;
+    lap();
+}
 new MutationObserver((changes) => {
-    if (changes.at(-1).target.dataset.testScriptState !== "notRunning") return;
-    const stop = () => { window.took = performance.now() - window.sent; };
-    requestAnimationFrame(() => requestAnimationFrame(stop));
-}).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] });
+    if (changes.some(({ target }) => target.closest?.('[data-testid="stColumn"]'))) lap();
+}).observe(document, { subtree: true, childList: true, attributes: true });
 """
+STILL = """() => window.answered
+    && document.querySelector('[data-test-script-state="notRunning"]')
+    && window.painted > window.sent
+    && performance.now() - window.painted > 300
+    && window.painted - window.sent"""
 
 
 @contextmanager
@@ -49,11 +60,9 @@ def served() -> Iterator[str]:
 
 
 def timed(page: Page, act, *args) -> float:
-    page.evaluate("window.sent = window.took = undefined")
+    page.evaluate("window.sent = window.answered = undefined")
     act(*args)
-    took = page.wait_for_function("window.took", polling=50).json_value()
-    time.sleep(0.1)
-    return took
+    return page.wait_for_function(STILL, polling=100).json_value()
 
 
 def measure(page: Page, lesson: Lesson) -> tuple[float, float]:
@@ -61,12 +70,13 @@ def measure(page: Page, lesson: Lesson) -> tuple[float, float]:
     control = lesson.controls[0]
     values = list(control.options)
     home = values.index(control.default)
-    others = [k for k in range(len(values)) if k != home]
-    tour = sorted(others, key=lambda k: abs(k - home))[:MOVES]
+    way = 1 if home < len(values) / 2 else -1
+    tour = [k for k in range(home + way, home + way * (MOVES + 1), way) if 0 <= k < len(values)]
 
-    def move(position: int) -> float:
+    def move(position: int, towards: int) -> float:
         if control.kind == "slider":
-            return timed(page, page.get_by_role("slider", name=control.label).fill, str(position))
+            key = "ArrowRight" if towards > 0 else "ArrowLeft"
+            return timed(page, page.get_by_role("slider", name=control.label).press, key)
         label = control.options[values[position]]
         return timed(page, page.get_by_role("radio", name=label, exact=True).click)
 
@@ -76,8 +86,9 @@ def measure(page: Page, lesson: Lesson) -> tuple[float, float]:
     for _ in range(ROUNDS):
         timed(page, page.get_by_role("button", name="Resample").click)
         for times in (computed, ready):
-            times += map(move, tour)
-            move(home)
+            times += [move(position, way) for position in tour]
+            for position in reversed(tour):
+                move(position - way, -way)
     return median(computed), median(ready)
 
 

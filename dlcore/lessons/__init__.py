@@ -37,8 +37,6 @@ LESSONS = {
 
 
 def warm_up() -> None:
-    """Do the slow imports, and the searches behind each position of lesson 9's dials."""
+    """Do the slow imports, and compute each lesson's first data."""
     for lesson in LESSONS.values():
         lesson.scene()
-    for most, bound in product(*(control.options for control in hidden.LESSON.controls)):
-        hidden.LESSON.scene(hidden=most, bound=bound)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import permutations
 from math import ceil, sqrt
 
 from dlcore.figures import Positions, draw_graph, palette
@@ -9,7 +10,6 @@ from dlcore.graph import Dag, Edge, Link, MixedGraph, cpdag, equivalent_dags
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene
 from dlcore.lessons.words import counted
-from dlcore.simulation import generator
 
 PLACES = {"A": (0, 0), "B": (130, 0), "C": (130, 130), "D": (0, 130)}
 STARTS = {
@@ -22,10 +22,11 @@ STARTS = {
 
 
 def starting_graph(seed: int, start: str) -> Dag:
-    """The named shape. Past seed 0 its variables are shuffled."""
-    order = generator(seed).permutation(list(PLACES)).tolist() if seed else PLACES
-    name = dict(zip(PLACES, order, strict=True))
-    return Dag(PLACES, [(name[edge[0]], name[edge[1]]) for edge in STARTS[start]])
+    """The named shape. Each seed takes the next way to put the variables on it."""
+    namings = (dict(zip(PLACES, order, strict=True)) for order in permutations(PLACES))
+    graphs = (Dag(PLACES, [(to[e[0]], to[e[1]]) for e in STARTS[start]]) for to in namings)
+    distinct = list(dict.fromkeys(graphs))
+    return distinct[seed % len(distinct)]
 
 
 def draw(

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from dlcore import fitting
 from dlcore.baselines import backshift, ges
 from dlcore.figures import Drawing, draw_comparison, draw_graph, notable_loadings
 from dlcore.figures.hidden import hidden_id
@@ -15,7 +16,7 @@ from dlcore.lessons.words import counted
 from dlcore.lessons.worlds import World
 from dlcore.metrics import wrong_edges
 from dlcore.model import Settings
-from dlcore.search import discover
+from dlcore.search import discover, search_again
 from dlcore.study import Study
 
 ROWS = 500
@@ -36,6 +37,7 @@ WORLD = World(
 )
 SHIFTS = ((5, 1, 3, 1, 4, 2), (1, 5, 1, 4, 2, 5), (3, 2, 6, 2, 1, 1), (1, 3, 1, 6, 5, 3))
 HIDDEN_SHIFTS = (0.5, 4, 1, 3)
+_USUAL = Settings(hidden=1, max_hidden_shift=5)
 _FITTED = {"H1": (95, 100), "H2": (0, 205), "H3": (190, 205)}
 _PLACES = {**WORLD.places, **_FITTED, **{hidden_id(name): at for name, at in _FITTED.items()}}
 
@@ -49,7 +51,13 @@ def data(seed: int) -> tuple[Study, MixedGraph, MixedGraph]:
 
 @lru_cache(maxsize=128)
 def best_fit(seed: int, settings: Settings) -> Fit:
-    return discover(data(seed)[0], settings).best
+    """A full search at the default dials, and at any others a quick one that starts from it."""
+    study = data(seed)[0]
+    if settings == _USUAL:
+        return discover(study, settings).best
+    start = fitting.fit(study, best_fit(seed, _USUAL).dag, settings)
+    found = search_again(study, start)
+    return start if found == start.dag else fitting.fit(study, found, settings)
 
 
 def draw(seed: int, revealed: bool, hidden: int, bound: float) -> Scene:
@@ -122,9 +130,12 @@ LESSON = Lesson(
     "Both dials are upper bounds: set far too low they turn hidden effects into false edges, and "
     "set too high they mostly cost precision.",
     (
-        Control("hidden", "Hidden causes (h̄)", {k: str(k) for k in range(4)}, 1),
+        Control("hidden", "Hidden causes (h̄)", {k: str(k) for k in range(4)}, _USUAL.hidden),
         Control(
-            "bound", "Bound on hidden shifts (C_ψ)", {x: f"{x:g}" for x in (0, 0.25, 1, 5, 20)}, 5
+            "bound",
+            "Bound on hidden shifts (C_ψ)",
+            {x: f"{x:g}" for x in (0, 0.25, 1, 5, 20)},
+            _USUAL.max_hidden_shift,
         ),
     ),
     draw,

@@ -141,8 +141,8 @@ CURVED = Lesson(
     "non-linear",
     "Non-linear effects",
     "If the noise is Gaussian, can a curve show the direction?",
-    "A curve plus noise, even if distorted afterwards, can almost never be turned round, as a "
-    "straight line with Gaussian noise can.",
+    "A curve plus noise, even if distorted afterwards, can almost never be fitted in reverse, "
+    "whereas a straight line with Gaussian noise always can.",
     (
         Control("model", "Model", MODELS, "additive", "choice"),
         Control("bend", "Bend of the curve", {k / 10: f"{k / 10:g}" for k in range(11)}, 0.6),

@@ -129,8 +129,9 @@ def panels(lesson: Lesson, scene: Scene) -> None:
 
 
 def takeaway(lesson: Lesson, scene: Scene) -> None:
+    moral = "" if _place(lesson).own_data else lesson.moral
     st.html(
-        f'<div class="lesson-takeaway"><b>{escape(scene.finding)}</b> {escape(lesson.moral)}</div>'
+        f'<div class="lesson-takeaway"><b>{escape(scene.finding)}</b> {escape(moral)}</div>'
         f'<div class="lesson-credit">{_CREDIT}</div>'
     )
 

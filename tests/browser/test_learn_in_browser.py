@@ -43,6 +43,7 @@ def test_the_address_follows_the_lesson_to_explore_and_back(app):
     expect(app.page.get_by_text("600 rows")).to_be_visible()
     expect_scene(app.go("Learn"), LESSONS["perturbations"].scene(1))
     expect(app.page).to_have_url(re.compile(r"/learn\?lesson=perturbations$"))
+    expect(app.page.get_by_test_id("stSidebar")).to_be_hidden()
 
 
 def test_a_drawn_edge_changes_the_class_and_a_cycle_is_refused(app):
