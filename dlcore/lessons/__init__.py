@@ -1,7 +1,5 @@
 """Ten lessons on causal discovery. Each turns its controls into pictures and a takeaway."""
 
-from itertools import product
-
 from dlcore.lessons import (
     confounding,
     equivalence,
