@@ -2,67 +2,18 @@
 
 Run as `python -m benchmarks.lessons`. Each round resamples and moves the lesson's first control to
 positions that these data have not had. It then makes the same moves again, and the server has each
-scene ready-made. The clock runs from the browser's message to the second frame after the pictures
-last change, so the slider's own delay before it sends pads neither figure.
+scene ready-made.
 """
 
-import shutil
-import socket
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from statistics import median
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.browser import browser_page, served, timed
 from dlcore.lessons import LESSONS, Lesson
 
 ROUNDS, MOVES = 3, 3
-STOPWATCH = """
-const lap = () => requestAnimationFrame(() => requestAnimationFrame(() => {
-    window.painted = performance.now();
-}));
-const send = WebSocket.prototype.send;
-WebSocket.prototype.send = function (message) {
-    window.sent ??= performance.now();
-    this.addEventListener("message", answer);
-    send.call(this, message);
-};
-function answer() {
-    window.answered = window.sent !== undefined;
-    lap();
-}
-new MutationObserver((changes) => {
-    if (changes.some(({ target }) => target.closest?.('[data-testid="stColumn"]'))) lap();
-}).observe(document, { subtree: true, childList: true, attributes: true });
-"""
-STILL = """() => window.answered
-    && document.querySelector('[data-test-script-state="notRunning"]')
-    && window.painted > window.sent
-    && performance.now() - window.painted > 300
-    && window.painted - window.sent"""
-
-
-@contextmanager
-def served() -> Iterator[str]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    start = f"from dlcore.cli.serve import serve; serve({port}, browser=False)"
-    with subprocess.Popen([sys.executable, "-c", start], stdout=subprocess.PIPE) as server:
-        try:
-            next(line for line in server.stdout if b"URL" in line)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
-
-
-def timed(page: Page, act, *args) -> float:
-    page.evaluate("window.sent = window.answered = undefined")
-    act(*args)
-    return page.wait_for_function(STILL, polling=100).json_value()
 
 
 def measure(page: Page, lesson: Lesson) -> tuple[float, float]:
@@ -94,10 +45,7 @@ def measure(page: Page, lesson: Lesson) -> tuple[float, float]:
 
 def main() -> None:
     print("| Lesson | Repaint (ms) | Ready-made (ms) | Ratio |\n|---|---:|---:|---:|")
-    with served() as url, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.add_init_script(STOPWATCH)
+    with served() as (url, _), browser_page() as page:
         for number, lesson in enumerate(LESSONS.values(), 1):
             page.goto(f"{url}/learn?lesson={lesson.slug}")
             page.locator(".lesson-takeaway").wait_for(timeout=120_000)

@@ -61,9 +61,8 @@ def fitting_rows():
     ours = [timed(dl.rank, study, candidates, dl.Settings(1, 0.5))[0] / 358 for _ in range(5)]
     yield row("`rank`, a candidate of the 358 for Sachs", ours, theirs)
     whole = median(timed(sachs_protocol)[0] for _ in range(3))
-    yield row("Sachs protocol, a fit of the 2,506", [whole / 2506], theirs)[:3] + (
-        f"in all, {whole / median(theirs):.1f} of its fits",
-    )
+    job, ours, theirs_each, _ = row("Sachs protocol, a fit of the 2,506", [whole / 2506], theirs)
+    yield job, ours, theirs_each, f"in all, {whole / median(theirs):.1f} of its fits"
 
 
 def search_rows():

@@ -1,0 +1,10 @@
+"""Run every benchmark, or the named ones, each in a process of its own. Prints Markdown."""
+
+import subprocess
+import sys
+
+ALL = "speed reading interfaces pages lessons classroom accuracy calibration inference"
+
+for name in sys.argv[1:] or ALL.split():
+    print(f"\n## {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

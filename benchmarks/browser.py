@@ -1,0 +1,73 @@
+"""A server and a stopwatch in Chromium, for the benchmarks of pages.
+
+The clock runs from the browser's message to the second frame after the page last changes, so a
+slider's own delay before it sends pads no figure.
+"""
+
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+GRAPH = ".network[data-edges]"
+STOPWATCH = """
+const lap = () => requestAnimationFrame(() => requestAnimationFrame(() => {
+    window.painted = performance.now();
+}));
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+    window.sent ??= performance.now();
+    this.addEventListener("message", answer);
+    send.call(this, message);
+};
+function answer() {
+    window.answered = window.sent !== undefined;
+    lap();
+}
+new MutationObserver((changes) => {
+    if (changes.some(({ target }) => target.closest?.('[data-testid="stColumn"]'))) lap();
+}).observe(document, { subtree: true, childList: true, attributes: true });
+"""
+STILL = """() => window.answered
+    && document.querySelector('[data-test-script-state="notRunning"]')
+    && !document.querySelector('[data-testid="stProgress"]')
+    && window.painted > window.sent
+    && performance.now() - window.painted > 300
+    && window.painted - window.sent"""
+
+
+@contextmanager
+def served(script: Path | None = None) -> Iterator[tuple[str, int]]:
+    """The address and the process id of the app, or of another Streamlit script."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    start = ["dlcore", "--no-browser", f"--port={port}"]
+    if script:
+        start = ["streamlit", "run", str(script), "--server.headless=true", f"--server.port={port}"]
+    with subprocess.Popen([sys.executable, "-um", *start], stdout=subprocess.PIPE) as server:
+        try:
+            next(line for line in server.stdout if b"URL" in line)
+            yield f"http://127.0.0.1:{port}", server.pid
+        finally:
+            server.kill()
+
+
+@contextmanager
+def browser_page() -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.add_init_script(STOPWATCH)
+        yield page
+
+
+def timed(page: Page, act, *args) -> float:
+    page.evaluate("window.sent = window.answered = undefined")
+    act(*args)
+    return page.wait_for_function(STILL, polling=100).json_value()

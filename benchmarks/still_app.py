@@ -1,0 +1,57 @@
+"""The baseline for the page benchmarks: Explore's elements, with nothing to compute.
+
+It replays pictures and tables from the pickle named by STILL_VIEWS, and loads no solver.
+"""
+
+import os
+import pickle
+from pathlib import Path
+
+import streamlit as st
+
+from dlcore.paths import APP_ROOT
+from dlcore.ui import server
+
+ASSETS = {path.name: path.read_text() for path in (APP_ROOT / "dlcore/ui/assets").iterdir()}
+VIEWS = pickle.loads(Path(os.environ["STILL_VIEWS"]).read_bytes())
+TITLES = ("Explore", "Data", "Graphs", "Check", "Sachs", "Experiments", "Learn")
+
+
+def explore():
+    with st.sidebar:
+        st.container(border=True).markdown("**Sachs data**  \n11 variables, 8 conditions")
+        hidden = st.slider("Hidden causes (h̄)", 0, 10, 1, help="Help.")
+        bound = st.select_slider("Bound on hidden shifts (C_ψ)", range(14), 3, help="Help.")
+        st.select_slider("Price of complexity (λ)", range(14), 5, help="Help.")
+        st.segmented_control("Noise model", ["shift", "equal", "free"], default="shift")
+        st.expander("More settings")
+    verdict, scene, table, caveats = VIEWS[(hidden + bound) % len(VIEWS)]
+    with st.container(horizontal=True):
+        st.title("What causes what?")
+        st.button("Search for a better graph", icon=":material/search:")
+        st.popover("Export", icon=":material/download:")
+    st.markdown(verdict)
+    left, right = st.columns([10, 9], gap="medium")
+    with left:
+        parts = {kind: ASSETS[f"network.{kind}"] for kind in ("html", "css", "js")}
+        data = {"scene": scene, "script": server.vis_address(), "height": 450, "handled": 0}
+        st.components.v2.component("network", **parts)(key="graph", data=data, height=450)
+        first, second, third = st.columns([5, 5, 2])
+        first.slider("Hide edges weaker than", 0.0, 1.0, help="Help.")
+        second.selectbox("Compare with", ["Nothing", "Consensus"])
+        third.button("Tidy")
+    with right.tabs(["Edges", "Ranking", "Hidden causes", "Perturbations"])[0]:
+        st.dataframe(table, hide_index=True, height=455, row_height=30)
+    st.subheader("Bear in mind")
+    st.markdown("\n".join(f"- {caveat}" for caveat in caveats))
+
+
+def main():
+    st.set_page_config("Still", layout="wide", initial_sidebar_state=260)
+    st.logo(ASSETS["logo.svg"])
+    st.html(f"<style>{ASSETS['page.css']}</style>")
+    pages = [st.Page(explore, title=t, url_path=t, icon=":material/hub:") for t in TITLES]
+    st.navigation(pages, position="top").run()
+
+
+app = st.App(main, routes=server.ROUTES)
