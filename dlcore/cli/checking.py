@@ -34,7 +34,6 @@ def deliver(
     fit = analysis.shown(ranking)
     with working() as progress:
         verdict = inference.check(ranking, fit, seed, progress=progress)
-        plan = inference.next_experiments(ranking, progress=progress)
     design = inference.identifiability(fit, options.target)
     notes = [notice.text for notice in verdict.notices]
     document: dict[str, Any] = {
@@ -43,21 +42,21 @@ def deliver(
         "fit_test": asdict(verdict.fit_test) | {"grade": verdict.fit_test.grade},
         "identifiability": asdict(design)
         | {"requirements": [each._asdict() for each in design.requirements]},
-        "advice": inference.advice(plan),
-        "next_experiments": records(plan),
     }
     if not as_json:
         lines = [f"{topic}: {text}" for topic, _, text in verdict.findings]
         needs = [f"{'Met' if met else 'Not met'}: {text}" for met, text in design.requirements]
         print(bullets("Verdict", lines + notes), bullets(design.headline, needs), sep="\n\n")
-        print("\n" + filled(inference.advice(plan)))
+
     with working() as progress:
         for title, table in _tables(analysis, ranking, options, seed, progress):
             document[title.lower().replace(" ", "_")] = records(table)
             if not as_json and len(table):
                 print(f"\n{title}\n{_plain(table)}", flush=True)
-    if as_json:
-        print(json.dumps(document, indent=2, allow_nan=False))
+        plan = inference.next_experiments(ranking, progress=progress)
+    document |= {"advice": inference.advice(plan), "next_experiments": records(plan)}
+    text = json.dumps(document, indent=2, allow_nan=False)
+    print(text if as_json else "\n" + filled(document["advice"]))
 
 
 def _tables(

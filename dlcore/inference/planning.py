@@ -1,7 +1,10 @@
 """Which variable to perturb next, to tell the best graph from its remaining rivals."""
 
 from dataclasses import replace
+from functools import cache, partial
+from itertools import compress
 from math import ceil, floor, log10
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,25 +14,34 @@ from dlcore.errors import InputError
 from dlcore.fitting import Fit
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import polish
-from dlcore.fitting.problem import pack, pose, unpack
-from dlcore.graph import Edge
+from dlcore.fitting.problem import loss_offset, pack, unpack
+from dlcore.graph import Dag, Edge
 from dlcore.inference.effects import doubtful_edges, links
 from dlcore.inference.refitting import at_rest
 from dlcore.model import Model, Settings, require_amount
 from dlcore.parallel import on_all_cores
 from dlcore.progress import Progress, Reporter, silent
-from dlcore.search import Ranking
+from dlcore.search import Knowledge, Ranking
+from dlcore.search.evidence import SPARE_HIDDEN, margins
 from dlcore.search.moves import challenges
 from dlcore.search.space import Point, Space, lowest
-from dlcore.search.support import margins
+from dlcore.search.starts import with_hidden
 from dlcore.study import Study
 
-_RIVALS_AN_EDGE, _POWER = 3, 0.8
+_RIVALS_AN_EDGE, _POWER, _PRECISION = 2, 0.8, 0.1
+# The best fit need not be true, and new rivals appear, so the computed rows are too few.
+_SAFETY = 2
 # Leads are computed at these multiples of a usual condition's rows, and interpolated between.
 _LADDER = np.array([1 / 16, 1, 16])
 _SIZES = np.geomspace(_LADDER[0], _LADDER[-1], 33)
 # In larger graphs a rival is tried only against variables at the edges on which it differs.
 _EXHAUSTIVE_UP_TO = 20
+
+
+class _Contest(NamedTuple):
+    rivals: list[int]
+    lacking: np.ndarray
+    """By rival and by `_SIZES`, how much further in N · score it must fall behind."""
 
 
 def next_experiments(
@@ -40,24 +52,25 @@ def next_experiments(
     The condition is the control with noise added to one variable, of `strength` times its variance
     there. Taking the best fit as true, each rival is refitted to the covariances that this would
     give. `settles` is the expected count of edges, with as many rows as the median condition.
-    `edges` can be settled with 16 times that at most, and `rows` is roughly what they all need for
-    an 80% chance each. With no edge in doubt the table is empty.
+    `edges` get an 80% chance with 16 times that at most, and `rows` is twice what they all need for
+    it. `separation`, from 0 to 1, is the share of the lead still needed that the condition adds,
+    averaged over rivals. With no edge in doubt the table is empty.
     """
     require_amount("strength", strength)
     if not 0 < strength <= 1000:
         raise InputError(f"strength must be above 0 and at most 1,000, not {strength!r}.")
     fit, study = ranking.best, ranking.study
     report = Reporter(progress, "Finding the rivals")
-    doubts = doubtful_edges(ranking, fit)
-    rivals, leads, needed = _rivals(ranking, doubts, report) if doubts else ([], np.zeros(0), {})
     usual, records = max(float(np.median(study.sizes)), 32), []
+    rivals, contests = _contests(ranking, usual, report)
     # One variable's perturbation breaks the equal shifts, so the larger study cannot assume them.
     settings = (
         replace(fit.settings, noise="shift") if fit.settings.noise == "equal" else fit.settings
     )
-    graphs = [rival.adjacency for rival in rivals]
+    hidden, graphs = _spare_hidden(fit), [rival.adjacency for rival in rivals]
     models = [unpack(fit.problem, rival.theta) for rival in rivals]
-    before = _expected_leads(fit.standardized, study.sizes, settings, graphs, models, report)
+    lags = partial(_lags, settings=settings, hidden=hidden, report=report)
+    before = lags(fit.standardized, study.sizes, graphs, models)[0]
     differs = [graph != fit.dag.adjacency for graph in graphs]
 
     def gains(k: int) -> np.ndarray:
@@ -66,18 +79,18 @@ def next_experiments(
         tried = [i for i, d in enumerate(differs) if small or d[k].any() or d[:, k].any()]
         truth, result = with_perturbation(fit.standardized, k, strength), np.zeros((len(graphs), 3))
         starts = [with_perturbation(models[i], k, strength) for i in tried]
-        for rung, rows in enumerate(usual * _LADDER if tried else ()):
-            sizes, chosen = (*study.sizes, round(rows)), [graphs[i] for i in tried]
-            after = _expected_leads(truth, sizes, settings, chosen, starts, report)
+        for rung in (2, 1, 0) if tried else ():
+            sizes = (*study.sizes, round(usual * _LADDER[rung]))
+            after, starts = lags(truth, sizes, [graphs[i] for i in tried], starts)
             result[tried, rung] = after - before[tried]
         return result
 
-    for k, gain in enumerate(on_all_cores(gains, range(len(study.variables) if needed else 0))):
-        records.append((study.variables[k], *_outlook(gain, leads, needed, usual)))
+    for k, gain in enumerate(on_all_cores(gains, range(len(study.variables) if contests else 0))):
+        records.append((study.variables[k], *_outlook(gain, contests, usual)))
         report(len(records) / len(study.variables), "Trying each variable")
-    table = pd.DataFrame(records, columns=["variable", "settles", "edges", "rows", "reach"])
-    table = table.astype({"settles": float, "rows": "Int64"})
-    order = np.lexsort((-table.pop("reach"), -table.settles.round(2)))
+    table = pd.DataFrame(records, columns=["variable", "settles", "edges", "rows", "separation"])
+    table = table.astype({"settles": float, "separation": float, "rows": "Int64"})
+    order = np.argsort(-(table.settles + table.separation).to_numpy(), kind="stable")
     return table.iloc[order].reset_index(drop=True)
 
 
@@ -85,13 +98,18 @@ def advice(plan: pd.DataFrame) -> str:
     """A sentence on the table of `next_experiments`."""
     if plan.empty:
         return "No edge of the best graph is in doubt, so there is no rival to rule out."
-    if (useful := plan[plan.rows.notna()]).empty:
+    if (useful := plan[plan.rows.notna()]).empty and plan.separation.iloc[0] >= 0.1:
+        return (
+            f"Perturb '{plan.variable.iloc[0]}' next: it parts the rival graphs most. It is "
+            "unlikely to settle an edge alone, so perturb its neighbours after it."
+        )
+    if useful.empty:
         return (
             "No single perturbation of this strength is likely to settle an edge. Try a stronger "
             "one, or more rows in the conditions that you have."
         )
-    variable, _, edges, rows = useful.iloc[0]
-    return f"Perturb '{variable}' next. About {rows:,} rows should settle {links(edges)}."
+    variable, edges, rows = useful.iloc[0][["variable", "edges", "rows"]]
+    return f"Perturb '{variable}' next. About {rows:,} rows could settle {links(edges)}."
 
 
 def with_perturbation(model: Model, variable: int, strength: float) -> Model:
@@ -107,12 +125,13 @@ def with_perturbation(model: Model, variable: int, strength: float) -> Model:
     )
 
 
-def _rivals(
-    ranking: Ranking, doubts: dict[Edge, str], report: Reporter
-) -> tuple[list[Point], np.ndarray, dict[Edge, tuple[list[int], float]]]:
-    """The rivals, the best graph's lead over each, and each edge's rivals and margin."""
-    fit: Fit = ranking.best
-    study, index = fit.study, fit.study.variables.index
+def _contests(
+    ranking: Ranking, usual: float, report: Reporter
+) -> tuple[list[Point], dict[Edge, _Contest]]:
+    """The rivals, and for each edge in doubt what it has to win."""
+    fit, study = ranking.best, ranking.study
+    if not (doubts := doubtful_edges(ranking, fit)):
+        return [], {}
     space = Space.of(
         study, replace(fit.settings, penalty=None), ranking.knowledge, report.checkpoint
     )
@@ -120,61 +139,89 @@ def _rivals(
         space.point(tie.dag.adjacency.copy(), tie.optimum.theta, tie.optimum.loss)
         for tie in ranking.ties
     )
-    pool = lowest([*tied, *challenges(space, own)])
+    among = Dag(study.variables, doubts).adjacency
+    pool = lowest([*tied, *challenges(space, own, among, removals=True)])
+    wider = cache(lambda point: with_hidden(space, point.adjacency, _spare_hidden(fit), point))
     misfit = overdispersion(space.problem, own.adjacency, own.theta)
-    link, direction = (misfit * margin for margin in margins(study))
-    chosen: dict[int, int] = {}
-    needed = {}
-    for edge, status in doubts.items():
-        a, b = index(edge[0]), index(edge[1])
-        against = [i for i, point in enumerate(pool) if not point.adjacency[a, b]]
-        if places := [chosen.setdefault(i, len(chosen)) for i in against[:_RIVALS_AN_EDGE]]:
-            needed[edge] = places, direction if status == "direction_open" else link
-    rivals = [pool[i] for i in chosen]
-    # A rival that is ahead now is taken as level: the question is whether more data can part them.
-    leads = np.maximum([study.total_size * (rival.score - own.score) for rival in rivals], 0)
-    return rivals, leads, needed
+    larger = with_perturbation(fit.standardized, 0, 1.0)
+    needed = misfit * np.array(
+        [margins(_population(larger, (*study.sizes, round(n)))) for n in usual * _SIZES]
+    )
+    places: dict[Point, int] = {}
+    contests = {}
+    for edge in doubts:
+        a, b = map(study.variables.index, edge)
+        unlinked = own.adjacency.copy()
+        unlinked[a, b] = False
+        # Once a hidden cause may take its place, the plain loss of the edge is a rival too.
+        rivals = [point for point in pool if not point.adjacency[a, b]][:_RIVALS_AN_EDGE]
+        rivals = lowest([*rivals, space.relaxed(unlinked, own.theta)])
+        leads = [min(r.score - own.score, wider(r).score - wider(own).score) for r in rivals]
+        margin = needed.T[[int(rival.adjacency[b, a]) for rival in rivals]]
+        # A rival far ahead is taken as near: the question is whether new data can part them.
+        lacking = np.minimum(margin - study.total_size * np.array(leads)[:, None], 2 * margin)
+        # An edge may be in doubt for another reason than these. It then needs a margin more.
+        lacking = np.where((lacking <= 0).all(axis=0), margin, lacking)
+        contests[edge] = _Contest([places.setdefault(r, len(places)) for r in rivals], lacking)
+    return list(places), contests
 
 
-def _expected_leads(
+def _spare_hidden(fit: Fit) -> int:
+    """An edge's status also asks whether further hidden causes could stand in for it."""
+    return min(fit.settings.hidden + SPARE_HIDDEN, len(fit.study.variables) - 1)
+
+
+def _population(model: Model, sizes: tuple[int, ...]) -> Study:
+    """A study with the model's exact covariances."""
+    conditions, variables = (tuple(map(str, range(count))) for count in model.held.shape)
+    targets = (tuple(compress(variables, held)) for held in model.held)
+    do = dict(zip(conditions, targets, strict=True))
+    return Study(variables, conditions, sizes, model.covariances(), do)
+
+
+def _lags(
     truth: Model,
     sizes: tuple[int, ...],
-    settings: Settings,
     graphs: list[np.ndarray],
     starts: list[Model],
+    *,
+    settings: Settings,
+    hidden: int,
     report: Reporter,
-) -> np.ndarray:
-    """How far in N · loss each graph would trail on the truth's exact covariances."""
-    variables, conditions = (tuple(map(str, range(count))) for count in truth.held.shape[::-1])
-    do = {
-        e: tuple(np.array(variables)[held]) for e, held in zip(conditions, truth.held, strict=True)
-    }
-    study = Study(variables, conditions, sizes, truth.covariances(), do)
-    problem, losses = pose(study, settings), []
-    for graph, start in zip([truth.effects.T != 0, *graphs], [truth, *starts], strict=True):
-        report.checkpoint()
-        theta = pack(start.rescaled(1 / study.scales))
-        losses.append(polish(problem, graph.copy(), theta, 0.01 / sum(sizes)).loss)
-    return sum(sizes) * (np.array(losses[1:]) - losses[0])
+) -> tuple[np.ndarray, list[Model]]:
+    """How far in N · loss each graph would trail on the truth's exact covariances, and its fit."""
+    study = _population(truth, sizes)
+    space, losses, models = Space.of(study, settings, Knowledge(), report.checkpoint), [], []
+    for graph, start in zip(graphs, starts, strict=True):
+        point = space.point(graph, pack(start.rescaled(1 / study.scales)), np.inf)
+        theta = with_hidden(space, graph, hidden, point).theta
+        optimum = polish(space.problem, graph, theta, _PRECISION / sum(sizes))
+        losses.append(optimum.loss)
+        models.append(unpack(space.problem, optimum.theta).rescaled(study.scales))
+    least = study.weights @ truth.losses(study.covariances) - loss_offset(study)
+    return sum(sizes) * (np.array(losses) - least), models
 
 
 def _outlook(
-    gains: np.ndarray, leads: np.ndarray, needed: dict[Edge, tuple[list[int], float]], usual: float
+    gains: np.ndarray, contests: dict[Edge, _Contest], usual: float
 ) -> tuple[float, tuple[Edge, ...], int | None, float]:
-    """(expected edges settled, edges within reach, their rows, edges settled over all sizes)."""
+    """(expected edges settled, edges within reach, their rows, separation)."""
     logs = np.log(np.maximum(gains, 1e-6))
     curves = np.exp([np.interp(np.log(_SIZES), np.log(_LADDER), each) for each in logs])
     # A likelihood ratio with mean g has a standard deviation of about 2 √g.
-    chances = {
-        edge: ndtr((leads[places, None] + curves[places] - margin) / (2 * np.sqrt(curves[places])))
-        # An edge can be doubted for its resamples alone. A condition that adds nothing is no help.
-        * (curves[places] > 1)
-        for edge, (places, margin) in needed.items()
-    }
-    by_size = np.array([chance.min(axis=0) for chance in chances.values()])
-    within = by_size[:, -1] >= _POWER
-    edges = tuple(edge for edge, reached in zip(needed, within, strict=True) if reached)
-    rows = usual * _SIZES[(by_size[within] >= _POWER).all(axis=0).argmax()]
+    chances = np.array(
+        [
+            ndtr((curves[rivals] - lacking) / (2 * np.sqrt(curves[rivals]))).min(axis=0)
+            for rivals, lacking in contests.values()
+        ]
+    )
+    within = chances[:, -1] >= _POWER
+    edges = tuple(compress(contests, within))
+    rows = _SAFETY * usual * _SIZES[(chances[within] >= _POWER).all(axis=0).argmax()]
     step = 10 ** max(floor(log10(rows)) - 1, 1)
     rounded = step * ceil(rows / step) if edges else None
-    return float(by_size[:, len(_SIZES) // 2].sum()), edges, rounded, float(by_size.sum())
+    middle = len(_SIZES) // 2
+    gained = np.concatenate([curves[rivals, middle] for rivals, _ in contests.values()])
+    lacks = np.concatenate([lacking[:, middle] for _, lacking in contests.values()])
+    shares = np.minimum(gained[lacks > 0] / lacks[lacks > 0], 1)
+    return float(chances[:, middle].sum()), edges, rounded, float(np.mean(shares))

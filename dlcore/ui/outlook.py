@@ -87,18 +87,27 @@ def next_experiment(result: Result) -> None:
         return
     with dimmed(outcome.stale, "plan"):
         st.markdown(f"**{literal(inference.advice(plan))}**")
-        if not (useful := plan[plan.rows.notna()]).empty:
+        if not (useful := plan[plan.rows.notna() | (plan.separation >= 0.01)]).empty:
             shown = {
                 "Perturb": useful.variable,
-                "Rows needed": useful.rows,
-                "Edges that this would settle": useful.edges.map(partial(links, most=6)),
+                "Parts the rivals": useful.separation.round(2),
+                "Rows needed": ["" if pd.isna(n) else f"{n:,}" for n in useful.rows],
+                "Edges that this could settle": useful.edges.map(partial(links, most=6)),
                 "Expected at the usual size": useful.settles,
             }
             expected = st.column_config.NumberColumn(
                 format="%.1f",
                 help="Edges settled by a condition with as many rows as your median one.",
             )
-            table(pd.DataFrame(shown), 7, column_config={"Expected at the usual size": expected})
+            parting = st.column_config.ProgressColumn(
+                min_value=0,
+                max_value=1,
+                format="percent",
+                color="blue",
+                help="How much of the lead still needed a condition of the usual size would add.",
+            )
+            columns = {"Expected at the usual size": expected, "Parts the rivals": parting}
+            table(pd.DataFrame(shown), 7, column_config=columns)
             st.caption(
                 "The perturbation must vary from row to row, as a range of doses does. The rows "
                 "are a rough guide, which takes the best graph as true."

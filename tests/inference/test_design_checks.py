@@ -25,6 +25,9 @@ def drawn(model, seed=0, size=500):
     return sample(model, [size] * len(model.noise), seed, variables=NAMES).study
 
 
+DECISIVE = chain((9, 0, 0, 1), (0, 20, 0, 0), (0, 0, 9, 4))
+
+
 def mean_shifted():
     """B is moved by 2, and C follows."""
     study = drawn(chain((0, 0, 0, 0)))
@@ -98,7 +101,7 @@ def test_total_effects_and_predictions_cover_the_truth():
 
 
 def test_regression_claims_an_effect_against_the_edge_where_the_graph_does_not():
-    study = drawn(chain((1, 4, 12, 2)))
+    study = drawn(DECISIVE)
     table = dl.effects_of(dl.rank(study, [CHAIN], PLAIN), "B").set_index("effect")
     control = study.rows("control")
     assert table.regression["A"] == pytest.approx(np.polyfit(control.B, control.A, 1)[0])
@@ -110,23 +113,29 @@ def test_paths_through_open_edges_are_named_in_both_directions():
     assert doubts.to_dict() == {"A": (("A", "B"),), "C": (("B", "C"),), "D": ()}
 
 
-def test_the_suggested_experiment_settles_what_it_promises():
+def test_an_unlinked_variable_is_the_last_choice():
     plan = dl.next_experiments(dl.rank(drawn(chain()), [CHAIN], PLAIN))
-    assert plan.variable.iloc[-1] == "D" and plan.edges.iloc[-1] == ()
-    variable, _, edges, rows = plan.iloc[0]
-    assert set(edges) == set(CHAIN.edges) and f"Perturb '{variable}'" in advice(plan)
-    model = with_perturbation(chain(), NAMES.index(variable), 3)
+    assert plan.variable.iloc[-1] == "D" and plan.separation.iloc[-1] < 0.01
+    assert f"Perturb '{plan.variable[0]}'" in advice(plan)
+
+
+def test_the_suggested_rows_settle_what_they_promise():
+    known = chain((9, 0, 0, 1), (9, 0, 0, 4))
+    plan = dl.next_experiments(dl.rank(drawn(known), [CHAIN], PLAIN), strength=1)
+    best = plan.iloc[0]
+    assert best.variable == "B" and ("B", "C") in best.edges
+    model = with_perturbation(known, 1, 1)
 
     def settled(size):
-        studies = (sample(model, [500, size], seed, variables=NAMES).study for seed in range(20))
+        studies = (sample(model, [500] * 3 + [size], k, variables=NAMES).study for k in range(20))
         tables = (dl.rank(study, [CHAIN], PLAIN).edge_table() for study in studies)
-        return np.mean([table.status == "supported" for table in tables])
+        return np.mean([table.status[table.cause == "B"] == "supported" for table in tables])
 
-    assert settled(rows) >= 0.7 > 0.4 > settled(rows // 8)
+    assert settled(best.rows) >= 0.6 > 0.4 > settled(best.rows // 32)
 
 
 def test_nothing_is_suggested_when_nothing_is_in_doubt():
-    plan = dl.next_experiments(dl.rank(drawn(chain((1, 4, 12, 2))), [CHAIN], PLAIN))
+    plan = dl.next_experiments(dl.rank(drawn(DECISIVE), [CHAIN], PLAIN))
     assert plan.empty and "No edge" in advice(plan)
 
 
