@@ -14,7 +14,7 @@ from dlcore.inference.planning import with_perturbation
 from dlcore.simulation import sample
 
 STRENGTHS = (1, 4, 16, 64)
-TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 40, 10, 15
+TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 30, 10, 15
 
 
 def tested(design: dl.Design, seed: int, searched: bool) -> tuple[bool, bool]:
