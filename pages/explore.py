@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dlcore.ui import network, panels, results, state
+from dlcore.ui import exporting, network, panels, results, state
 from dlcore.ui.widgets import dimmed, heading, open_tab
 
 DETAILS = {
@@ -19,7 +19,7 @@ actions = heading("What causes what?")
 result, stale = results.current()
 with actions:
     panels.search_again()
-    panels.export(result)
+    exporting.menu(result)
 
 with dimmed(stale):
     panels.verdict(result)

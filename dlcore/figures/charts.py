@@ -1,23 +1,21 @@
-"""Plotly charts of a fit, a ranking and the data."""
+"""Plotly charts of a fit and of the data."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dlcore.figures import palette
-from dlcore.figures.style import axis, category_axis, chart, literal
+from dlcore.figures.style import axis, bars, category_axis, chart, literal
 from dlcore.graph import require_known
 from dlcore.inference.hidden import shift_bounds
-from dlcore.search import TIE
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
     from dlcore.fitting import Fit
-    from dlcore.search import Ranking
     from dlcore.study import Study
 
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
@@ -27,58 +25,23 @@ def loadings_chart(fit: Fit, standardized: bool = True, height: int = 320) -> go
     """How strongly each hidden cause acts on each variable."""
     loadings = fit.standardized_loadings if standardized else fit.loadings
     colours = (palette.HIDDEN, palette.GREEN, palette.AMBER, palette.SKY, palette.GREY)
-    bars = [
-        _bars(f"Hidden cause {name}", loadings.index, loadings[name], colours[k % len(colours)])
+    traces = [
+        bars(f"Hidden cause {name}", loadings.index, loadings[name], colours[k % len(colours)])
         for k, name in enumerate(loadings.columns)
     ]
     title = "Standardized loading (Γ)" if standardized else "Loading (Γ)"
-    return chart(bars, height, xaxis=category_axis(), yaxis=axis(title))
+    return chart(traces, height, xaxis=category_axis(), yaxis=axis(title))
 
 
 def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
     """How far each condition raises the hidden causes' variance, beside the bound."""
     shifts, settings = fit.hidden_shifts, fit.settings
-    traces = [_bars("Added hidden variance", shifts.index, shifts, palette.HIDDEN)]
+    traces = [bars("Added hidden variance", shifts.index, shifts, palette.HIDDEN)]
     name = f"Bound (C<sub>ψ</sub> = {settings.max_hidden_shift:g})"
     for k, bound in enumerate(shift_bounds(fit)):
         traces.append(_level(name, bound) | {"showlegend": k == 0})
     yaxis = axis("Hidden shift (ψ)", rangemode="tozero")
     return chart(traces, height, xaxis=category_axis(), xaxis2=_SPAN, yaxis=yaxis)
-
-
-def gaps_chart(ranking: Ranking, selected: int = 0, most: int = 30, height: int = 320) -> go.Figure:
-    """How far the leading candidates are behind the best. A point's x is its rank, from 1."""
-    gaps = ranking.gaps[:most]
-    ranks = np.arange(1, len(gaps) + 1)
-    groups = (
-        ("Best, or tied with it", gaps <= TIE, {"color": palette.BLUE, "size": 9}),
-        ("Behind", gaps > TIE, {"color": palette.GREY, "size": 9}),
-        (
-            "Shown",
-            ranks == selected + 1,
-            {"color": palette.HIGHLIGHT, "size": 17, "symbol": "circle-open", "line": {"width": 2}},
-        ),
-    )
-    traces = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": name,
-            "x": ranks[chosen].tolist(),
-            "y": gaps[chosen].tolist(),
-            "marker": marker,
-            "hovertemplate": "Rank %{x}: %{y:,.1f} behind<extra></extra>",
-        }
-        for name, chosen, marker in groups
-        if chosen.any()
-    ]
-    return chart(
-        [*traces, _level("Limit of a tie", TIE)],
-        height,
-        xaxis=axis("Rank", tick0=1, dtick=1 + len(gaps) // 12, zeroline=False),
-        xaxis2=_SPAN,
-        yaxis=axis("Gap to the best (N · score)"),
-    )
 
 
 def distribution_chart(study: Study, variable: str, height: int = 320) -> go.Figure:
@@ -143,17 +106,6 @@ def _level(name: str, value: float) -> dict[str, Any]:
     line = {"color": palette.GREY, "dash": "dash", "width": 1.5}
     points = {"xaxis": "x2", "x": [0, 1], "y": [value, value], "hoverinfo": "skip"}
     return {"type": "scatter", "mode": "lines", "name": name, "line": line, **points}
-
-
-def _bars(name: str, labels: Iterable[str], values: Iterable[float], colour: str) -> dict[str, Any]:
-    return {
-        "type": "bar",
-        "name": name,
-        "x": list(map(literal, labels)),
-        "y": list(map(float, values)),
-        "marker": {"color": colour},
-        "hovertemplate": "%{x}: %{y:.3g}<extra></extra>",
-    }
 
 
 def _column(study: Study, condition: str, variable: str) -> np.ndarray:

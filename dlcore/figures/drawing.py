@@ -77,6 +77,10 @@ class Drawing:
         return {node.id: (node.centre.real, node.centre.imag) for node in self.nodes}
 
 
+def line_width(strength: float) -> float:
+    return round(1.5 + 3.6 * min(abs(float(strength)), 1.2), 2)
+
+
 def compose(
     labels: Mapping[str, str],
     lines: Sequence[Line],

@@ -1,23 +1,17 @@
-"""Charts of experiments, and the graph that the Sachs protocol keeps."""
+"""Charts of experiments."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from dlcore.figures import palette
-from dlcore.figures.charts import _bars
-from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose
-from dlcore.figures.graphs import _LOADING, _STATUSES, _named, _width
-from dlcore.figures.hidden import hidden_id
-from dlcore.figures.style import axis, category_axis, chart, literal
+from dlcore.figures.style import axis, bars, category_axis, chart, literal
 
 if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
-    from dlcore.figures.geometry import Positions
 
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross", "x", "star", "hexagon")
 _GAP = 0.025
@@ -86,13 +80,13 @@ def wrong_edges_chart(
     for position, method in enumerate(methods):
         part = summary[summary.method == method]
         labels = [f"{rows:,}" for rows in part.rows]
-        bars = _bars(method, labels, part.wrong_edges.fillna(0), palette.series_colour(position))
+        trace = bars(method, labels, part.wrong_edges.fillna(0), palette.series_colour(position))
         texts = [
             f"{row.wrong_edges:.1f}" if row.answered else "refused" for row in part.itertuples()
         ]
-        bars |= {
+        trace |= {
             "customdata": part.wrong_edges_error.fillna(0).tolist(),
-            "marker": bars["marker"]
+            "marker": trace["marker"]
             | {"pattern": {"shape": "/" * (position >= len(palette.SERIES))}},
             "text": texts,
             "textposition": "outside",
@@ -100,39 +94,12 @@ def wrong_edges_chart(
             "cliponaxis": False,
             "hovertemplate": "%{text}, standard error %{customdata:.1f}",
         }
-        traces.append(bars)
+        traces.append(trace)
     xaxis = category_axis("Rows a condition", categoryarray=[f"{rows:,}" for rows in sizes])
     return chart(traces, height, xaxis=xaxis, yaxis=axis("Wrong edges", rangemode="tozero"))
 
 
 def hidden_direction_chart(sizes: pd.Series, height: int = 380) -> go.Figure:
     """`SachsResult.hidden_direction`."""
-    bars = _bars("Size in the mean hidden direction", sizes.index, sizes, palette.HIDDEN)
-    return chart([bars], height, xaxis=category_axis(), yaxis=axis("Size", range=[0, 1]))
-
-
-def draw_consensus(
-    variables: tuple[str, ...],
-    edges: pd.DataFrame,
-    hidden_targets: Collection[str] = (),
-    positions: Positions | None = None,
-) -> Drawing:
-    """Figure 4, from the kept rows of `SachsResult.table_3`."""
-    hidden = {hidden_id("H"): "H"} if hidden_targets else {}
-    lines = [
-        Line(hidden_id("H"), name, _LOADING, tooltip=f"Hidden cause → {name}")
-        for name in hidden_targets
-    ]
-    legend = []
-    for edge in edges[edges.kept].itertuples():
-        (status, stroke), raises = _STATUSES[edge.status], edge.weight >= 0
-        sign, colour = ("Raises", palette.POSITIVE) if raises else ("Lowers", palette.NEGATIVE)
-        # Even an open direction keeps its arrow, since the protocol votes on directed edges.
-        stroke = replace(stroke, head="arrow")
-        legend += [LegendEntry(sign, Stroke(colour, 4, head="")), LegendEntry(status, stroke)]
-        stroke = replace(stroke, colour=colour, width=_width(edge.standardized))
-        tooltip = f"{edge.cause} → {edge.effect}: weight {edge.weight:.3g} in {edge.folds} winners"
-        lines.append(Line(edge.cause, edge.effect, stroke, tooltip=tooltip))
-    legend.sort(key=lambda entry: entry.text not in ("Raises", "Lowers"))
-    legend += [LegendEntry("Hidden cause", "hidden")] if hidden else []
-    return compose(_named(variables) | hidden, lines, legend, positions, hidden)
+    trace = bars("Size in the mean hidden direction", sizes.index, sizes, palette.HIDDEN)
+    return chart([trace], height, xaxis=category_axis(), yaxis=axis("Size", range=[0, 1]))

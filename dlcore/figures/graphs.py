@@ -1,29 +1,21 @@
-"""Drawings of a result, of any graph, and of one graph against another."""
+"""Drawings of any graph, and of one graph against another."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dlcore.figures import palette
-from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose
+from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, line_width
 from dlcore.figures.geometry import Positions
-from dlcore.figures.hidden import hidden_id, notable_loadings
+from dlcore.figures.hidden import hidden_lines
 from dlcore.graph import Dag, Edge, LinkKind, MixedGraph
 from dlcore.metrics import compare_edges
 
 if TYPE_CHECKING:
     from dlcore.fitting import Fit
-    from dlcore.search import Ranking
 
-_MOST_LOADINGS = 8
-_LOADING = Stroke(palette.HIDDEN, 1.3, opacity=0.7)
-_STATUSES = {
-    "supported": ("Supported", Stroke()),
-    "direction_open": ("Direction open", Stroke(dash="dashed", head="")),
-    "uncertain": ("Uncertain", Stroke(dash="dotted", opacity=0.8)),
-}
 _KINDS: dict[LinkKind, tuple[str, Stroke]] = {
     "->": ("Cause to effect", Stroke()),
     "--": ("Direction open", Stroke(head="")),
@@ -31,77 +23,14 @@ _KINDS: dict[LinkKind, tuple[str, Stroke]] = {
     "o->": ("A cause, a hidden common cause, or both", Stroke(tail="circle")),
     "o-o": ("Either direction, or a hidden common cause", Stroke(head="circle", tail="circle")),
 }
+# Against the truth, against another graph, and the line. Blue is left to mean "raises".
 _VERDICTS = {
-    "right": ("Right", "In both", Stroke(palette.BLUE, 2.6)),
-    "reversed": ("Reversed", "Reversed", Stroke(palette.AMBER, 2.6, "dashed")),
-    "undirected": ("Direction open", "Direction open", Stroke(palette.SKY, 2.6, "dashed", "")),
+    "right": ("Right", "In both", Stroke(palette.GREEN, 2.6)),
+    "undirected": ("Link right", "Link in both", Stroke(palette.SKY, 2.6, "dashed", "")),
+    "reversed": ("Reversed", "Reversed", Stroke(palette.AMBER, 2.6)),
     "extra": ("Extra", "Not in {}", Stroke(palette.VERMILION, 1.6)),
-    "missed": ("Missed", "Only in {}", Stroke(dash="dotted")),
+    "missed": ("Missed", "Only in {}", Stroke(width=1.6, opacity=0.55)),
 }
-
-
-def layout(
-    reference: Dag | MixedGraph | Fit, moved: Positions | None = None
-) -> dict[str, tuple[float, float]]:
-    """Positions that suit this graph, or this fit with its hidden causes, overridden by `moved`.
-
-    Pass them to every drawing of the same variables, and the nodes stay put.
-    """
-    if isinstance(reference, Dag | MixedGraph):
-        drawing = draw_graph(reference)
-    else:
-        hidden, lines = _hidden_causes(reference, 0)
-        lines += [Line(*edge, Stroke()) for edge in reference.dag.edges]
-        drawing = compose(_named(reference.dag.variables) | hidden, lines, (), None)
-    return drawing.positions | dict(moved or {})
-
-
-def draw_ranking(
-    ranking: Ranking,
-    fit: Fit | None = None,
-    positions: Positions | None = None,
-    threshold: float = 0.0,
-    *,
-    weights: bool = False,
-    highlight: Collection[str | Edge] = (),
-) -> Drawing:
-    """The best fit, or another: width by strength, colour by sign and line style by status.
-
-    Edges and loadings below `threshold`, in standardized size, are left out.
-    `weights` writes the standardized weight on each edge.
-    """
-    fit = fit or ranking.best
-    table = ranking.edge_table(fit)
-    edges = [e for e in table.itertuples() if abs(e.standardized) >= threshold]
-    hidden, lines = _hidden_causes(fit, threshold)
-    for edge in edges:
-        status, stroke = _STATUSES[edge.status]
-        pair, arrow = (edge.cause, edge.effect), "→" if stroke.head else "–"
-        colour = palette.POSITIVE if edge.weight >= 0 else palette.NEGATIVE
-        stroke = replace(
-            stroke,
-            colour=palette.HIGHLIGHT if pair in highlight else colour,
-            width=_width(edge.standardized),
-            diamond=bool(edge.imposed),
-        )
-        tooltip = (
-            f"{edge.cause} {arrow} {edge.effect}: weight {edge.weight:.3g}, standardized "
-            f"{edge.standardized:.2f}\n{'Imposed' if edge.imposed else status}. {edge.reason}"
-        )
-        label = f"{edge.standardized:z.2f}".replace("-", "−") if weights else ""
-        lines.append(Line(*pair, stroke, label, tooltip.strip()))
-    statuses = {edge.status for edge in edges}
-    entries = (
-        (any(e.weight >= 0 for e in edges), "Raises", Stroke(palette.POSITIVE, 4, head="")),
-        (any(e.weight < 0 for e in edges), "Lowers", Stroke(palette.NEGATIVE, 4, head="")),
-        *((status in statuses, *entry) for status, entry in _STATUSES.items()),
-        (any(e.imposed for e in edges), "Imposed", Stroke(diamond=True)),
-    )
-    legend = [LegendEntry(text, sample) for present, text, sample in entries if present]
-    legend += [LegendEntry("Hidden cause", "hidden")] if hidden else []
-    legend += [LegendEntry("Wider is stronger", Stroke(width=6, head=""))] if edges else []
-    marked = [name for name in highlight if isinstance(name, str)]
-    return compose(_named(fit.dag.variables) | hidden, lines, legend, positions, hidden, marked)
 
 
 def draw_graph(
@@ -128,7 +57,7 @@ def draw_graph(
             stroke = replace(stroke, colour=palette.HIDDEN)
         if (strength := strengths.get((a, b))) is not None:
             colour = palette.POSITIVE if strength >= 0 else palette.NEGATIVE
-            stroke = replace(stroke, colour=colour, width=_width(strength))
+            stroke = replace(stroke, colour=colour, width=line_width(strength))
             sign = "Raises" if strength >= 0 else "Lowers"
             legend.append(LegendEntry(sign, Stroke(colour, 4, head="")))
         if (a, b) in highlight or (b, a) in highlight:
@@ -146,51 +75,46 @@ def draw_comparison(
     graph: Dag | MixedGraph | Fit,
     reference: Dag,
     positions: Positions | None = None,
-    threshold: float = 0.0,
     *,
     name: str | None = None,
 ) -> Drawing:
     """Right, reversed, extra and missed edges against the truth.
 
     With a `name`, the reference is just another graph, and the legend takes no side.
-    A fit brings its hidden causes, and loses its edges below `threshold` first.
+    A fit brings its hidden causes.
     """
     hidden: dict[str, str] = {}
-    lines: list[Line] = []
+    loadings: list[Line] = []
     if not isinstance(graph, Dag | MixedGraph):
-        hidden, lines = _hidden_causes(graph, threshold)
-        strong = abs(graph.standardized.effects.T) >= threshold
-        graph = Dag.from_adjacency(graph.dag.variables, graph.dag.adjacency & strong)
-    verdicts, legend = compare_edges(graph, reference), []
-    open_links = set(map(frozenset, MixedGraph.of(graph).pairs("--", "o-o")))
-    for verdict, (judged, neutral, stroke) in _VERDICTS.items():
-        text = judged if name is None else neutral.format(name)
-        edges = [(a, b) for a, b, found in verdicts if found == verdict]
-        legend += [LegendEntry(f"{text} ({len(edges)})", stroke)] if edges else []
-        for a, b in edges:
-            drawn = replace(stroke, head="") if frozenset((a, b)) in open_links else stroke
-            lines.append(Line(a, b, drawn, tooltip=f"{a} {'→' if drawn.head else '–'} {b}: {text}"))
+        (hidden, loadings), graph = hidden_lines(graph), graph.dag
+    lines, legend = compared_lines(MixedGraph.of(graph), reference, name)
     legend += [LegendEntry("Hidden cause", "hidden")] if hidden else []
     labels = _named(graph.variables + reference.variables) | hidden
-    return compose(labels, lines, legend, positions, hidden)
+    return compose(labels, loadings + lines, legend, positions, hidden)
+
+
+def compared_lines(
+    graph: MixedGraph, reference: Dag, name: str | None, styled: Sequence[Line] = ()
+) -> tuple[list[Line], list[LegendEntry]]:
+    """A line for each pair that either graph joins. Those in `styled` change only in colour."""
+    own = {frozenset((line.source, line.target)): line for line in styled}
+    open_links = set(map(frozenset, graph.pairs("--", "o-o")))
+    verdicts, lines, legend = compare_edges(graph, reference), [], []
+    for verdict, (judged, neutral, stroke) in _VERDICTS.items():
+        text = judged if name is None else neutral.format(name)
+        text += ", direction open" * (verdict == "undirected")
+        edges = [(a, b) for a, b, found in verdicts if found == verdict]
+        sample = Stroke(stroke.colour, 4, head="") if styled and verdict != "missed" else stroke
+        legend += [LegendEntry(f"{text} ({len(edges)})", sample)] if edges else []
+        for a, b in edges:
+            if line := own.get(frozenset((a, b))):
+                drawn, tooltip = replace(line.stroke, colour=stroke.colour), line.tooltip
+                lines.append(replace(line, stroke=drawn, tooltip=f"{tooltip}\n{text}."))
+                continue
+            drawn = replace(stroke, head="") if frozenset((a, b)) in open_links else stroke
+            lines.append(Line(a, b, drawn, tooltip=f"{a} {'→' if drawn.head else '–'} {b}: {text}"))
+    return lines, legend
 
 
 def _named(variables: tuple[str, ...]) -> dict[str, str]:
     return {name: name for name in variables}
-
-
-def _width(strength: float) -> float:
-    return round(1.5 + 3.6 * min(abs(float(strength)), 1.2), 2)
-
-
-def _hidden_causes(fit: Fit, threshold: float) -> tuple[dict[str, str], list[Line]]:
-    """The labels of the hidden nodes by id, and their lines."""
-    labels, lines = {}, []
-    for name, loadings in notable_loadings(fit).items():
-        for variable, loading in list(loadings.items())[:_MOST_LOADINGS]:
-            if abs(loading) >= threshold:
-                labels[hidden_id(name)] = name
-                stroke = replace(_LOADING, width=_width(loading / 3))
-                tooltip = f"Hidden cause {name} → {variable}: standardized loading {loading:.2f}"
-                lines.append(Line(hidden_id(name), variable, stroke, tooltip=tooltip))
-    return labels, lines

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dlcore.figures import palette
+from dlcore.figures.drawing import Line, Stroke, line_width
 from dlcore.inference.hidden import LEAST_LOADING
 
 if TYPE_CHECKING:
     from dlcore.fitting import Fit
 
-_SHARE = 0.3
+LOADING = Stroke(palette.HIDDEN, 1.3, opacity=0.7)
+_SHARE, _MOST_LOADINGS = 0.3, 8
 
 
 def hidden_id(name: str) -> str:
@@ -32,3 +36,16 @@ def notable_loadings(fit: Fit) -> dict[str, dict[str, float]]:
         if len(notable):
             found[f"H{k}"] = {fit.study.variables[i]: float(loadings[i]) for i in notable}
     return found
+
+
+def hidden_lines(fit: Fit, threshold: float = 0.0) -> tuple[dict[str, str], list[Line]]:
+    """The labels of the hidden nodes by id, and their lines."""
+    labels, lines = {}, []
+    for name, loadings in notable_loadings(fit).items():
+        for variable, loading in list(loadings.items())[:_MOST_LOADINGS]:
+            if abs(loading) >= threshold:
+                labels[hidden_id(name)] = name
+                stroke = replace(LOADING, width=line_width(loading / 3))
+                tooltip = f"Hidden cause {name} → {variable}: standardized loading {loading:.2f}"
+                lines.append(Line(hidden_id(name), variable, stroke, tooltip=tooltip))
+    return labels, lines

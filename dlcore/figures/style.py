@@ -23,6 +23,17 @@ def category_axis(title: str = "", **options: Any) -> dict[str, Any]:
     return axis(title, type="category", **options)
 
 
+def bars(name: str, labels: Iterable[str], values: Iterable[float], colour: str) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "name": name,
+        "x": list(map(literal, labels)),
+        "y": list(map(float, values)),
+        "marker": {"color": colour},
+        "hovertemplate": "%{x}: %{y:.3g}<extra></extra>",
+    }
+
+
 def chart(traces: Iterable[dict[str, Any]], height: int = 320, **layout: Any) -> go.Figure:
     """A figure from plain plotly.js dicts. Text and grid colours are left to the page's theme.
 

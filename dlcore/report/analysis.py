@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 TRUE_GRAPH = "True graph"
 Method = Literal["discover", "algorithm_2"]
-_METHOD_NAMES = {"discover": "Search", "algorithm_2": "Algorithm 2"}
+METHOD_NAMES = {"discover": "Search", "algorithm_2": "Algorithm 2"}
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Analysis:
     def graphs(self) -> dict[Dag, str]:
         """Every distinct graph to rank, over the study's variables, with its name."""
         groups = [(candidate.name, candidate.dags) for candidate in self.candidates]
-        groups += [(_METHOD_NAMES[search.method], search.graphs) for search in self.found]
+        groups += [(METHOD_NAMES[search.method], search.graphs) for search in self.found]
         names: dict[Dag, str] = {}
         for name, dags in groups:
             for k, dag in enumerate(dags):
@@ -186,4 +186,6 @@ class Analysis:
             return figures.draw_ranking(ranking, fit, positions, self.threshold)
         name = None if self.reference.name == TRUE_GRAPH else self.reference.name
         reference = self.reference.dags[0]
-        return figures.draw_comparison(fit, reference, positions, self.threshold, name=name)
+        return figures.draw_ranking(
+            ranking, fit, positions, self.threshold, reference=reference, name=name
+        )

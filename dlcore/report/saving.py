@@ -39,7 +39,7 @@ def analysis_bytes(analysis: Analysis) -> bytes:
     study, output = analysis.study, io.BytesIO()
     arrays = {"covariances.npy": study.covariances}
     arrays |= {f"samples/{e}.npy": rows for e, rows in enumerate(study.samples or ())}
-    index = json.dumps(_index(analysis), default=lambda number: number.item()).encode()
+    index = json.dumps(index_of(analysis), default=lambda number: number.item()).encode()
     _check_size("This analysis", len(index), sum(array.nbytes for array in arrays.values()))
     with zipfile.ZipFile(output, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index, zipfile.ZIP_DEFLATED)
@@ -71,7 +71,7 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
                 f"one reads up to {VERSION}). Upgrade to open it."
             )
         try:
-            return _analysis(index, _study(index["study"], archive))
+            return from_index(index, _study(index["study"], archive))
         except InputError as error:  # the remedy is not the user's, so report it as damage
             raise ValueError(str(error).partition(". ")[0]) from None
 
@@ -88,7 +88,7 @@ def _check_size(subject: str, index: int, total: int) -> None:
             )
 
 
-def _index(analysis: Analysis) -> dict[str, Any]:
+def index_of(analysis: Analysis) -> dict[str, Any]:
     study, source = analysis.study, analysis.source
 
     def candidate(entry: Candidate) -> dict[str, Any]:
@@ -134,7 +134,7 @@ def _index(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _analysis(index: dict[str, Any], study: Study) -> Analysis:
+def from_index(index: dict[str, Any], study: Study) -> Analysis:
     variables = study.variables
 
     def candidate(entry: dict[str, Any]) -> Candidate:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from dlcore.errors import listed
 from dlcore.figures.hidden import notable_loadings
 from dlcore.files.checks import data_warnings
@@ -15,6 +17,14 @@ from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.identification import why_unperturbed
 from dlcore.model import bic_penalty
 from dlcore.search import Ranking
+
+_MOST_NAMED = 2
+_TALLIED = {
+    "supported": "supported",
+    "direction_open": "with an open direction",
+    "uncertain": "uncertain",
+    "imposed": "imposed",
+}
 
 
 class Caveat(NamedTuple):
@@ -34,30 +44,42 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
         edges = counted(len(ranking.best.dag.edges), "edge")
         return f"The best graph so far{named} has {edges}; the search has not finished."
     subject = f"The best of {count:,} graphs{named}" if count > 1 else f"The only graph{named}"
-    table = ranking.edge_table()
-    statuses = Counter(table.status[~table.imposed.astype(bool)])
-    parts = [
-        f"{number:,} {words}"
-        for number, words in (
-            (statuses["supported"], "supported"),
-            (statuses["direction_open"], "with an open direction"),
-            (statuses["uncertain"], "uncertain"),
-            (int(table.imposed.sum()), "imposed"),
-        )
-        if number
-    ]
-    edges = "no edge"
-    if parts:
-        shares = _joined(parts) if len(parts) > 1 else parts[0].partition(" ")[2]
-        edges = f"{counted(len(table), 'edge')}, {'all ' * (len(parts) == 1 < len(table))}{shares}"
-    hidden = list(notable_loadings(ranking.best).values())
-    if not hidden:
-        return f"{subject} has {edges}."
+    table, best = ranking.edge_table(), ranking.best
+    claim = "has no edge" if table.empty else f"{_claim(table, best)} ({_tally(table)})"
+    hidden = list(notable_loadings(best).values())
+    # One condition cannot tell a hidden cause from edges.
+    if not hidden or len(ranking.study.conditions) == 1:
+        return f"{subject} {claim}."
     if len(hidden) > 1:
-        return f"{subject} has {edges}, beside {len(hidden)} hidden causes."
+        return f"{subject} {claim}, beside {len(hidden)} hidden causes."
     touched = list(hidden[0])
-    mainly = _joined(touched) if len(touched) <= 4 else f"{len(touched)} variables"
-    return f"{subject} has {edges}; a hidden cause acts mainly on {mainly}."
+    mainly = (
+        f"mainly on {_joined(touched)}" if len(touched) <= 3 else f"on {len(touched)} variables"
+    )
+    return f"{subject} {claim}; a hidden cause acts {mainly}."
+
+
+def _claim(table: pd.DataFrame, fit: Fit) -> str:
+    """The strongest edges that the data support."""
+    found = table[(table.status == "supported") & ~table.imposed]
+    if found.empty:
+        return "does not settle what causes what"
+    strongest = found.sort_values("standardized", key=abs, ascending=False).head(_MOST_NAMED)
+    clauses = [
+        f"{e.cause} {'raises' if e.weight >= 0 else 'lowers'} {e.effect}"
+        for e in strongest.itertuples()
+    ]
+    verb = "suggests" if _misfits(fit) else "says"
+    return f"{verb} {'above all ' * (len(found) > _MOST_NAMED)}that {_joined(clauses)}"
+
+
+def _tally(table: pd.DataFrame) -> str:
+    statuses = Counter(table.status.where(~table.imposed, "imposed"))
+    parts = [(statuses[key], words) for key, words in _TALLIED.items() if statuses[key]]
+    edges = counted(len(table), "edge")
+    if len(parts) == 1:
+        return f"{edges}, {'all ' * (len(table) > 1)}{parts[0][1]}"
+    return f"{edges}: " + ", ".join(f"{number:,} {words}" for number, words in parts)
 
 
 def caveats(ranking: Ranking, fit: Fit | None = None, data: bool = True) -> list[Caveat]:
@@ -88,6 +110,11 @@ def settings_in_words(ranking: Ranking) -> list[tuple[str, str, str]]:
 
 def status_in_words(status: str, imposed: bool) -> str:
     return "imposed" if imposed else status.replace("_", " ")
+
+
+def edge_in_words(cause: str, effect: str, status: str, imposed: bool = False) -> str:
+    """With no arrow where the direction is open."""
+    return f"{cause} {'–' if status == 'direction_open' and not imposed else '→'} {effect}"
 
 
 def rank_in_words(row: Any) -> str:
@@ -127,9 +154,13 @@ def _of_search(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
         )
 
 
+def _misfits(fit: Fit) -> bool:
+    return overdispersion(fit.problem, fit.dag.adjacency, fit.optimum.theta) > 1
+
+
 def _of_model(fit: Fit) -> Iterator[Caveat]:
     """The verdicts of `check` that need no simulation, and so can follow a slider."""
-    if overdispersion(fit.problem, fit.dag.adjacency, fit.optimum.theta) > 1:
+    if _misfits(fit):
         yield Caveat("misfit", f"The model fits badly. {CONSEQUENCES}")
     if len(fit.study.conditions) > 1 and (reason := why_unperturbed(fit)):
         yield Caveat("unperturbed", reason)

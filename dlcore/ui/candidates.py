@@ -8,13 +8,12 @@ import streamlit as st
 from dlcore.files.names import counted
 from dlcore.graph import Dag, class_size
 from dlcore.report import Candidate
+from dlcore.report.analysis import METHOD_NAMES
 from dlcore.ui import editor, results, state
 from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import attempt, bound, literal, refusal
-
-_METHODS = {"discover": "Search", "algorithm_2": "Algorithm 2"}
 
 
 def show() -> None:
@@ -52,7 +51,7 @@ def _entries(result: Result | None) -> None:
     for search in analysis.found:
         with row():
             best = describe(
-                _METHODS[search.method], search.graphs, ", cancelled" * (not search.complete)
+                METHOD_NAMES[search.method], search.graphs, ", cancelled" * (not search.complete)
             )
             _buttons(f"found {search.method}", best, partial(state.remove_search, search.method))
     for candidate in analysis.candidates:
@@ -96,8 +95,12 @@ def _searches() -> None:
             "Runs GES on the pooled data and scores its equivalence class. Strong hidden causes "
             "mislead it."
         )
-        st.checkbox("Then delete edges while the score improves", key="prune")
-        st.number_input("Then drop edges weaker than", 0.0, step=0.05, key="weakest")
+        st.checkbox(
+            "Then delete edges while the score improves", key="prune", persist_state="session"
+        )
+        st.number_input(
+            "Then drop edges weaker than", 0.0, step=0.05, key="weakest", persist_state="session"
+        )
         st.button("Run Algorithm 2", on_click=_algorithm_2)
 
 

@@ -12,7 +12,7 @@ from dlcore.files.names import counted
 from dlcore.files.writing import table_csv
 from dlcore.fitting import Fit
 from dlcore.inference.dials import TITLES
-from dlcore.report.words import status_in_words
+from dlcore.report.words import edge_in_words, status_in_words
 from dlcore.ui.cache import cached
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
@@ -51,9 +51,7 @@ def edges(result: Result) -> None:
         st.caption("The graph has no edge.")
         return
     shown = {
-        "Edge": [
-            f"{e.cause} {'–' if e.status == 'direction_open' else '→'} {e.effect}" for e in rows
-        ],
+        "Edge": [edge_in_words(e.cause, e.effect, e.status, e.imposed) for e in rows],
         "Weight": result.edges.weight,
         "95% interval": [f"{e.low:.3g} to {e.high:.3g}" for e in rows],
         "Status": [status_in_words(e.status, e.imposed) for e in rows],
@@ -134,6 +132,8 @@ def perturbations(result: Result) -> None:
         [None, *result.fit.study.variables],
         format_func=lambda name: "the whole graph" if name is None else f"the causes of {name}",
         width=320,
+        key="identified",
+        persist_state="session",
     )
     answer = cached(inference.identifiability, result.fit, target)
     if target is not None:

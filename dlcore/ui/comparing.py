@@ -35,6 +35,10 @@ def show() -> None:
             found.adjustment_distance,
             help="The causal effects that the first graph gets wrong, if the second is true.",
         )
+        st.caption(
+            "These take each graph as drawn. Compare with, on Explore, also shows which "
+            "directions the data leave open."
+        )
     with left:
         pair = graphs[first], graphs[second]
         picture = cached(figures.draw_comparison, *pair, state.positions(), name=second)

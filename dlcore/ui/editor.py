@@ -165,7 +165,11 @@ def _keep(current: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         formats = files.GRAPH_FORMATS
         chosen = st.selectbox(
-            "File format", formats, format_func=lambda key: formats[key].title, key="editor format"
+            "File format",
+            formats,
+            format_func=lambda key: formats[key].title,
+            key="editor format",
+            persist_state="session",
         )
         try:
             text = cached(files.graph_text, current.dag, chosen)

@@ -11,7 +11,7 @@ from dlcore.errors import InputError
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS
 from dlcore.files.writing import table_csv
 from dlcore.simulation import Design, Distribution, Shifts, Strength
-from dlcore.ui import tasks, trials
+from dlcore.ui import findings, tasks, trials
 from dlcore.ui.cache import cached
 from dlcore.ui.widgets import chart, dimmed, download, show_error
 
@@ -50,7 +50,7 @@ def _figure(plan: Any, name: str) -> None:
             "Methods",
             [ALGORITHM_2, DIRECT_SEARCH],
             selection_mode="multi",
-            default=[ALGORITHM_2],
+            default=[ALGORITHM_2, DIRECT_SEARCH],
             key=f"{name} methods",
             help="The paper's Algorithm 2 scores only the graphs that GES finds in the pooled "
             "data. The direct search, which this app uses elsewhere, searches all graphs.",
@@ -78,7 +78,7 @@ def _strength(name: str, default: Strength) -> Any:
 
 def rivals() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        direct = st.toggle("Add the direct search", key="table 2 direct", **_KEPT)
+        direct = st.toggle("With the direct search", True, key="table 2 direct", **_KEPT)
         options = trials.run_options("table 2")
     methods = experiments.table_2().methods + (DIRECT_SEARCH,) * direct
     trials.show(experiments.table_2(methods, **options), trials.draw_means)
@@ -171,7 +171,7 @@ def risk() -> None:
         return
     with dimmed(outcome.stale, "risk"):
         last = curves.iloc[-1].sort_values()
-        st.container(key="verdict").markdown(
+        findings.say(
             f"Under the strongest perturbations the safest model is “{last.index[0]}”, with a risk "
             f"of {last.iloc[0]:.3f}. The next has {last.iloc[1]:.3f}."
         )

@@ -13,7 +13,7 @@ from typing import Any
 from dlcore.errors import InputError
 from dlcore.model import Settings, require_amount
 from dlcore.report import Analysis, SachsSource, SimulatedSource
-from dlcore.report.saving import _analysis, _index
+from dlcore.report.saving import from_index, index_of
 from dlcore.simulation import Design
 from dlcore.ui.examples import example
 from dlcore.ui.state import penalty_at, penalty_multiple
@@ -71,7 +71,7 @@ def _readable(analysis: Analysis) -> dict[str, Any]:
 
 
 def _packable(analysis: Analysis) -> dict[str, Any]:
-    index = _index(analysis)
+    index = index_of(analysis)
     return {name: index[name] for name in _PACKED} | {"do": index["study"]["do"]}
 
 
@@ -81,7 +81,7 @@ def _unpacked(start: Analysis, packed: str) -> Analysis:
         text = stream.decompress(base64.urlsafe_b64decode(packed + "=="), _MAX_UNPACKED)
         saved = json.loads(text)
         study = start.study.with_do(saved["do"]) if "do" in saved else start.study
-        return _analysis(_index(start) | {k: saved[k] for k in _PACKED if k in saved}, study)
+        return from_index(index_of(start) | {k: saved[k] for k in _PACKED if k in saved}, study)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error):
         raise InputError("Its graphs are damaged or cut short. Copy the whole link.") from None
 

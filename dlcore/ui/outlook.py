@@ -26,6 +26,8 @@ def what_if(result: Result) -> None:
             study.variables,
             index=int(abs(fit.standardized.effects).sum(axis=0).argmax()),
             width=200,
+            key="set variable",
+            persist_state="session",
             label_visibility="collapsed",
         )
         j = study.variables.index(cause)

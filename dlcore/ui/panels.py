@@ -1,51 +1,64 @@
 """The parts of a result, as Explore shows them."""
 
-from collections.abc import Callable
+from collections import Counter
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from dlcore import figures, report
+from dlcore.files.names import counted
 from dlcore.graph import Dag
-from dlcore.metrics import compare_edges
-from dlcore.report import Candidate
-from dlcore.ui import link, results, shell, sidebar, state
+from dlcore.report import Analysis, Candidate
+from dlcore.report.analysis import TRUE_GRAPH
+from dlcore.ui import findings, shell, state
 from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.results import Result
-from dlcore.ui.widgets import bound, chart, download, literal, table
+from dlcore.ui.widgets import bound, chart, literal, table
 
 _MOST_RANKS = 500
 _NOTHING = ""
 _GRAVE = ("cancelled", "not_converged", "degenerate", "one_condition", "unperturbed")
-_STATUS_HELP = (
-    "Supported: the data favour this edge and its direction. Direction open: the two are linked, "
-    "but the reverse fits about as well. Uncertain: the link itself is in doubt."
-)
 
 
 def verdict(result: Result) -> None:
-    """One sentence, and beside it whatever undermines it."""
-    box = st.container(gap="small")
-    line = box.container(key="verdict", horizontal=True, vertical_alignment="center", wrap=False)
-    if position := result.position:
-        row = result.ranks.iloc[position]
-        standing = "tied with the best" if row.tied else f"{row.gap:,.1f} behind the best"
-        line.markdown(
-            f"Rank {position + 1:,} is on show ({literal(row.graph)}). It is {standing}.",
-            width="stretch",
-        )
-        line.button("Show the best", on_click=partial(state.change, selected=None))
-    else:
-        line.markdown(literal(result.verdict), width="stretch")
-    if any(caveat.kind == "misfit" for caveat in result.caveats):
-        line.page_link(
-            shell.page("check"), label=":red[The model fits badly]", icon=":material/error:"
-        )
-    for caveat in result.caveats:
-        if caveat.kind in _GRAVE:
-            box.warning(literal(caveat), icon=":material/warning:")
+    """One sentence, and beside it whatever bears it out or undermines it."""
+    with st.container(gap="small"):
+        if position := result.position:
+            row = result.ranks.iloc[position]
+            standing = "tied with the best" if row.tied else f"{row.gap:,.1f} behind the best"
+            line = findings.say(
+                f"Rank {position + 1:,} is on show ({row.graph}). It is {standing}."
+            )
+            line.button("Show the best", on_click=partial(state.change, selected=None))
+        else:
+            line = findings.say(result.verdict)
+        flags = line.container(width="content", gap=None, horizontal_alignment="right")
+        analysis = state.analysis()
+        if (truth := _reference(analysis)) and truth.name == TRUE_GRAPH:
+            flags.markdown(cached(_against_truth, result.edges, analysis.threshold, truth.dags[0]))
+        if any(caveat.kind == "misfit" for caveat in result.caveats):
+            flags.page_link(
+                shell.page("check"), label=":red[The model fits badly]", icon=":material/error:"
+            )
+        for caveat in result.caveats:
+            if caveat.kind in _GRAVE:
+                st.warning(literal(caveat), icon=":material/warning:")
+
+
+def _reference(analysis: Analysis) -> Candidate | None:
+    return analysis.reference if analysis.compare else None
+
+
+def _against_truth(edges: pd.DataFrame, threshold: float, truth: Dag) -> str:
+    counts = Counter(findings.edge_rows(edges, threshold, truth).Compared)
+    right, total = counts["same"], len(truth.edges)
+    kinds = {"open": counts["same link"], "reversed": counts["reversed"], "extra": counts["extra"]}
+    kinds["missed"] = total - right - kinds["open"] - kinds["reversed"]
+    rest = ", ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
+    badge = f":{'gray' if rest else 'green'}-badge[{right} of {counted(total, 'true edge')} right]"
+    return badge + f"  \n:small[{rest}]" * bool(rest)
 
 
 def display_controls() -> None:
@@ -92,37 +105,16 @@ def display_controls() -> None:
 
 def edges(result: Result) -> None:
     analysis = state.analysis()
-    reference = analysis.reference.dags[0] if analysis.compare and analysis.reference else None
-    shown = cached(_edge_rows, result.edges, analysis.threshold, reference)
-    number = st.column_config.NumberColumn
-    columns = {
-        "Weight": number(
-            format="%.3g", help="The change in the effect for one unit more of the cause."
-        ),
-        "Standardized": number(format="%.2f", help="The same, in standard deviations of both."),
-        "Status": st.column_config.TextColumn(help=_STATUS_HELP),
-    }
-    table(shown, 14, column_config=columns, key="edges")
+    reference = _reference(analysis)
+    shown = cached(
+        findings.edge_rows, result.edges, analysis.threshold, reference and reference.dags[0]
+    )
+    if result.edges.empty:
+        st.caption("This graph has no edge. A lower price of complexity (λ) may let some in.")
+    else:
+        findings.edge_table(shown, 14)
     if hidden := len(result.edges) - len(shown):
         st.caption(f"The threshold hides {hidden} of {len(result.edges)} edges.")
-
-
-def _edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> pd.DataFrame:
-    kept = edges[edges.standardized.abs() >= threshold]
-    rows = list(kept.itertuples())
-    shown = {
-        "Edge": [
-            f"{e.cause} {'–' if e.status == 'direction_open' else '→'} {e.effect}" for e in rows
-        ],
-        "Weight": kept.weight.to_numpy(),
-        "Standardized": kept.standardized.to_numpy(),
-        "Status": ["imposed" if e.imposed else e.status.replace("_", " ") for e in rows],
-    }
-    if reference is not None:
-        pairs = [(e.cause, e.effect) for e in rows]
-        found = {(a, b): v for a, b, v in compare_edges(Dag(reference.variables, pairs), reference)}
-        shown["Compared"] = [found[pair].replace("right", "same") for pair in pairs]
-    return pd.DataFrame(shown)
 
 
 def ranking(result: Result) -> None:
@@ -183,10 +175,7 @@ def notes(result: Result) -> None:
             f"**{literal(name)}: {literal(value)}.** {literal(why)}" for name, value, why in reasons
         ],
     }
-    filled = {title: lines for title, lines in sections.items() if lines}
-    for column, (title, lines) in zip(st.columns(len(filled) or 1), filled.items(), strict=False):
-        column.subheader(title, anchor=False)
-        column.markdown("\n".join(f"- {line}" for line in lines))
+    findings.notes(sections)
 
 
 def search_again() -> None:
@@ -205,37 +194,3 @@ def search_again() -> None:
         "under these dials.",
         on_click=partial(state.search, settings=analysis.settings),
     )
-
-
-def export(result: Result) -> None:
-    menu = st.popover("Export", icon=":material/download:", key="export", on_change="rerun")
-    if not menu.open:
-        return
-    analysis, ranks = results.on_screen(result), result.ranking
-    picture = results.drawing(result)
-    groups: dict[str, list[tuple[str, str, Callable[[], bytes | str]]]] = {
-        "To read": [("Report (HTML)", "report.html", lambda: report.html_report(analysis, ranks))],
-        "The graph": [
-            ("SVG", "graph.svg", lambda: figures.graph_svg(picture)),
-            ("PNG", "graph.png", lambda: figures.graph_png(picture)),
-        ],
-        "Tables": [
-            ("Edges (CSV)", "edges.csv", lambda: report.edges_csv(analysis, ranks)),
-            ("Loadings (CSV)", "loadings.csv", lambda: report.loadings_csv(analysis, ranks)),
-            ("All (xlsx)", "results.xlsx", lambda: report.results_xlsx(analysis, ranks)),
-        ],
-    }
-    with menu, st.container(width=480):
-        for title, files in groups.items():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.caption(title, width=70)
-                for file in files:
-                    download(*file, icon=None)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("To go on", width=70)
-            sidebar.save_button("Save the analysis")
-        if cached(link.query_of, state.analysis())[1]:
-            st.caption("The link in the address bar reproduces this analysis too.")
-        code = st.expander("Copy as Python", key="python", on_change="rerun")
-        if code.open:
-            code.code(cached(report.python_script, analysis, ranks), height=170)

@@ -66,7 +66,13 @@ def scatter(analysis: Analysis) -> None:
     a, b, c = st.columns([1, 1, 2])
     x = a.selectbox("Across", study.variables, key="across", persist_state="session")
     y = b.selectbox("Up", study.variables, index=1, key="up", persist_state="session")
-    shown = c.multiselect("Only these conditions", study.conditions, placeholder="All")
+    shown = c.multiselect(
+        "Only these conditions",
+        study.conditions,
+        placeholder="All",
+        key="scattered",
+        persist_state="session",
+    )
     chart(cached(figures.scatter_chart, study, x, y, shown, height=430), "scatter")
 
 

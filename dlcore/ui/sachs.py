@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -13,19 +14,20 @@ from dlcore.experiments import SACHS_SETTINGS, SachsResult, published, sachs_pro
 from dlcore.experiments.sachs import Scale, sachs_candidates
 from dlcore.files.writing import table_csv
 from dlcore.graph import Dag
-from dlcore.inference import goodness_of_fit
+from dlcore.inference.goodness import CONSEQUENCES
 from dlcore.model import Settings
 from dlcore.progress import Progress
+from dlcore.report.words import edge_in_words
 from dlcore.search import Ranking, discover
 from dlcore.study import Study
-from dlcore.ui import network, panels, tasks
+from dlcore.ui import findings, network, tasks
 from dlcore.ui.cache import cached
 from dlcore.ui.widgets import chart, dimmed, download, literal, table
 
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 _CONTROL, *_PERTURBED = SACHS_REAGENTS
 _PAPER = Dag(SACHS_VARIABLES, published.TABLE_3)
-_HEIGHT = 400
+_HEIGHT = 460
 _MARKS = {"same": "✓ same", "reversed": "↔ reversed"}
 
 
@@ -80,8 +82,15 @@ def _protocol(study: Study, settings: Settings) -> tuple[SachsResult | None, boo
     return None if outcome.error else outcome.value, outcome.stale
 
 
-def _say(text: str) -> None:
-    st.container(key="verdict").markdown(literal(text))
+def prepare() -> None:
+    """Run the paper's protocol before anybody asks for it."""
+    tasks.precompute(partial(sachs_protocol, sachs_study(), SACHS_SETTINGS))
+
+
+def _say(text: str, misfit: bool = False) -> None:
+    line = findings.say(text)
+    if misfit:
+        line.badge("The model fits badly", icon=":material/error:", color="red")
 
 
 def _graph(drawing: "figures.Drawing", key: str) -> None:
@@ -97,9 +106,9 @@ def paper_graph(study: Study, settings: Settings) -> None:
     result, stale = _protocol(study, settings)
     if result is None:
         return
-    gravest, *others = result.caveats() or [""]
+    misfit = any(fold.misfit > 1 for fold in result.folds)
     with dimmed(stale):
-        _say(f"{result.verdict()} {gravest}")
+        _say(result.verdict(), misfit)
         left, right = st.columns(2, gap="medium")
         with left:
             _graph(cached(_figure_4, result, _moved()), "figure-4")
@@ -110,23 +119,36 @@ def paper_graph(study: Study, settings: Settings) -> None:
                 "Published": number(help="The paper's Table 3."),
                 "Winners": st.column_config.TextColumn(help="How many of them hold the edge."),
                 "Status": st.column_config.TextColumn(
-                    help=f"Its status in at least {result.needed} winners. {panels._STATUS_HELP}"
+                    help=f"Its status in at least {result.needed} winners. {findings.STATUS_HELP}"
                 ),
             }
-            table(cached(SachsResult.readable, result), 12, column_config=columns, placeholder="")
-        st.markdown(literal(" ".join(others)))
-        st.caption(
-            f"The paper's Figure 4 and Table 3. Each of the {len(result.folds)} perturbed "
-            f"conditions is left out in turn, and {len(sachs_candidates())} graphs are ranked on "
-            "the rest: all that are equivalent to the Reconstructed network or to Mooij and "
-            f"Heskes's. An edge is kept if {result.needed} of the winners hold it."
+            table(cached(_table_3, result), 14, column_config=columns, placeholder="")
+        # Check measures the misfit, and a second measure here would only confuse.
+        caveats = [f"The model fits badly. {CONSEQUENCES}"] * misfit
+        caveats += [text for text in result.caveats() if "badly" not in text]
+        method = (
+            "This is the paper's Figure 4 and Table 3.",
+            f"Each of the {len(result.folds)} perturbed conditions is left out in turn, and "
+            f"{len(sachs_candidates())} graphs are ranked on the rest: all that are equivalent to "
+            "the Reconstructed network or to Mooij and Heskes's.",
+            f"An edge is kept if {result.needed} of the winners hold it.",
         )
+        findings.notes({"Bear in mind": map(literal, caveats), "How it is found": method})
         download("Table 3 (CSV)", "sachs-table-3.csv", lambda: table_csv(result.table_3()))
 
 
-def _figure_4(result: SachsResult, positions: "figures.Positions") -> "figures.Drawing":
+def _table_3(result: SachsResult) -> pd.DataFrame:
+    rows = result.table_3()
+    return result.readable().assign(
+        Edge=list(map(edge_in_words, rows.cause, rows.effect, rows.status))
+    )
+
+
+def _figure_4(
+    result: SachsResult, positions: "figures.Positions", **comparison: Any
+) -> "figures.Drawing":
     return figures.draw_consensus(
-        result.study.variables, result.table_3(), result.hidden_targets, positions
+        result.study.variables, result.table_3(), result.hidden_targets, positions, **comparison
     )
 
 
@@ -139,10 +161,10 @@ def hidden_cause(study: Study, settings: Settings) -> None:
         return
     with dimmed(stale):
         sizes, targets = result.hidden_direction, list(result.hidden_targets)
-        named = ", ".join(f"{name} {sizes[name]:.2f}" for name in targets)
-        rest = f", and at most {sizes.drop(targets).max():.3f} elsewhere" * (len(targets) < 11)
+        named = ", ".join(f"{name} ({sizes[name]:.2f})" for name in targets)
+        rest = f", and by at most {sizes.drop(targets).max():.3f} elsewhere" * (len(targets) < 11)
         _say(
-            f"The hidden direction: {named or 'none'}{rest}. The paper reports above 0.5 on "
+            f"What is hidden acts on {named or 'nothing'}{rest}. The paper reports above 0.5 on "
             "PKC, p38 and JNK, and below 0.015 elsewhere."
         )
         chart(cached(figures.hidden_direction_chart, sizes), "hidden direction")
@@ -162,7 +184,12 @@ def literature(study: Study, settings: Settings) -> None:
         rows = cached(SachsResult.table_4, result)
         marks = rows.drop(columns=["cause", "effect"])
         backed = int((marks == "same").any(axis=1).sum())
-        _say(f"Of {len(rows)} kept edges, {backed} point the same way in a published network.")
+        is_open = rows.merge(result.table_3(), how="left").status == "direction_open"
+        doubt = f" The data leave {is_open.sum()} of the directions open (marked ?)."
+        _say(
+            f"Of {len(rows)} kept edges, {backed} point the same way in a published network."
+            + doubt * bool(is_open.any())
+        )
         left, right = st.columns([4, 5], gap="medium")
         with left:
             name = st.selectbox(
@@ -174,14 +201,12 @@ def literature(study: Study, settings: Settings) -> None:
                 format_func="Compared with: {}".format,
                 **_KEPT,
             )
-            drawing = cached(
-                figures.draw_comparison, result.graph, networks[name], _moved(), name=name
-            )
-            network.graph(drawing, "literature", _HEIGHT - 30, on_move=_moved().update)
+            drawing = cached(_figure_4, result, _moved(), reference=networks[name], name=name)
+            network.graph(drawing, "literature", _HEIGHT - 55, on_move=_moved().update)
         with right:
             shown = marks.replace(_MARKS)
-            shown.insert(0, "Edge", rows.cause + " → " + rows.effect)
-            table(shown, 13)
+            shown.insert(0, "Edge", rows.cause + " → " + rows.effect + np.where(is_open, " ?", ""))
+            table(shown, 14)
         st.caption(
             "The paper's Table 4. Consensus is the accepted pathway, and Reconstructed the network "
             "that Sachs et al. found. Every candidate takes its links from that one or from Mooij "
@@ -191,41 +216,34 @@ def literature(study: Study, settings: Settings) -> None:
 
 
 def direct_search(study: Study, settings: Settings) -> None:
-    automatic = st.session_state.get("protocol automatic", False)
+    automatic = st.toggle(
+        "Let the search choose h̄, C_ψ and the noise model from the data",
+        key="protocol automatic",
+        help="Either way it uses all chosen conditions at once, and no published network.",
+        **_KEPT,
+    )
     chosen = None if automatic else replace(settings, complexity=Settings.complexity)
     outcome = tasks.background("Searching the Sachs data", partial(_searched, study, chosen))
     if outcome.value is not None:
         ranking, edges, verdict, caveats = outcome.value
         with dimmed(outcome.stale):
-            _say(verdict)
+            _say(verdict, any(caveat.kind == "misfit" for caveat in caveats))
             left, right = st.columns(2, gap="medium")
             with left:
                 _graph(cached(figures.draw_ranking, ranking, None, _moved()), "searched")
             with right:
-                table(cached(panels._edge_rows, edges, 0.0, None), 12, column_config=_EDGE_COLUMNS)
-            st.markdown("\n".join(f"- {literal(note)}" for note in caveats))
+                findings.edge_table(cached(findings.edge_rows, edges, 0.0, None), 14)
+            reasons = map(literal, ranking.reasons.values())
+            findings.notes({"Bear in mind": map(literal, caveats), "Why these settings": reasons})
             download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
-    st.toggle(
-        "Let the search choose h̄, C_ψ and the noise model from the data",
-        key="protocol automatic",
-        **_KEPT,
-    )
-    st.caption("The search uses all chosen conditions at once, and no published network.")
-
-
-_EDGE_COLUMNS = {
-    "Weight": st.column_config.NumberColumn(format="%.3g"),
-    "Standardized": st.column_config.NumberColumn(format="%.2f"),
-}
 
 
 def _searched(
     study: Study, settings: Settings | None, progress: Progress
-) -> tuple[Ranking, pd.DataFrame, str, list[str]]:
+) -> tuple[Ranking, pd.DataFrame, str, list[report.Caveat]]:
     ranking = discover(study, settings, progress=progress)
-    notes = [str(goodness_of_fit(ranking.best)), *ranking.reasons.values()]
-    notes += [caveat.text for caveat in report.caveats(ranking, data=False)]
-    return ranking, ranking.edge_table(), report.verdict(ranking), notes
+    caveats = report.caveats(ranking, data=False)
+    return ranking, ranking.edge_table(), report.verdict(ranking), caveats
 
 
 def data(study: Study, settings: Settings) -> None:

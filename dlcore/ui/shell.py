@@ -77,6 +77,9 @@ def prepare() -> None:
         cached(figures.network_json, cached(Analysis.drawing, analysis, result.ranking))
     search.warm_up()
     _PREPARED.set()
+    from dlcore.ui import sachs  # not needed for the opening result
+
+    sachs.prepare()
 
 
 def _status(entry: Entry) -> None:

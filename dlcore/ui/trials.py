@@ -14,7 +14,7 @@ from dlcore.experiments.plans import ROWS_PER_T
 from dlcore.files.writing import table_csv
 from dlcore.model import Noise
 from dlcore.progress import Progress
-from dlcore.ui import tasks
+from dlcore.ui import findings, tasks
 from dlcore.ui.cache import CACHE, MISSING, cached, content_key
 from dlcore.ui.widgets import chart, download, literal, table
 
@@ -60,7 +60,7 @@ def show(experiment: Experiment, draw: Callable[[Results], None]) -> None:
     verdict, refusals = cached(Results.verdict, results), cached(Results.refusals, results)
     if not results.complete:
         verdict = f"After {len(results.scores):,} of {experiment.runs:,} runs. {verdict}"
-    st.container(key="verdict").markdown(literal(verdict))
+    findings.say(verdict)
     for sentence in refusals:
         st.warning(literal(sentence), icon=":material/block:")
     draw(results)

@@ -24,9 +24,6 @@ def test_charts_show_the_fit(ranking):
     assert list(loadings.y) == fit.standardized_loadings.H1.tolist()
     shifts, bound = traces(figures.hidden_shifts_chart(fit))
     assert list(shifts.y) == fit.hidden_shifts.tolist() and set(bound.y) == {0.7}
-    *groups, shown, _ = traces(figures.gaps_chart(ranking, selected=2))
-    assert [gap for group in groups for gap in group.y] == ranking.gaps.tolist()
-    assert shown.x == (3,)
 
 
 def test_data_charts_are_bounded_and_literal():

@@ -154,3 +154,18 @@ def test_pictures_keep_text_literal_and_are_the_same_from_any_thread():
     pixels = np.array(Image.open(io.BytesIO(figures.graph_png(drawing))).convert("L"))
     assert pixels.min() < 60
     assert min(pixels[[0, -1]].min(), pixels[:, [0, -1]].min()) == 255  # nothing is cut off
+
+
+def test_a_comparison_keeps_the_statuses_and_calls_no_open_direction_reversed():
+    truth = dl.simulate(dl.Design(hidden=0, conditions=1))
+    ranking = dl.rank(truth.study, dl.equivalent_dags(truth.dag), dl.Settings(hidden=0))
+    backwards = dl.Dag(truth.dag.variables, [edge[::-1] for edge in ranking.best.dag.edges])
+    plain, laid = (figures.draw_ranking(ranking, reference=x) for x in (None, backwards))
+    styles = [
+        {(l.source, l.target, l.stroke.dash, l.stroke.head) for l in d.lines} for d in (plain, laid)
+    ]
+    assert styles[0] == styles[1]
+    undecided = (ranking.edge_table().status == "direction_open").sum()
+    assert undecided and f"Link right, direction open ({undecided})" in dict(laid.legend)
+    assert all(("Reversed" in line.tooltip) == bool(line.stroke.head) for line in laid.lines)
+    assert figures.palette.POSITIVE not in {line.stroke.colour for line in laid.lines}

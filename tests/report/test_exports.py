@@ -111,7 +111,7 @@ def test_verdict_and_caveats_on_sachs():
     settings = dl.Settings(max_hidden_shift=0.2)
     ranking = dl.rank(dl.datasets.sachs(), dl.equivalent_dags(consensus), settings)
     supported = (ranking.edge_table().status == "supported").sum()
-    assert f"The best of 36 graphs has 15 edges, {supported} supported" in report.verdict(ranking)
+    assert f"(15 edges: {supported} supported" in report.verdict(ranking)
     assert {"hidden_bound", "data"} <= kinds(ranking) and "not_best" not in kinds(ranking)
     assert ("ties" in kinds(ranking)) == (len(ranking.ties) > 1)
     assert "not_best" in kinds(ranking, ranking.fits[-1])

@@ -48,7 +48,7 @@ def test_choices_and_node_positions_survive_dials_and_page_switches(open_app):
     app.selectbox(key="overlay").set_value("Consensus").run()
     app.go("data").go("explore")
     assert app.segmented_control(key="dial noise").value == "free"
-    assert set(edge_table(app).Compared) == {"same", "reversed", "extra"}
+    assert set(edge_table(app).Compared) == {"same", "same link", "reversed", "extra"}
     assert positions.items() <= app.analysis.positions.items()
     assert app.click("Tidy").analysis.positions == figures.layout(app.analysis.rank().best)
 
@@ -60,7 +60,8 @@ def test_a_simulation_leads_to_a_graph_with_the_dials_chosen_and_explained(open_
     assert app.segmented_control(key="dial noise").value == expected.settings.noise
     assert all(reason in app.words for reason in expected.reasons.values())
     assert app.analysis.rank().best.dag == expected.best.dag
-    assert "same" in set(edge_table(app).Compared)
+    right = (edge_table(app).Compared == "same").sum()
+    assert right and f"{right} of 10 true edges right" in app.words
 
 
 @pytest.mark.parametrize("label", ["Hidden causes", "Perturbations"])

@@ -36,8 +36,11 @@ def experiments(open_app):
 
 def test_the_sachs_page_follows_its_settings(sachs):
     study = dl.experiments.sachs_study(["cd3cd28", "ly", "pma"])
-    assert sachs.dataframe[0].value.equals(dl.experiments.sachs_protocol(study).readable())
-    assert "fits these data badly" in sachs.words and "(changed)" in sachs.words
+    assert sachs.dataframe[0].value.Weight.equals(
+        dl.experiments.sachs_protocol(study).readable().Weight
+    )
+    assert "fits badly" in sachs.words and " times " not in sachs.words
+    assert "(changed)" in sachs.words
     change(sachs, protocol_hidden=0, protocol_scale="raw")
     assert "No hidden cause is fitted" in sachs.words and "raw scale" in sachs.words
     change(sachs, protocol_conditions=[])
@@ -47,7 +50,7 @@ def test_the_sachs_page_follows_its_settings(sachs):
 @pytest.mark.parametrize(
     ("part", "text"),
     [
-        ("Hidden cause", "The hidden direction: "),
+        ("Hidden cause", "What is hidden acts on "),
         ("Literature", "in a published network"),
         ("Direct search", "The model fits badly"),
         ("The data", "floored at 1"),
@@ -60,9 +63,9 @@ def test_each_part_of_the_sachs_page(sachs, part, text):
 @pytest.mark.parametrize(
     ("part", "text"),
     [
-        ("Recovery (Figure 2)", "for Algorithm 2."),
+        ("Recovery (Figure 2)", "for Direct search"),
         ("Rivals (Table 2)", "for Two-stage deconfounding"),
-        ("Broken assumptions (Figure 3)", "for Algorithm 2."),
+        ("Broken assumptions (Figure 3)", "for Direct search"),
         ("Worst-case risk", "the safest model is “The causal graph”"),
     ],
 )

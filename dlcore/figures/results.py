@@ -1,0 +1,130 @@
+"""Drawings of fitted edges, whose line style always tells their status."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from dlcore.figures import palette
+from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, line_width
+from dlcore.figures.graphs import compared_lines
+from dlcore.figures.hidden import LOADING, hidden_id, hidden_lines
+from dlcore.graph import Dag, Link, MixedGraph
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dlcore.figures.geometry import Positions
+    from dlcore.fitting import Fit
+    from dlcore.search import Ranking
+
+_STATUSES = {
+    "supported": ("Supported", Stroke()),
+    "direction_open": ("Direction open", Stroke(dash="dashed", head="")),
+    "uncertain": ("Uncertain", Stroke(dash="dotted", opacity=0.8)),
+}
+
+
+def layout(
+    reference: Dag | MixedGraph | Fit, moved: Positions | None = None
+) -> dict[str, tuple[float, float]]:
+    """Positions that suit this graph, or this fit with its hidden causes, overridden by `moved`.
+
+    Pass them to every drawing of the same variables, and the nodes stay put.
+    """
+    if isinstance(reference, Dag | MixedGraph):
+        graph, hidden, lines = reference, {}, []
+    else:
+        graph, (hidden, lines) = reference.dag, hidden_lines(reference)
+    lines += [Line(a, b, Stroke()) for a, b, _ in MixedGraph.of(graph).links]
+    labels = {name: name for name in graph.variables} | hidden
+    return compose(labels, lines, (), None).positions | dict(moved or {})
+
+
+def claimed_graph(variables: tuple[str, ...], edges: pd.DataFrame) -> MixedGraph:
+    """What an edge table claims: no direction where the data leave it open."""
+    links = (
+        Link(e.cause, e.effect, "--" if e.status == "direction_open" and not e.imposed else "->")
+        for e in edges.itertuples()
+    )
+    return MixedGraph(variables, tuple(links))
+
+
+def draw_ranking(
+    ranking: Ranking,
+    fit: Fit | None = None,
+    positions: Positions | None = None,
+    threshold: float = 0.0,
+    *,
+    reference: Dag | None = None,
+    name: str | None = None,
+) -> Drawing:
+    """The best fit, or another: width by strength, colour by sign and line style by status.
+
+    Edges and loadings below `threshold`, in standardized size, are left out. With a `reference`,
+    colour tells how each edge compares with it, as in `draw_comparison`.
+    """
+    fit = fit or ranking.best
+    table = ranking.edge_table(fit)
+    edges = table[table.standardized.abs() >= threshold]
+    hidden, lines = hidden_lines(fit, threshold)
+    return _draw(fit.dag.variables, edges, hidden, lines, positions, reference, name)
+
+
+def draw_consensus(
+    variables: tuple[str, ...],
+    edges: pd.DataFrame,
+    hidden_targets: Collection[str] = (),
+    positions: Positions | None = None,
+    *,
+    reference: Dag | None = None,
+    name: str | None = None,
+) -> Drawing:
+    """Figure 4, from the kept rows of `SachsResult.table_3`, in the manner of `draw_ranking`."""
+    hidden = {hidden_id("H1"): "H1"} if hidden_targets else {}
+    lines = [
+        Line(hidden_id("H1"), target, LOADING, tooltip=f"Hidden cause → {target}")
+        for target in hidden_targets
+    ]
+    kept = edges[edges.kept]
+    kept = kept.assign(imposed=False, reason=[f"{count} winners hold it." for count in kept.folds])
+    return _draw(variables, kept, hidden, lines, positions, reference, name)
+
+
+def _draw(
+    variables: tuple[str, ...],
+    edges: pd.DataFrame,
+    hidden: dict[str, str],
+    loadings: Sequence[Line],
+    positions: Positions | None,
+    reference: Dag | None,
+    name: str | None,
+) -> Drawing:
+    rows = list(edges.itertuples())
+    lines = [_line(edge) for edge in rows]
+    if reference is None:
+        signs = (("Raises", palette.POSITIVE), ("Lowers", palette.NEGATIVE))
+        used = {line.stroke.colour for line in lines}
+        legend = [LegendEntry(text, Stroke(c, 4, head="")) for text, c in signs if c in used]
+    else:
+        lines, legend = compared_lines(claimed_graph(variables, edges), reference, name, lines)
+        variables += reference.variables
+    statuses = {edge.status for edge in rows if not edge.imposed}
+    legend += [LegendEntry(*entry) for status, entry in _STATUSES.items() if status in statuses]
+    legend += [LegendEntry("Imposed", Stroke(diamond=True))] * any(e.imposed for e in rows)
+    legend += [LegendEntry("Hidden cause", "hidden")] * bool(hidden)
+    legend += [LegendEntry("Wider is stronger", Stroke(width=6, head=""))] * bool(rows)
+    labels = {variable: variable for variable in variables} | hidden
+    return compose(labels, [*loadings, *lines], legend, positions, hidden)
+
+
+def _line(edge: Any) -> Line:
+    status, stroke = ("Imposed", Stroke(diamond=True)) if edge.imposed else _STATUSES[edge.status]
+    colour = palette.POSITIVE if edge.weight >= 0 else palette.NEGATIVE
+    tooltip = (
+        f"{edge.cause} {'→' if stroke.head else '–'} {edge.effect}: weight {edge.weight:.3g}, "
+        f"standardized {edge.standardized:.2f}\n{status}. {edge.reason}"
+    )
+    stroke = replace(stroke, colour=colour, width=line_width(edge.standardized))
+    return Line(edge.cause, edge.effect, stroke, tooltip=tooltip.strip())

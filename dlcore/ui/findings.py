@@ -1,0 +1,63 @@
+"""The ways in which every page states a result: the verdict, the edge table and the notes."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dlcore import figures
+from dlcore.graph import Dag
+from dlcore.metrics import compare_edges
+from dlcore.report.words import edge_in_words, status_in_words
+from dlcore.ui.widgets import literal, table
+
+STATUS_HELP = (
+    "Supported: the data favour this edge and its direction. Direction open: the two are linked, "
+    "but the reverse fits about as well. Uncertain: the link itself is in doubt."
+)
+_COMPARED = {"right": "same", "undirected": "same link"}
+
+
+def say(text: str) -> DeltaGenerator:
+    """The sentence that opens a result. Badges and buttons may be added to its row."""
+    row = st.container(key="verdict", horizontal=True, vertical_alignment="center", wrap=False)
+    row.markdown(literal(text), width="stretch")
+    return row
+
+
+def edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> pd.DataFrame:
+    """`Ranking.edge_table` for people."""
+    kept = edges[edges.standardized.abs() >= threshold]
+    shown = {
+        "Edge": list(map(edge_in_words, kept.cause, kept.effect, kept.status, kept.imposed)),
+        "Weight": kept.weight.to_numpy(),
+        "Standardized": kept.standardized.to_numpy(),
+        "Status": list(map(status_in_words, kept.status, kept.imposed)),
+    }
+    if reference is not None:
+        verdicts = compare_edges(figures.claimed_graph(reference.variables, kept), reference)
+        found = {frozenset((a, b)): _COMPARED.get(v, v) for a, b, v in verdicts}
+        shown["Compared"] = [found[frozenset((e.cause, e.effect))] for e in kept.itertuples()]
+    return pd.DataFrame(shown)
+
+
+def edge_table(rows: pd.DataFrame, most: int) -> None:
+    number = st.column_config.NumberColumn
+    columns = {
+        "Weight": number(
+            format="%.3g", help="The change in the effect for one unit more of the cause."
+        ),
+        "Standardized": number(format="%.2f", help="The same, in standard deviations of both."),
+        "Status": st.column_config.TextColumn(help=STATUS_HELP),
+    }
+    table(rows, most, column_config=columns, key="edges")
+
+
+def notes(sections: Mapping[str, Iterable[str]]) -> None:
+    """Lists of Markdown lines under their titles, side by side. Empty ones are left out."""
+    lists = {title: "\n".join(f"- {line}" for line in lines) for title, lines in sections.items()}
+    filled = {title: text for title, text in lists.items() if text}
+    for column, (title, text) in zip(st.columns(len(filled) or 1), filled.items(), strict=False):
+        column.subheader(title, anchor=False)
+        column.markdown(text)
