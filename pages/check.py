@@ -1,6 +1,7 @@
 """How far can I trust it?"""
 
-from dlcore.ui import checks, outlook, results
+from dlcore.ui import results
+from dlcore.ui.check import checks, outlook
 from dlcore.ui.widgets import dimmed, heading, open_tab
 
 DETAILS = {

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from dlcore.ui import previews, shell, sources, state
+from dlcore.ui import shell, state
+from dlcore.ui.data import previews, sources
 from dlcore.ui.widgets import heading, open_tab
 
 SOURCES = {

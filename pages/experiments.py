@@ -1,6 +1,6 @@
 """When does the method work, and against what?"""
 
-from dlcore.ui import experiments, rivals
+from dlcore.ui.paper import experiments, rivals
 from dlcore.ui.widgets import heading, open_tab
 
 PARTS = {

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from dlcore.ui import exporting, network, panels, results, state
+from dlcore.ui import network, results, state
+from dlcore.ui.explore import exporting, panels
 from dlcore.ui.widgets import dimmed, heading, open_tab
 
 DETAILS = {

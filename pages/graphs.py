@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from dlcore.ui import candidates, comparing, editor, importing, priors, shell
+from dlcore.ui import shell
+from dlcore.ui.graphs import candidates, comparing, editor, importing, priors
 from dlcore.ui.widgets import heading, open_tab
 
 TOOLS = {

@@ -1,6 +1,6 @@
 """What does the classic data set say, beside the literature?"""
 
-from dlcore.ui import sachs
+from dlcore.ui.paper import sachs
 from dlcore.ui.widgets import heading, open_tab
 
 PARTS = {

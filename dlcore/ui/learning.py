@@ -29,7 +29,7 @@ from dlcore.report import Analysis, Candidate
 from dlcore.report.analysis import TRUE_GRAPH
 from dlcore.ui import network, shell, sidebar, state, widgets
 from dlcore.ui.cache import cached
-from dlcore.ui.editor import Draft
+from dlcore.ui.graphs.editor import Draft
 
 _CREDIT = (
     'Further reading: Brady Neal, <a href="https://www.bradyneal.com/causal-inference-course" '

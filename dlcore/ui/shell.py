@@ -10,8 +10,9 @@ from dlcore import figures, search
 from dlcore.errors import InputError
 from dlcore.paths import APP_ROOT
 from dlcore.report import Analysis, SachsSource
-from dlcore.ui import link, results, searching, sidebar, state, tasks, uploads
+from dlcore.ui import link, results, searching, sidebar, state, tasks
 from dlcore.ui.cache import cached
+from dlcore.ui.data import uploads
 from dlcore.ui.examples import example
 from dlcore.ui.network import asset
 from dlcore.ui.widgets import literal
@@ -77,7 +78,7 @@ def prepare() -> None:
         cached(figures.network_json, cached(Analysis.drawing, analysis, result.ranking))
     search.warm_up()
     _PREPARED.set()
-    from dlcore.ui import sachs  # not needed for the opening result
+    from dlcore.ui.paper import sachs  # not needed for the opening result
 
     sachs.prepare()
 

@@ -1,7 +1,7 @@
 import pytest
 
 import dlcore as dl
-from dlcore.ui.editor import TABS, Draft
+from dlcore.ui.graphs.editor import TABS, Draft
 
 
 @pytest.fixture

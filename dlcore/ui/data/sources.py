@@ -13,7 +13,8 @@ from dlcore.model import MAX_HIDDEN
 from dlcore.report import FileSource, SachsSource, SimulatedSource
 from dlcore.simulation import Design
 from dlcore.study import MAX_CONDITIONS, MAX_VARIABLES
-from dlcore.ui import corrections, sidebar, state, uploads
+from dlcore.ui import sidebar, state
+from dlcore.ui.data import corrections, uploads
 from dlcore.ui.examples import example
 from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
 

@@ -9,9 +9,10 @@ from dlcore.files.names import counted
 from dlcore.graph import Dag, class_size
 from dlcore.report import Candidate
 from dlcore.report.analysis import METHOD_NAMES
-from dlcore.ui import editor, results, state
+from dlcore.ui import results, state
 from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
+from dlcore.ui.graphs import editor
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import attempt, bound, literal, refusal
 

@@ -9,8 +9,9 @@ from dlcore.errors import InputError
 from dlcore.files.graphs.draft import Rows
 from dlcore.files.graphs.reading import MAX_GRAPH_BYTES
 from dlcore.report import Candidate
-from dlcore.ui import editor, network, state
+from dlcore.ui import network, state
 from dlcore.ui.cache import cached
+from dlcore.ui.graphs import editor
 from dlcore.ui.widgets import attempt, literal, refusal, show_error
 
 _ROWS: dict[Rows | None, str] = {None: "Detect", "cause": "The cause", "effect": "The effect"}

@@ -9,7 +9,7 @@ import streamlit as st
 from dlcore import files
 from dlcore.errors import listed
 from dlcore.study import MAX_VARIABLES
-from dlcore.ui import uploads
+from dlcore.ui.data import uploads
 from dlcore.ui.widgets import attempt, bound, literal
 
 _TRANSFORMS = {"": "None", "log": "log", "arcsinh": "arcsinh"}

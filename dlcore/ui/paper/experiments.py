@@ -11,8 +11,9 @@ from dlcore.errors import InputError
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS
 from dlcore.files.writing import table_csv
 from dlcore.simulation import Design, Distribution, Shifts, Strength
-from dlcore.ui import findings, tasks, trials
+from dlcore.ui import findings, tasks
 from dlcore.ui.cache import cached
+from dlcore.ui.paper import trials
 from dlcore.ui.widgets import chart, dimmed, download, show_error
 
 if TYPE_CHECKING:
