@@ -66,8 +66,8 @@ def _scatter(study: Study, target: str) -> "plots.Figure":
     control, shifted = map(study.rows, study.conditions)
     return plots.chart(
         [
-            plots.dots(shifted[x], shifted[y], "Perturbed", palette.VERMILION),
-            plots.dots(control[x], control[y], "Control", palette.BLUE),
+            plots.dots(shifted[x], shifted[y], "Perturbed", palette.BLUE),
+            plots.dots(control[x], control[y], "Control", palette.GREY),
         ],
         xaxis=plots.bare_axis(x, range=[-8, 8]),
         yaxis=plots.bare_axis(y, range=[-8, 8]),

@@ -44,6 +44,8 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
         edges = counted(len(ranking.best.dag.edges), "edge")
         return f"The best graph so far{named} has {edges}; the search has not finished."
     subject = f"The best of {count:,} graphs{named}" if count > 1 else f"The only graph{named}"
+    if count == 1 and ranking.reasons:  # only a search gives reasons, and it tried many
+        subject = f"The best graph{named}"
     table, best = ranking.edge_table(), ranking.best
     claim = "has no edge" if table.empty else f"{_claim(table, best)} ({_tally(table)})"
     hidden = list(notable_loadings(best).values())
@@ -181,7 +183,7 @@ def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
             f"The data cannot tell the best graph from {counted(len(ties) - 1, 'other')}. Trust "
             "only the edges on which they all agree.",
         )
-    if len(ranking.fits) == 1 and ranking.complete:
+    if len(ranking.fits) == 1 and ranking.complete and not ranking.reasons:
         yield Caveat(
             "one_candidate",
             "Only one graph was scored, so a quite different one may fit better. Add candidates "

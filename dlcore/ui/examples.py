@@ -13,6 +13,8 @@ from dlcore.ui.cache import cached
 
 MAX_SIMULATED_VALUES = 5_000_000
 """Below the library's limit, because anyone with a link can ask a shared server for one."""
+_ORIGINAL_NAMES = {"praf": "raf", "pmek": "mek", "p44/42": "erk", "pakts473": "akt", "pjnk": "jnk"}
+"""As in the workbooks that Sachs et al. published."""
 
 
 def example(source: SachsSource | SimulatedSource) -> Analysis:
@@ -59,7 +61,7 @@ def _truth(source: SimulatedSource) -> Candidate:
 
 
 def _published(variables: tuple[str, ...]) -> dict[str, Candidate]:
-    spelling = {name.casefold(): name for name in variables}
+    spelling = {_ORIGINAL_NAMES.get(name.casefold(), name.casefold()): name for name in variables}
     if not all(name.casefold() in spelling for name in datasets.SACHS_VARIABLES):
         return {}
     return {

@@ -31,9 +31,9 @@ def edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> p
     kept = edges[edges.standardized.abs() >= threshold]
     shown = {
         "Edge": list(map(edge_in_words, kept.cause, kept.effect, kept.status, kept.imposed)),
+        "Status": list(map(status_in_words, kept.status, kept.imposed)),
         "Weight": kept.weight.to_numpy(),
         "Standardized": kept.standardized.to_numpy(),
-        "Status": list(map(status_in_words, kept.status, kept.imposed)),
     }
     if reference is not None:
         verdicts = compare_edges(figures.claimed_graph(reference.variables, kept), reference)
@@ -55,8 +55,11 @@ def edge_table(rows: pd.DataFrame, most: int) -> None:
 
 
 def notes(sections: Mapping[str, Iterable[str]]) -> None:
-    """Lists of Markdown lines under their titles, side by side. Empty ones are left out."""
-    lists = {title: "\n".join(f"- {line}" for line in lines) for title, lines in sections.items()}
+    """Lists of sentences under their titles, side by side. Empty ones are left out."""
+    lists = {
+        title: "\n".join(f"- {literal(line)}" for line in lines)
+        for title, lines in sections.items()
+    }
     filled = {title: text for title, text in lists.items() if text}
     for column, (title, text) in zip(st.columns(len(filled) or 1), filled.items(), strict=False):
         column.subheader(title, anchor=False)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -81,9 +83,19 @@ def bound(
     **options: Any,
 ) -> None:
     """A widget that shows `value` and reports each change, so that the state is the only truth."""
-    if key not in st.session_state or st.session_state[key] != value:
+    if key in st.session_state and st.session_state[key] != value:
         st.session_state[key] = value
+    else:
+        # A value that is set is sent only once. A browser that misses it shows the default.
+        name = _default_parameter(getattr(widget, "func", widget).__func__)  # type: ignore[union-attr]
+        options[name] = list(options["options"]).index(value) if name == "index" else value
     widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+
+
+@cache
+def _default_parameter(method: Callable[..., Any]) -> str:
+    parameters = signature(method).parameters
+    return next(name for name in ("index", "default", "value") if name in parameters)
 
 
 def attempt(action: Callable[..., object], where: str) -> Callable[..., None]:

@@ -152,3 +152,7 @@ def test_markup_in_names_stays_text(app):
     app.go("Explore").page.mouse.move(*point(app, *variables[:2], key="graph"), steps=3)
     expect(app.page.locator(".vis-tooltip")).to_contain_text(variables[0])
     stays_text()
+    app.go("Check")
+    for label in app.page.get_by_role("tab").all_inner_texts():
+        app.page.get_by_role("tab", name=label, exact=True).click()
+        stays_text()

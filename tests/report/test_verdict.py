@@ -1,3 +1,6 @@
+import numpy as np
+import pandas as pd
+
 import dlcore as dl
 from dlcore import report
 
@@ -17,3 +20,11 @@ def test_the_verdict_names_no_cause_that_is_undecided_or_imposed():
     for knowledge in (None, dl.Knowledge([edge])):
         verdict = report.verdict(dl.rank(study, [dag], settings, knowledge))
         assert "does not settle what causes what" in verdict and "hidden" not in verdict
+
+
+def test_a_search_that_finds_no_edge_does_not_ask_for_a_search():
+    rows = np.random.default_rng(0).normal(size=(2, 300, 2))
+    tables = {name: pd.DataFrame(x, columns=["A", "B"]) for name, x in zip("cd", rows, strict=True)}
+    ranking = dl.discover(dl.Study.from_samples(tables))
+    assert report.verdict(ranking).startswith("The best") and not ranking.best.dag.edges
+    assert "one_candidate" not in {caveat.kind for caveat in report.caveats(ranking)}

@@ -1,8 +1,9 @@
+import pandas as pd
 import pytest
 
 import dlcore as dl
 from dlcore import figures
-from dlcore.ui import results
+from dlcore.ui import examples, results
 
 
 @pytest.fixture
@@ -69,3 +70,29 @@ def test_a_chart_is_built_only_in_its_open_tab(open_app, label):
     app = open_app()
     assert not app.get("plotly_chart")
     assert len(app.tab("details", label).get("plotly_chart")) == 1
+
+
+def test_a_dial_that_the_browser_rebuilds_starts_from_its_value(open_app):
+    app = open_app(hidden="0", threshold="0.2").run()
+    assert list(app.slider(key="threshold").proto.default) == [0.2]
+    assert list(open_app().run().slider(key="dial hidden").proto.default) == [1]
+
+
+def test_the_original_workbooks_names_match_the_published_networks():
+    names = [
+        "praf",
+        "pmek",
+        "plcg",
+        "PIP2",
+        "PIP3",
+        "p44/42",
+        "pakts473",
+        "PKA",
+        "PKC",
+        "P38",
+        "pjnk",
+    ]
+    sachs = dl.datasets.sachs()
+    study = dl.Study.from_samples({"all": pd.DataFrame(sachs.samples[0], columns=names)})
+    consensus = examples.known_graphs(dl.Analysis(study))["Consensus"].graph
+    assert ("pmek", "p44/42") in consensus.edges

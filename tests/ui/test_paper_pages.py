@@ -39,6 +39,8 @@ def test_the_sachs_page_follows_its_settings(sachs):
     assert sachs.dataframe[0].value.Weight.equals(
         dl.experiments.sachs_protocol(study).readable().Weight
     )
+    shown = sachs.dataframe[0].value
+    assert shown.Edge.str.contains("→").tolist() == (shown.Status != "direction open").tolist()
     assert "fits badly" in sachs.words and " times " not in sachs.words
     assert "(changed)" in sachs.words
     change(sachs, protocol_hidden=0, protocol_scale="raw")

@@ -70,7 +70,9 @@ def fit(result: Result) -> None:
     left, right = st.columns(2, gap="medium")
     with left, dimmed(test.stale, "misfit"):
         st.markdown("**Where the model misses**")
-        if test.value:
+        if test.value and test.value.grade == "untestable":
+            st.caption(str(test.value))
+        elif test.value:
             chart(cached(figures.misfit_chart, test.value), "misfit")
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -152,7 +154,9 @@ def hits(result: Result) -> None:
         st.caption("There is only one condition, so there is nothing to compare with the control.")
         return
     found = cached(inference.condition_hits, result.fit)
-    height = min(90 + 28 * len(found.held), 800)
+    # Long names are slanted, and take room below the cells.
+    names = 4 * min(max(map(len, study.variables)), 30)
+    height = min(max(80 + 28 * len(found.held), 190) + names, 1400)
     places = st.columns(2) if len(study.variables) <= 16 else [st.container(), st.container()]
     with places[0]:
         st.markdown("**Noise variance, times the control's**")
@@ -201,12 +205,10 @@ def stability(result: Result) -> None:
     with dimmed(outcome.stale, "stability"):
         frequencies = found.edge_table()
         own = frequencies[frequencies.in_graph]
-        st.markdown(
-            f"Of the best graph's {counted(len(own), 'edge')}, **{(own.frequency >= 0.9).sum()}** "
-            f"came back in at least 90% of {counted(len(found.winners), 'run')}."
-            + _NO_SEARCH
-            * (not search)
-        )
+        runs = counted(len(found.winners), "run")
+        _survivors(own.frequency >= 0.9, f"came back in at least 90% of {runs}", search)
+        if frequencies.empty:
+            return
         chart(cached(figures.stability_chart, found), "stability")
         notes = [f"'{name}' is never left out. {why}" for name, why in found.skipped.items()]
 
@@ -234,17 +236,22 @@ def dials(result: Result) -> None:
         return
     with dimmed(outcome.stale, "dials"):
         survived = (path.survival().iloc[: len(path.dag.edges)] == 1).all(axis=1)
-        st.markdown(
-            f"Of the best graph's {counted(len(survived), 'edge')}, **{survived.sum()}** stay at "
-            "every value." + _NO_SEARCH * (not search)
-        )
+        _survivors(survived, "stayed at every value", search)
         left, right = st.columns([3, 2], gap="medium")
         with left:
-            chart(cached(figures.survival_chart, path), "survival")
+            if len(path.survival()):
+                chart(cached(figures.survival_chart, path), "survival")
         with right:
             chart(cached(figures.dial_score_chart, path), "dial scores")
             for notice in path.notices():
                 st.caption(literal(notice))
+
+
+def _survivors(survived: pd.Series, how: str, search: bool) -> None:
+    text = f"Of the best graph's {counted(len(survived), 'edge')}, **{survived.sum()}** {how}."
+    st.markdown(
+        text + _NO_SEARCH * (not search) if len(survived) else "The best graph has no edge."
+    )
 
 
 def _searching(result: Result, key: str) -> bool:

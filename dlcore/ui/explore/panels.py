@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from dlcore import figures, report
+from dlcore import figures
 from dlcore.files.names import counted
 from dlcore.graph import Dag
 from dlcore.report import Analysis, Candidate
@@ -54,11 +54,15 @@ def _reference(analysis: Analysis) -> Candidate | None:
 def _against_truth(edges: pd.DataFrame, threshold: float, truth: Dag) -> str:
     counts = Counter(findings.edge_rows(edges, threshold, truth).Compared)
     right, total = counts["same"], len(truth.edges)
-    kinds = {"open": counts["same link"], "reversed": counts["reversed"], "extra": counts["extra"]}
-    kinds["missed"] = total - right - kinds["open"] - kinds["reversed"]
+    kinds = {
+        "left open": counts["same link"],
+        "reversed": counts["reversed"],
+        "extra": counts["extra"],
+    }
+    kinds["missed"] = total - right - kinds["left open"] - kinds["reversed"]
     rest = ", ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
-    badge = f":{'gray' if rest else 'green'}-badge[{right} of {counted(total, 'true edge')} right]"
-    return badge + f"  \n:small[{rest}]" * bool(rest)
+    score = f"**{right} of {counted(total, 'true edge')} right**"
+    return f":small[{score}]  \n:small[{rest or 'and none extra'}]"
 
 
 def display_controls() -> None:
@@ -110,7 +114,7 @@ def edges(result: Result) -> None:
         findings.edge_rows, result.edges, analysis.threshold, reference and reference.dags[0]
     )
     if result.edges.empty:
-        st.caption("This graph has no edge. A lower price of complexity (λ) may let some in.")
+        st.caption("This graph has no edge.")
     else:
         findings.edge_table(shown, 14)
     if hidden := len(result.edges) - len(shown):
@@ -145,7 +149,8 @@ def ranking(result: Result) -> None:
         selection_mode="single-cell",
     )
     part = f" These are the first {len(ranks)} of {len(fits):,}." * (len(fits) > len(ranks))
-    st.caption(f"Click a row to see that graph.{part}")
+    if len(fits) > 1:
+        st.caption(f"Click a row to see that graph.{part}")
 
 
 def hidden_causes(result: Result) -> None:
@@ -159,23 +164,24 @@ def hidden_causes(result: Result) -> None:
 
 
 def perturbations(result: Result) -> None:
+    if len(result.fit.study.conditions) == 1:
+        st.caption("There is only one condition, so there is nothing to compare with the control.")
+        return
     if not result.fit.settings.hidden:
         st.caption("No hidden cause is allowed, so the conditions have none to shift.")
         return
     chart(cached(figures.hidden_shifts_chart, result.fit, height=400), "shifts")
-    st.caption("How far each condition raises the variance of the hidden causes over the control.")
+    st.caption("How far each condition changes the hidden causes' variance from the control's.")
 
 
 def notes(result: Result) -> None:
     """Caveats, and why the settings are what they are."""
-    reasons = [row for row in report.settings_in_words(result.ranking) if row[2]]
-    sections = {
-        "Bear in mind": [literal(c) for c in result.caveats if c.kind not in _GRAVE],
-        "Why these settings": [
-            f"**{literal(name)}: {literal(value)}.** {literal(why)}" for name, value, why in reasons
-        ],
-    }
-    findings.notes(sections)
+    findings.notes(
+        {
+            "Bear in mind": [c.text for c in result.caveats if c.kind not in _GRAVE],
+            "Why these settings": result.ranking.reasons.values(),
+        }
+    )
 
 
 def search_again() -> None:

@@ -22,12 +22,12 @@ from dlcore.search import Ranking, discover
 from dlcore.study import Study
 from dlcore.ui import findings, network, tasks
 from dlcore.ui.cache import cached
-from dlcore.ui.widgets import chart, dimmed, download, literal, table
+from dlcore.ui.widgets import chart, dimmed, download, table
 
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 _CONTROL, *_PERTURBED = SACHS_REAGENTS
 _PAPER = Dag(SACHS_VARIABLES, published.TABLE_3)
-_HEIGHT = 460
+_HEIGHT = 430
 _MARKS = {"same": "✓ same", "reversed": "↔ reversed"}
 
 
@@ -122,7 +122,7 @@ def paper_graph(study: Study, settings: Settings) -> None:
                     help=f"Its status in at least {result.needed} winners. {findings.STATUS_HELP}"
                 ),
             }
-            table(cached(_table_3, result), 14, column_config=columns, placeholder="")
+            table(cached(_table_3, result), 13, column_config=columns, placeholder="")
         # Check measures the misfit, and a second measure here would only confuse.
         caveats = [f"The model fits badly. {CONSEQUENCES}"] * misfit
         caveats += [text for text in result.caveats() if "badly" not in text]
@@ -133,7 +133,7 @@ def paper_graph(study: Study, settings: Settings) -> None:
             "the Reconstructed network or to Mooij and Heskes's.",
             f"An edge is kept if {result.needed} of the winners hold it.",
         )
-        findings.notes({"Bear in mind": map(literal, caveats), "How it is found": method})
+        findings.notes({"Bear in mind": caveats, "How it is found": method})
         download("Table 3 (CSV)", "sachs-table-3.csv", lambda: table_csv(result.table_3()))
 
 
@@ -206,7 +206,7 @@ def literature(study: Study, settings: Settings) -> None:
         with right:
             shown = marks.replace(_MARKS)
             shown.insert(0, "Edge", rows.cause + " → " + rows.effect + np.where(is_open, " ?", ""))
-            table(shown, 14)
+            table(shown, 13)
         st.caption(
             "The paper's Table 4. Consensus is the accepted pathway, and Reconstructed the network "
             "that Sachs et al. found. Every candidate takes its links from that one or from Mooij "
@@ -232,9 +232,9 @@ def direct_search(study: Study, settings: Settings) -> None:
             with left:
                 _graph(cached(figures.draw_ranking, ranking, None, _moved()), "searched")
             with right:
-                findings.edge_table(cached(findings.edge_rows, edges, 0.0, None), 14)
-            reasons = map(literal, ranking.reasons.values())
-            findings.notes({"Bear in mind": map(literal, caveats), "Why these settings": reasons})
+                findings.edge_table(cached(findings.edge_rows, edges, 0.0, None), 13)
+            reasons = ranking.reasons.values()
+            findings.notes({"Bear in mind": map(str, caveats), "Why these settings": reasons})
             download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
 
 
