@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.fitting.optima import best_optimum
 from dlcore.fitting.problem import pose
 from dlcore.fitting.result import Fit
@@ -15,6 +15,7 @@ from dlcore.study import Study
 __all__ = ["Fit", "fit", "fit_each"]
 
 
+@typed
 def fit(study: Study, dag: Dag, settings: Settings | None = None) -> Fit:
     """Fit one graph. Variables that it does not name are left unconnected."""
     return next(fit_each(study, [dag], settings))

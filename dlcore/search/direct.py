@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from dlcore.errors import typed
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
 from dlcore.model import Settings
@@ -27,6 +28,7 @@ _LEAST_RIVALS, _MOST_RIVALS = 7, 30
 _MOST_STARTS = 16
 
 
+@typed
 def discover(
     study: Study,
     settings: Settings | None = None,

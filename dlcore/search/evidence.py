@@ -13,12 +13,13 @@ from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import Optimum
-from dlcore.fitting.problem import with_covariances
+from dlcore.fitting.problem import hidden_count, pose, with_covariances
 from dlcore.progress import Progress, Reporter
 from dlcore.search.knowledge import Knowledge
 from dlcore.search.moves import climb, deepen
 from dlcore.search.space import Point, Space, lowest
 from dlcore.search.starts import fresh_start, with_hidden
+from dlcore.search.trimming import without_wild_rows
 from dlcore.study import Study
 
 SPARE_HIDDEN = 2
@@ -41,10 +42,10 @@ class Evidence:
 
     own: Leads
     """Under the fit's own settings."""
-    spare: Leads
-    """With more hidden causes, since most false edges stand in for one that was missed.
+    stresses: dict[str, Leads]
+    """Under changes that should not matter, for the edges whose `own` leads are clear.
 
-    Only for the edges whose `own` leads are clear.
+    Most false edges stand in for a hidden cause that was missed, or for a few wild values.
     """
     resampled: Leads
     """`own` in each resample (rows), if the model misfits."""
@@ -84,24 +85,36 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
     leads = _leads(rivals, _scores(pool), study)
     clear = np.zeros_like(graph)
     clear[graph] = (np.transpose(leads) > misfit * np.array(margins(study))).all(axis=1)
-    none = Leads(*np.empty((2, 0, len(leads.link))))
+    evidence = Evidence(leads, {}, Leads(*np.empty((2, 0, len(leads.link)))), misfit)
     if not clear.any():
-        return Evidence(leads, leads, none, misfit)
+        return evidence
 
     report(0.4, "Challenging each edge with more hidden causes")
     hidden = min(fit.settings.hidden + SPARE_HIDDEN, len(graph) - 1)
     wider = with_hidden(space, pool[0].adjacency, hidden, pool[0])
-    starts = lowest([climb(space, wider), fresh_start(space, hidden, 0, seed=0), wider])
-    spare = [*deepen(space, starts[0], among=clear | clear.T), *starts]
-    spare_leads = _leads(_champions(graph, spare), _scores(spare), study)
+    stresses = {"With more hidden causes": _stressed(space, wider, graph, clear, study)}
+    if trimmed := without_wild_rows(study):
+        report(0.7, "Challenging each edge without the most extreme rows")
+        other = replace(space, problem=pose(trimmed, fit.settings))
+        start = with_hidden(other, pool[0].adjacency, hidden)
+        stresses["Without the most extreme rows"] = _stressed(other, start, graph, clear, study)
+    evidence = replace(evidence, stresses=stresses)
     if misfit == 1:
-        return Evidence(leads, spare_leads, none, misfit)
+        return evidence
 
-    by_rows, by_conditions = (
-        _leads(rivals, scores, study)
-        for scores in _resampled_scores(study, space.problem, pool, np.unique(rivals))
-    )
-    return Evidence(leads, spare_leads, Leads(by_rows.link, by_conditions.direction), misfit)
+    layers = _resampled_scores(study, space.problem, pool, np.unique(rivals))
+    by_rows, by_conditions = (_leads(rivals, scores, study) for scores in layers)
+    return replace(evidence, resampled=Leads(by_rows.link, by_conditions.direction))
+
+
+def _stressed(
+    space: Space, start: Point, graph: np.ndarray, among: np.ndarray, study: Study
+) -> Leads:
+    """The leads of these edges in a search that is free to leave the graph altogether."""
+    fresh = fresh_start(space, hidden_count(space.problem, start.theta), 0, seed=0)
+    starts = lowest([climb(space, start), fresh, start])
+    pool = [*deepen(space, starts[0], among=among | among.T), *starts]
+    return _leads(_champions(graph, pool), _scores(pool), study)
 
 
 def _scores(pool: list[Point]) -> np.ndarray:

@@ -30,8 +30,8 @@ class Knowledge:
         tiers: Iterable[Iterable[str]] = (),
     ) -> None:
         for name, pairs in (("required", required), ("forbidden", forbidden), ("no_link", no_link)):
-            object.__setattr__(self, name, tuple(dict.fromkeys(map(as_edge, pairs))))
-        groups = ((tier,) if isinstance(tier, str) else map(str, tier) for tier in tiers)
+            object.__setattr__(self, name, tuple(dict.fromkeys(map(as_edge, pairs or ()))))
+        groups = ((tier,) if isinstance(tier, str) else map(str, tier) for tier in tiers or ())
         object.__setattr__(self, "tiers", tuple(tuple(dict.fromkeys(tier)) for tier in groups))
         self._check()
 

@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 
+from dlcore.errors import typed
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag, orientations
 from dlcore.model import Settings, require_amount
@@ -12,6 +13,7 @@ from dlcore.search.ranking import Ranking, max_candidates, rank
 from dlcore.study import Study
 
 
+@typed
 def algorithm_2(
     study: Study,
     settings: Settings | None = None,

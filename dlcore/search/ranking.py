@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
 from dlcore.model import Settings
@@ -101,6 +101,7 @@ def max_candidates(variables: int) -> int:
     return min(20_000, 20_000_000 // variables**2)
 
 
+@typed
 def rank(
     study: Study,
     dags: Iterable[Dag],
@@ -111,6 +112,8 @@ def rank(
 ) -> Ranking:
     """Fit every candidate in full and order them. Those that break `knowledge` are left out."""
     settings, most = settings or Settings(), max_candidates(len(study.variables))
+    if not isinstance(dags, Dag | Iterable):
+        raise InputError("Give the candidates as a list of Dag.")
     candidates = [dags] if isinstance(dags, Dag) else list(islice(dags, most + 1))
     if len(candidates) > most:
         raise InputError(

@@ -51,9 +51,10 @@ def _status(
             doubt = f"wins in {1 - share:.0%} of resamples"
         if doubt:
             return status, f"A graph {rival} {doubt}."
-    for kind, (status, rival) in enumerate(questions):
-        if doubt := _doubt(evidence.spare[kind][edge], needed[kind] * evidence.misfit):
-            return status, f"With more hidden causes, a graph {rival} {doubt}."
+    for change, leads in evidence.stresses.items():
+        for kind, (status, rival) in enumerate(questions):
+            if doubt := _doubt(leads[kind][edge], needed[kind] * evidence.misfit):
+                return status, f"{change}, a graph {rival} {doubt}."
     link, direction = (lead[edge] for lead in evidence.own)
     ending = f", and with it reversed by {direction:,.0f}"
     if direction == np.inf:

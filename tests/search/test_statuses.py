@@ -60,3 +60,16 @@ def test_misfit_on_sachs_raises_the_bar_and_brings_in_resampling():
     assert ("Mek", "Raf") in edges_with(ranking, "supported")
     assert (table.status[table.standardized.abs() < 0.05] == "uncertain").all()
     assert table.reason.str.contains("resamples").any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wild_value_in_each_condition_makes_no_false_edge_supported(seed):
+    simulation, rng = (
+        dl.simulate(dl.Design("random", 6, shifts="uneven"), seed),
+        np.random.default_rng(seed),
+    )
+    tables = {name: simulation.study.rows(name).copy() for name in simulation.study.conditions}
+    for table in tables.values():
+        table.iloc[rng.integers(300), rng.integers(6)] = 999
+    ranking = dl.discover(dl.Study.from_samples(tables))
+    assert edges_with(ranking, "supported") <= set(simulation.dag.edges)
