@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dlcore.figures import palette
 from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, line_width
 from dlcore.figures.geometry import Positions
-from dlcore.figures.hidden import hidden_lines
+from dlcore.figures.hidden import hidden_legend, hidden_lines
 from dlcore.graph import Dag, Edge, LinkKind, MixedGraph
 from dlcore.metrics import compare_edges
 
@@ -88,7 +88,7 @@ def draw_comparison(
     if not isinstance(graph, Dag | MixedGraph):
         (hidden, loadings), graph = hidden_lines(graph), graph.dag
     lines, legend = compared_lines(MixedGraph.of(graph), reference, name)
-    legend += [LegendEntry("Hidden cause", "hidden")] if hidden else []
+    legend += hidden_legend(loadings)
     labels = _named(graph.variables + reference.variables) | hidden
     return compose(labels, loadings + lines, legend, positions, hidden)
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dlcore.figures import palette
-from dlcore.figures.drawing import Line, Stroke, line_width
+from dlcore.figures.drawing import LegendEntry, Line, Stroke, line_width
 from dlcore.inference.hidden import LEAST_LOADING
 
 if TYPE_CHECKING:
@@ -49,3 +51,10 @@ def hidden_lines(fit: Fit, threshold: float = 0.0) -> tuple[dict[str, str], list
                 tooltip = f"Hidden cause {name} → {variable}: standardized loading {loading:.2f}"
                 lines.append(Line(hidden_id(name), variable, stroke, tooltip=tooltip))
     return labels, lines
+
+
+def hidden_legend(lines: Sequence[Line]) -> list[LegendEntry]:
+    """For `hidden_lines`, which leave out the weaker arrows of a cause that has many."""
+    most = max(Counter(line.source for line in lines).values(), default=0)
+    note = f" ({most} strongest arrows)" * (most == _MOST_LOADINGS)
+    return [LegendEntry(f"Hidden cause{note}", "hidden")] if lines else []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dlcore.figures import palette
 from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, line_width
 from dlcore.figures.graphs import compared_lines
-from dlcore.figures.hidden import LOADING, hidden_id, hidden_lines
+from dlcore.figures.hidden import LOADING, hidden_id, hidden_legend, hidden_lines
 from dlcore.graph import Dag, Link, MixedGraph
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def _draw(
     statuses = {edge.status for edge in rows if not edge.imposed}
     legend += [LegendEntry(*entry) for status, entry in _STATUSES.items() if status in statuses]
     legend += [LegendEntry("Imposed", Stroke(diamond=True))] * any(e.imposed for e in rows)
-    legend += [LegendEntry("Hidden cause", "hidden")] * bool(hidden)
+    legend += hidden_legend(loadings)
     legend += [LegendEntry("Wider is stronger", Stroke(width=6, head=""))] * bool(rows)
     labels = {variable: variable for variable in variables} | hidden
     return compose(labels, [*loadings, *lines], legend, positions, hidden)

@@ -55,10 +55,8 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
     if len(hidden) > 1:
         return f"{subject} {claim}, beside {len(hidden)} hidden causes."
     touched = list(hidden[0])
-    mainly = (
-        f"mainly on {_joined(touched)}" if len(touched) <= 3 else f"on {len(touched)} variables"
-    )
-    return f"{subject} {claim}; a hidden cause acts {mainly}."
+    mainly = _joined(touched) if len(touched) <= 3 else f"{len(touched)} variables"
+    return f"{subject} {claim}; a hidden cause acts mainly on {mainly}."
 
 
 def _claim(table: pd.DataFrame, fit: Fit) -> str:

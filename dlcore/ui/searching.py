@@ -48,8 +48,11 @@ def advance(show_best: bool) -> None:
 
 def _with_ranking(analysis: Analysis, request: state.Request, ranking: Ranking) -> Analysis:
     found = analysis.with_search(ranking, 0, request.method, **request.options)
-    # The dials may have moved on since the search began.
-    return replace(found, settings=analysis.settings) if request.settings else found
+    if request.settings:  # the dials may have moved on since the search began
+        return replace(found, settings=analysis.settings)
+    # Even a cancelled search was asked to choose its settings, and must do so when run again.
+    *others, latest = found.found
+    return replace(found, found=(*others, replace(latest, settings=None)))
 
 
 def _search(

@@ -73,7 +73,8 @@ def _dials(analysis: Analysis, choosing: bool) -> None:
         options["disabled"] = choosing or options.get("disabled", False)
         bound(widget, label, value, change, f"dial {name}", help=_HELP[name], **options)
 
-    dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=MAX_HIDDEN)
+    most = max(min(MAX_HIDDEN, len(analysis.study.variables) - 1), settings.hidden)
+    dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=most)
     dial(
         st.select_slider,
         "Bound on hidden shifts (C_ψ)",

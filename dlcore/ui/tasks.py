@@ -59,6 +59,12 @@ class _Slot:
     fresh: bool = False
     cancelled: bool = False
 
+    @property
+    def ended(self) -> bool:
+        """Cancel waits only for a long job that is stopping, which may return what it has."""
+        job = self.job
+        return not job or job.done.is_set() or (self.cancelled and not (job.stopping and job.long))
+
 
 def background(
     label: str,
@@ -100,8 +106,7 @@ def background(
         if slot.job:
             slot.job.done.wait(PATIENCE)
     job = slot.job
-    # After Cancel, a job that others still wait for goes on without this user.
-    ended = job is None or job.done.is_set() or (slot.cancelled and not job.stopping)
+    ended = slot.ended
     if job and job.done.is_set() and job.value is not None:
         slot.value, slot.fresh = job.value, True
     error = job.error if job else None
@@ -139,7 +144,7 @@ def forget(label: str | None = None) -> None:
 @st.fragment(run_every=_POLL_SECONDS)
 def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
     job = slot.job
-    if job is None or job.done.is_set() or (slot.cancelled and not job.stopping):
+    if job is None or slot.ended:
         st.rerun()
     doing = "waiting for a free core" if job.started is None else literal(job.text)
     text = " · ".join(filter(None, [f"**{label}**", "stopping" if slot.cancelled else doing]))

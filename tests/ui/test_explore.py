@@ -58,6 +58,7 @@ def test_a_simulation_leads_to_a_graph_with_the_dials_chosen_and_explained(open_
     app = open_app("data").tab("source", "Simulate").click("Simulate").go("explore")
     expected = dl.discover(dl.simulate().study)
     assert app.analysis.settings == expected.settings
+    assert app.slider(key="dial hidden").max == 9  # ten would be refused
     assert app.segmented_control(key="dial noise").value == expected.settings.noise
     assert all(reason in app.words for reason in expected.reasons.values())
     assert app.analysis.rank().best.dag == expected.best.dag

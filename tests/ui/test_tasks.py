@@ -1,8 +1,10 @@
+from dataclasses import replace
 from threading import Event
 
 import pytest
 
 import dlcore as dl
+from dlcore.progress import Cancelled
 from dlcore.ui import results, searching, tasks
 
 
@@ -66,3 +68,29 @@ def test_cancel_keeps_the_best_graph_so_far(open_app, monkeypatch, users):
     settle(app.run())
     assert "The search was cancelled" in app.words
     assert app.analysis.rank().best.dag.edges == (("X2", "X1"),)
+
+
+def test_cancel_does_not_wait_for_a_refit_that_is_slow_to_stop(open_app, monkeypatch):
+    app, release = open_app(data="simulated", seed="13"), Event()
+
+    def stuck(*_):
+        release.wait(60)
+        raise Cancelled
+
+    monkeypatch.setattr(results, "fit_each", stuck)
+    monkeypatch.setattr(tasks, "PATIENCE", 0)
+    app.slider(key="dial hidden").set_value(3).run()
+    assert "Fitting was cancelled" in app.click("Cancel").words
+    release.set()
+
+
+def test_a_cancelled_search_does_not_pass_on_its_half_chosen_settings(open_app, monkeypatch):
+    def cancelled(study, *_, **__):
+        ranking = dl.rank(study, [dl.Dag(study.variables)], dl.Settings(hidden=0))
+        return replace(ranking, complete=False)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(searching, "discover", cancelled)
+        patch.setattr(tasks.CACHE, "put", lambda *_: None)
+        app = open_app(data="simulated", seed="14")
+    assert app.click("Finish the search").analysis.settings.hidden == 1

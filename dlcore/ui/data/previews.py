@@ -38,7 +38,10 @@ def overview(analysis: Analysis) -> None:
     notes = source.notes if isinstance(source, FileSource) else ()
     st.markdown(literal(notes[0] if notes else f"{source or sidebar.data_name(analysis)}."))
     columns: dict[str, object] = {
-        "Condition": [f"{study.control} (control)", *study.conditions[1:]],
+        "Condition": [
+            study.control + " (control)" * (study.control != "control"),
+            *study.conditions[1:],
+        ],
         "Rows": study.sizes,
     }
     if study.do:

@@ -193,6 +193,10 @@ def search_again() -> None:
     ):
         st.empty()
         return
+    if any(not s.complete and s.settings is None for s in done):
+        again = "Runs the cancelled search to its end, choosing the dials from the data."
+        st.button("Finish the search", icon=":material/search:", help=again, on_click=state.search)
+        return
     st.button(
         "Search again" if done else "Search for a better graph",
         icon=":material/search:",
