@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, parallel_config
 
 from dlcore.errors import InputError
-from dlcore.parallel import _mark_worker, cores
+from dlcore.parallel import cores, mark_worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,7 +50,7 @@ def run_trials(
 
 
 def _run(trial: Callable[[Item], Result], position: int, item: Item) -> tuple[int, Result]:
-    _mark_worker()
+    mark_worker()
     return position, trial(item)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from dlcore.errors import InputError, listed
 from dlcore.graph import Dag
 from dlcore.paths import APP_ROOT
-from dlcore.study import Study
+from dlcore.study import Study, as_names
 
 _FOLDER = APP_ROOT / "data" / "sachs"
 
@@ -36,12 +36,11 @@ _NETWORK_FILES = {
 
 def sachs(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, log: bool = True) -> Study:
     """The flow-cytometry data of Sachs et al. (2005). The first condition named is the control."""
+    conditions = as_names(conditions)
     if unknown := [name for name in conditions if name not in SACHS_REAGENTS]:
         raise InputError(
             f"Unknown Sachs condition {listed(unknown)}. Choose from {listed(SACHS_REAGENTS, 9)}."
         )
-    if not conditions:
-        raise InputError("No condition is chosen. Choose at least one.")
     return _sachs(log).select(conditions)
 
 

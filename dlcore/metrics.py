@@ -8,7 +8,7 @@ import gadjid
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.graph import Dag, Edge, MixedGraph, cpdag, orientations
 
 Verdict: TypeAlias = Literal["right", "reversed", "undirected", "extra", "missed"]
@@ -32,6 +32,7 @@ class Comparison:
     adjustment_distance: int | None
 
 
+@typed
 def compare_graphs(graph: Dag | MixedGraph, truth: Dag) -> Comparison:
     """Each edge's verdict and all three distances, with `truth` as the reference."""
     return Comparison(
@@ -64,6 +65,7 @@ def compare_edges(graph: Dag | MixedGraph, truth: Dag) -> tuple[EdgeVerdict, ...
     return tuple(verdicts)
 
 
+@typed
 def wrong_edges(graph: Dag | MixedGraph, truth: Dag) -> int:
     """The structural Hamming distance: the pairs of variables that are not joined as in `truth`."""
     return _differing_pairs(_arrows(graph), _arrows(truth))

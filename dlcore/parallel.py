@@ -25,11 +25,12 @@ def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
     if len(items) < 2 or cores() == 1 or getattr(_thread, "is_worker", False):
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(cores(), initializer=_mark_worker) as pool:
+    with ThreadPoolExecutor(cores(), initializer=mark_worker) as pool:
         yield from pool.map(work, items)
 
 
-def _mark_worker() -> None:
+def mark_worker() -> None:
+    """Tell `on_all_cores` that this thread is one of several that already fill the cores."""
     _thread.is_worker = True
 
 

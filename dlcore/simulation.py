@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.graph import Dag
 from dlcore.model import MAX_HIDDEN, Model, require_amount, require_choice
 from dlcore.study import MAX_CONDITIONS, MAX_VARIABLES, Study
@@ -104,6 +104,7 @@ class Simulation:
         )
 
 
+@typed
 def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
     """Draw a model and its data. The model does not depend on the sample sizes."""
     design = design or Design()

@@ -17,10 +17,12 @@ from dlcore.errors import InputError, listed
 
 MAX_VARIABLES = 200
 MAX_CONDITIONS = 500
+MAX_SIZE = 10**12
 # Below this share of its variance, what the other columns leave of a column is rounding error.
 _COLLINEAR = 1e-9
 
 DoTargets: TypeAlias = Mapping[Any, Iterable[str]]
+DO_FORM = "Give the do-targets as a dict from a condition's name to its variables."
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +137,8 @@ class Study:
 
     def select(self, conditions: Sequence[str]) -> Study:
         """The study of just these conditions. The first one named is its control."""
-        kept = [_position(name, self.conditions) for name in dict.fromkeys(conditions)]
+        conditions = as_names(conditions)
+        kept = [_position(name, self.conditions) for name in conditions]
         if not kept:
             raise InputError("No condition is chosen. Choose at least one.")
         return replace(
@@ -173,6 +176,13 @@ def check_shape(variables: int, conditions: int) -> None:
         )
 
 
+def as_names(names: Any) -> tuple[str, ...]:
+    """Distinct names as text, from a list of them, from one alone or from None."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return () if names is None else (str(names),)
+    return tuple(dict.fromkeys(map(str, names)))
+
+
 def _position(condition: str, conditions: Sequence[str]) -> int:
     if condition not in conditions:
         raise InputError(
@@ -194,7 +204,7 @@ def _control_first(tables: Mapping[Any, Any], control: Any) -> dict[str, pd.Data
 
 def _frame(table: Any, condition: str) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
-        return table.rename(columns=str)
+        return table.set_axis(list(map(str, table.columns)), axis=1)
     try:
         return pd.DataFrame(table).rename(
             columns=lambda c: c if isinstance(c, str) else f"X{c + 1}"
@@ -247,7 +257,11 @@ def _parsed(column: pd.Series) -> pd.Series:
 def _checked_sizes(conditions: Iterable[str], sizes: Iterable[int]) -> tuple[int, ...]:
     checked = []
     for name, size in zip(conditions, sizes, strict=True):
-        if not isinstance(size, int | float | np.number) or not size >= 2 or size % 1:
+        if not isinstance(size, int | float | np.number) or not size <= MAX_SIZE or size % 1:
+            raise InputError(
+                f"The size of '{name}' is {size!r}. Give a whole number up to {MAX_SIZE:,}."
+            )
+        if size < 2:
             raise InputError(
                 f"Condition '{name}' has {size} row{'' if size == 1 else 's'}, and a covariance "
                 "needs at least 2. Add rows or leave the condition out."
@@ -286,11 +300,11 @@ def checked_targets(
     do: DoTargets | None, conditions: Sequence[str], variables: Sequence[str]
 ) -> dict[str, tuple[str, ...]]:
     if do and not isinstance(do, Mapping):
-        raise InputError("Give the do-targets as a dict from a condition's name to its variables.")
+        raise InputError(DO_FORM)
     targets = {}
     for condition, names in (do or {}).items():
         _position(str(condition), conditions)
-        chosen = {names} if isinstance(names, str) else set(map(str, names))
+        chosen = set(as_names(names))
         if unknown := sorted(chosen.difference(variables)):
             raise InputError(
                 f"Unknown do-target {listed(unknown)} in condition '{condition}'. "
@@ -307,6 +321,11 @@ def _check_variation(study: Study) -> None:
     if (never := constant.all(axis=0)).any():
         raise InputError(
             f"Column {listed(names[never])} does not vary within any condition. Leave it out."
+        )
+    if study.held.all():
+        raise InputError(
+            "Every variable is a do-target in every condition, so none can show an effect. "
+            "Mark only those that a condition sets from outside."
         )
     for condition, flat in zip(study.conditions, constant & ~study.held, strict=True):
         if flat.any():

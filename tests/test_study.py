@@ -101,7 +101,7 @@ def test_bad_samples_are_named(samples, options, message):
     [
         (np.eye(2), {}, "No sample size for 'c'"),
         (np.eye(2), [9], "sizes as a dict"),
-        (np.eye(2), {"c": 9.5}, "at least 2"),
+        (np.eye(2), {"c": 9.5}, "whole number"),
         (np.ones((3, 2)), {"c": 9}, "not square"),
         ([[1, 0.5], [0, 1]], {"c": 9}, "not symmetric"),
         ([[1, 2], [2, 1]], {"c": 9}, "negative eigenvalue"),

@@ -6,7 +6,7 @@ the function, so other threads and other users of causal-learn see no change.
 """
 
 from collections.abc import Callable, Sequence
-from math import log
+from math import inf, log
 from types import FunctionType, SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -15,6 +15,7 @@ from scipy.linalg.lapack import dpotrf
 
 from dlcore.baselines.pooling import Pooled, require_level
 from dlcore.baselines.skeleton import queries_for, thin
+from dlcore.errors import typed
 from dlcore.graph import Dag, Link, LinkKind, MixedGraph, cpdag, orientations
 from dlcore.model import require_amount
 from dlcore.progress import Progress, portion, silent
@@ -35,6 +36,7 @@ _KINDS: dict[tuple[int, int], LinkKind] = {
 }
 
 
+@typed
 def ges(study: Study, bic_multiple: float = 2.0, progress: Progress = silent) -> MixedGraph:
     """Greedy equivalence search (Chickering 2002). Twice BIC is the paper's Algorithm 2."""
     from causallearn.search.ScoreBased import GES
@@ -57,6 +59,7 @@ def ges(study: Study, bic_multiple: float = 2.0, progress: Progress = silent) ->
     return _mixed(study.variables, search(cov=pooled.correlation, n=pooled.size)["G"].graph)
 
 
+@typed
 def boss(
     study: Study, bic_multiple: float = 4.0, seed: int = 0, progress: Progress = silent
 ) -> MixedGraph:
@@ -67,12 +70,13 @@ def boss(
     names, score, rng = study.variables, _bic(study, bic_multiple), generator(seed)
     order = list(range(len(names)))
     trees = [GST(k, score) for k in order]
-    improved = True
-    while improved:
-        improved = False
+    total, before = -inf, None
+    # It takes a gain of 1e-6 for progress, which in a huge sample is rounding error.
+    while before is None or total > before + 1e-6:
         for k in rng.permutation(len(names)).tolist():
             progress(0.0, "BOSS is reordering the variables")
-            improved |= better_mutation(k, order, trees)
+            better_mutation(k, order, trees)
+        before, total = total, sum(trees[k].trace(order[:i]) for i, k in enumerate(order))
     edges = []
     for position, k in enumerate(order):
         parents: list[int] = []
@@ -81,6 +85,7 @@ def boss(
     return cpdag(Dag(names, edges))
 
 
+@typed
 def fci(study: Study, alpha: float = 0.01, progress: Progress = silent) -> MixedGraph:
     """Fast causal inference (Spirtes et al. 2000; Zhang 2008), with Fisher's z test."""
     from causallearn.graph.GeneralGraph import GeneralGraph

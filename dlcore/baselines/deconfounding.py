@@ -8,7 +8,7 @@ import numpy as np
 
 from dlcore.baselines.classical import boss, ges
 from dlcore.baselines.weighted import WeightedGraph
-from dlcore.errors import InputError, listed
+from dlcore.errors import InputError, listed, typed
 from dlcore.graph import Dag, orientations
 from dlcore.model import Settings
 from dlcore.progress import Progress, portion, silent
@@ -23,6 +23,7 @@ _TRACE_RATIOS = np.geomspace(1, 1 / 16, 24)
 """The trace penalty over the lasso's, in units of the number of variables."""
 
 
+@typed
 def two_stage(
     study: Study,
     candidates: Iterable[Dag] | None = None,

@@ -8,7 +8,7 @@ up to the order and the scale of its rows.
 import numpy as np
 
 from dlcore.baselines.weighted import WeightedGraph
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.model import require_amount
 from dlcore.progress import Progress, silent
 from dlcore.simulation import generator
@@ -18,6 +18,7 @@ _SUBSAMPLES = 40
 _MAX_STEPS = 300
 
 
+@typed
 def backshift(
     study: Study,
     threshold: float = 0.25,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dlcore.baselines.weighted import WeightedGraph
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.progress import Progress, silent
 from dlcore.simulation import generator
 from dlcore.study import Study
@@ -11,6 +11,7 @@ from dlcore.study import Study
 MAX_ROWS = 20_000
 
 
+@typed
 def direct_lingam(study: Study, seed: int = 0, progress: Progress = silent) -> WeightedGraph:
     """DirectLiNGAM (Shimizu et al. 2011), on at most `MAX_ROWS` rows drawn by `seed`."""
     rng, count = generator(seed), len(study.variables)

@@ -7,8 +7,8 @@ from numbers import Real
 import numpy as np
 from scipy.special import ndtr
 
-from dlcore.errors import InputError, listed
-from dlcore.graph import Dag
+from dlcore.errors import InputError
+from dlcore.graph import Dag, require_known
 from dlcore.study import Study
 
 
@@ -60,10 +60,7 @@ def require_level(alpha: object) -> None:
 
 def _query(variables: Sequence[str], a: str, b: str, given: Iterable[str]) -> list[str]:
     names = [a, b, *dict.fromkeys([given] if isinstance(given, str) else given)]
-    if unknown := [name for name in names if name not in variables]:
-        raise InputError(
-            f"Unknown variable {listed(unknown)}. The variables are {listed(variables, 20)}."
-        )
+    require_known(set(names), variables)
     if len(set(names)) < len(names):
         raise InputError("Choose two different variables, and leave both out of those given.")
     return names

@@ -5,7 +5,7 @@ from dlcore.baselines.deconfounding import two_stage
 from dlcore.baselines.diagonalisation import backshift
 from dlcore.baselines.lingam import direct_lingam
 from dlcore.baselines.stepwise import pc
-from dlcore.errors import InputError, listed
+from dlcore.errors import InputError, listed, typed
 from dlcore.graph import Dag, MixedGraph
 from dlcore.model import Settings
 from dlcore.progress import Progress, silent
@@ -24,6 +24,7 @@ RIVALS = {
 """Each method that `run_rival` knows, with what it assumes."""
 
 
+@typed
 def run_rival(
     name: str,
     study: Study,

@@ -9,6 +9,7 @@ import numpy as np
 
 from dlcore.baselines.pooling import Pooled, d_separated, require_level
 from dlcore.baselines.skeleton import PairTests, thin
+from dlcore.errors import typed
 from dlcore.graph import Dag, Edge, Link, MixedGraph, meek_steps
 from dlcore.progress import Progress, silent
 from dlcore.study import Study
@@ -97,6 +98,7 @@ class _Run:
         return MixedGraph(self.source.variables, tuple(sorted(links)))
 
 
+@typed
 def pc(source: Study | Dag, alpha: float = 0.01, progress: Progress = silent) -> MixedGraph:
     """PC on a study's pooled rows (Fisher's z at level `alpha`), or on a graph as an oracle.
 

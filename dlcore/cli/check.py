@@ -10,6 +10,7 @@ from dlcore.cli.options import (
     GraphOptions,
     Json,
     KnowledgeOptions,
+    Search,
     Seed,
     SettingOptions,
     grouped,
@@ -29,7 +30,9 @@ class CheckOptions:
     details: Annotated[
         bool, typer.Option("--details", help="Add residuals, held-out rows and what was hit.")
     ] = False
-    bootstrap: Annotated[int | None, option("N", "Repeat the analysis on N resamples.")] = None
+    bootstrap: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Repeat the analysis on N resamples.")
+    ] = None
     leave_one_out: Annotated[
         bool, typer.Option("--leave-one-out", help="Repeat it without each condition.")
     ] = False
@@ -37,7 +40,9 @@ class CheckOptions:
         Literal["hidden", "max-hidden-shift", "penalty"] | None,
         typer.Option(help="Repeat it along this setting."),
     ] = None
-    workers: Annotated[int | None, option("N", "Threads for the repeats.")] = None
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Threads for the repeats.")
+    ] = None
     scheduler: Annotated[str | None, option("ADDRESS", "Repeat on this Dask cluster.")] = None
 
 
@@ -49,9 +54,7 @@ def check(
     knowledge: KnowledgeOptions,
     checks: CheckOptions,
     seed: Seed = 0,
-    search: Annotated[
-        bool, typer.Option("--search", help="Search even if there are candidates.")
-    ] = False,
+    search: Search = False,
     as_json: Json = False,
 ) -> None:
     """Say how far the result can be trusted, and what to measure next.

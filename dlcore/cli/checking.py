@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dlcore import inference
 from dlcore.cli.check import CheckOptions
 from dlcore.cli.outputs import bullets, columns, filled, records
-from dlcore.cli.terminal import working
+from dlcore.cli.terminal import say, working
 from dlcore.errors import InputError
 from dlcore.graph import require_known
 from dlcore.inference.effects import links
@@ -24,8 +25,17 @@ _MOST_ROWS = 40
 
 def require_variables(options: CheckOptions, study: Study) -> None:
     """Refuse a wrong name before the search, not after it."""
-    names = {options.target, _setting(options, study)[0]}
-    require_known({name for name in names if name is not None}, study.variables)
+    variable, value = _setting(options, study)
+    require_known({n for n in (options.target, variable) if n is not None}, study.variables)
+    if variable is not None and value is not None and study.samples:
+        k = study.variables.index(variable)
+        seen = np.concatenate([rows[:, k] for rows in study.samples])
+        low, high = seen.min(), seen.max()
+        if not low <= value <= high:
+            say(
+                f"Warning: {value:g} lies outside the values of '{variable}', {low:.3g} to "
+                f"{high:.3g}. If the data are transformed, give the value on that scale."
+            )
 
 
 def deliver(

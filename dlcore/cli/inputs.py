@@ -139,7 +139,7 @@ def _candidate(text: str, analysis: Analysis, options: GraphOptions) -> Candidat
     variables, path = analysis.study.variables, os.path.expanduser(text)  # noqa: PTH111
     networks = datasets.sachs_networks()
     if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on long typed edges)
-        name, content = Path(path).name, file_bytes(Path(path), MAX_GRAPH_BYTES + 1)
+        name, content = Path(path).name, file_bytes(Path(path), MAX_GRAPH_BYTES)
         parsed = files.parse_graph(content, name, variables, options.matrix_rows)
     elif known := [name for name in networks if _words(name) == _words(text)]:
         return Candidate(known[0], networks[known[0]].over(variables), options.equivalent)

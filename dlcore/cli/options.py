@@ -12,6 +12,7 @@ import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace output files that exist.")]
+Search = Annotated[bool, typer.Option("--search", help="Search even if there are candidates.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 

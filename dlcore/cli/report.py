@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
@@ -11,6 +10,7 @@ from dlcore.cli.options import (
     GraphOptions,
     KnowledgeOptions,
     OutputOptions,
+    Search,
     Seed,
     SettingOptions,
     grouped,
@@ -26,9 +26,7 @@ def report(
     knowledge: KnowledgeOptions,
     output: OutputOptions,
     seed: Seed = 0,
-    search: Annotated[
-        bool, typer.Option("--search", help="Search even if there are candidates.")
-    ] = False,
+    search: Search = False,
 ) -> None:
     """Write a report of a saved analysis or of data.
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import python_calamine
 
 from dlcore.errors import InputError
 from dlcore.files.layout import NoTable, build_table, column_names, find_layout, top_rows
 from dlcore.files.numbers import DecimalMark, decimal_mark
 from dlcore.files.sources import Source, check_unpacked, opening
-from dlcore.files.table import Column, Genes, LeftOut, Table
+from dlcore.files.table import EMPTY, Column, Genes, LeftOut, Table
 
 
 def read_workbook(
@@ -32,7 +33,7 @@ def read_workbook(
         try:
             tables.append(replace(_sheet_table(name, rows, decimal, header), is_sheet=True))
         except NoTable:
-            left_out.append(LeftOut("sheet", name, "it has no numbers" if rows else "it is empty"))
+            left_out.append(LeftOut("sheet", name, "it has no numbers" if rows else EMPTY))
     if not tables:
         raise NoTable(f"'{source.name}' has no sheet with rows of numbers. Check the file.")
     return tables, left_out
@@ -45,13 +46,12 @@ def sheets(source: Source) -> Iterator[tuple[str, bool, list[list[Any]]]]:
     for about in book.sheets_metadata:
         if about.typ == python_calamine.SheetTypeEnum.WorkSheet:
             with opening(source.name, "a workbook"):
-                merges = source.suffix != ".ods"  # calamine has none for ODS
-                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
                 last_row, last_column = sheet.end or (0, 0)
                 check_unpacked(source.name, 8 * (last_row + 1) * (last_column + 1))
                 rows = sheet.to_python(skip_empty_area=False)
                 # A label that is merged down several rows belongs to each of them.
-                for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+                for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
                     if top < len(rows) and column <= last_column:
                         for row in rows[top + 1 : bottom + 1]:
                             row[column] = rows[top][column]
@@ -89,20 +89,32 @@ def read_parquet(source: Source) -> Table:
     import pyarrow.parquet  # slow to import
 
     with opening(source.name, "Parquet"):
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(source.content))
-        about = file.metadata
+        about = pyarrow.parquet.read_metadata(pa.BufferReader(source.content))
         stored = sum(about.row_group(k).total_byte_size for k in range(about.num_row_groups))
         check_unpacked(source.name, max(stored, 4 * about.num_rows * about.num_columns))
+        # Text stays coded until its size is known: one long label may stand in every row.
+        paths = [column.path for column in about.schema]
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(source.content), read_dictionary=paths)
         data = file.read()
+        check_unpacked(source.name, sum(map(_text_size, data.columns)))
         names, notes = column_names(data.column_names)
         columns, left_out = [], []
         for name, cells in zip(names, data.columns, strict=True):
-            if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):
+            kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+            if pa.types.is_nested(kind) or pa.types.is_binary(kind):
                 left_out.append(LeftOut("column", name, "it holds neither numbers nor text"))
             else:
                 index = "an unnamed index" if name.startswith("__index_level_") else ""
                 columns.append(Column.of(name, cells, aside=index))
     return Table(source.name, tuple(columns), len(data), 1, tuple(left_out), tuple(notes))
+
+
+def _text_size(cells: pa.ChunkedArray) -> int:
+    """The bytes that a column of coded text takes once it is spelt out."""
+    if not pa.types.is_dictionary(cells.type) or pa.types.is_primitive(cells.type.value_type):
+        return 0
+    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks)
+    return sum(pc.sum(each).as_py() or 0 for each in lengths)
 
 
 def read_fcs(source: Source) -> Table:

@@ -5,16 +5,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from dlcore.errors import listed
+from dlcore.errors import listed, typed
 from dlcore.study import Study
 
 _NEAR_COPY = 0.995
 _FLOOR_SHARE = 0.05
+_OUTLIER_SHARE = 0.6
 _RUN = 12
 
 
 class DataWarning(NamedTuple):
-    kind: Literal["copied", "near_copy", "floor", "ceiling", "few_rows"]
+    kind: Literal["copied", "repeated", "outlier", "near_copy", "floor", "ceiling", "few_rows"]
     variables: tuple[str, ...]
     conditions: tuple[str, ...]
     text: str
@@ -23,9 +24,11 @@ class DataWarning(NamedTuple):
         return self.text
 
 
+@typed
 def data_warnings(study: Study) -> list[DataWarning]:
     """What to check before trusting a fit, the gravest first."""
-    return [*_copied(study), *_near_copies(study), *_piles(study), *_few_rows(study)]
+    checks = (_copied, _repeated, _outliers, _near_copies, _piles, _few_rows)
+    return [warning for check in checks for warning in check(study)]
 
 
 def _copied(study: Study) -> Iterator[DataWarning]:
@@ -59,6 +62,49 @@ def _copied(study: Study) -> Iterator[DataWarning]:
             f"{min(counts.values()):,} values of {listed(names)} in '{second}' repeat those in "
             f"'{first}', row for row. This looks like a copying mistake: check the source, or "
             "leave out one of the two conditions.",
+        )
+
+
+def _repeated(study: Study) -> Iterator[DataWarning]:
+    """Conditions in which many rows come twice, as after a file was appended twice or joined."""
+    found = []
+    for name, rows in zip(study.conditions, study.samples or (), strict=False):
+        widest = max(rows.T, key=lambda column: len(set(column[:100].tolist())))
+        # Rows with a few distinct values, as in counts, recur by chance.
+        twins = np.flatnonzero(np.diff(widest[order := np.argsort(widest)]) == 0)
+        twins = twins[:: 1 + len(twins) // 1000] if 5 * len(twins) > len(rows) else twins[:0]
+        same = (rows[order[twins]] == rows[order[twins + 1]]).all(axis=1)
+        if len(set(widest[order[twins[same]]])) >= 5 and same.mean() > 0.9:
+            found.append(name)
+    if found:
+        yield DataWarning(
+            "repeated",
+            (),
+            tuple(found),
+            f"Many rows of {listed(found)} come more than once, which makes every edge look more "
+            "certain than it is. Remove the copies.",
+        )
+
+
+def _outliers(study: Study) -> Iterator[DataWarning]:
+    """One value that holds more of a variable's variance than all the others together."""
+    found = {}
+    for e, rows in enumerate(study.samples or ()):
+        if len(rows) >= 30:
+            ends = np.array([rows.min(axis=0), rows.max(axis=0)])
+            squares = (ends - rows.mean(axis=0)) ** 2
+            scatter = (len(rows) - 1) * np.diag(study.covariances[e])
+            for end, k in np.argwhere((squares > _OUTLIER_SHARE * scatter) & (scatter > 0)):
+                found[study.variables[k], study.conditions[e]] = ends[end, k]
+    if found:
+        examples = [f"{value:g} of '{v}' in '{c}'" for (v, c), value in found.items()]
+        more = f" and {len(found) - 3} more" if len(found) > 3 else ""
+        yield DataWarning(
+            "outlier",
+            tuple(dict.fromkeys(variable for variable, _ in found)),
+            tuple(dict.fromkeys(condition for _, condition in found)),
+            f"A single value outweighs all the others: {', '.join(examples[:3])}{more}. It can "
+            "make or turn edges. Correct or empty that cell, or use a transform.",
         )
 
 

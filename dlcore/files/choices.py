@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 from dlcore.errors import InputError, listed
 from dlcore.files.names import counted
-from dlcore.files.table import LeftOut
-from dlcore.study import Study
+from dlcore.files.table import EMPTY, LeftOut
+from dlcore.study import DO_FORM, Study, as_names
 
 Transform: TypeAlias = Literal["log", "arcsinh"]
 
@@ -41,20 +42,21 @@ class Choices:
     def __post_init__(self) -> None:
         for name in ("tables", "indicators", "conditions", "variables"):
             if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, _names(value))
+                object.__setattr__(self, name, as_names(value))
         for name in ("condition", "targets", "control"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))
         if self.do is not None:
-            pairs = tuple((str(name), _names(held)) for name, held in dict(self.do).items())
+            try:
+                pairs = tuple((str(name), as_names(held)) for name, held in dict(self.do).items())
+            except (TypeError, ValueError):
+                raise InputError(DO_FORM) from None
             object.__setattr__(self, "do", pairs)
         if self.transform not in (None, "log", "arcsinh", "auto"):
             raise InputError(f"Unknown transform '{self.transform}'. Choose log or arcsinh.")
-        if self.cofactor is not None and not 1e-100 < self.cofactor < 1e100:
-            raise InputError(f"The cofactor is {self.cofactor}. Give a positive number, such as 5.")
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        cofactor = 1 if self.cofactor is None else self.cofactor
+        if not isinstance(cofactor, Real) or not 1e-100 < float(cofactor) < 1e100:
+            raise InputError(f"The cofactor is {cofactor!r}. Give a positive number, such as 5.")
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Choices:
@@ -113,8 +115,6 @@ class Reading:
                 f"{counted(len(study.conditions), 'condition')}. The control is "
                 f"'{study.control}': {self.control_reason}."
             )
-        return [*lines, *self.notes, *map(str, self.left_out)]
-
-
-def _names(value: Any) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(dict.fromkeys(map(str, value)))
+        if columns := [*filter(None, [self.choices.condition]), *(self.choices.indicators or ())]:
+            lines.append(f"The conditions come from {listed(columns)}.")
+        return [*lines, *self.notes, *(str(x) for x in self.left_out if x.reason != EMPTY)]

@@ -4,9 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, islice, pairwise, zip_longest
+from itertools import chain, compress, islice, pairwise, repeat, zip_longest
 
 import pyarrow as pa
 import pyarrow.csv
@@ -18,6 +18,7 @@ from dlcore.files.numbers import GAPS, DecimalMark, decimal_mark, is_number
 from dlcore.files.sources import Source, encoding_of, opening
 from dlcore.files.table import LeftOut, Table, row_list
 
+MAX_ROWS, MAX_COLUMNS = 20_000_000, 200_000
 # A file with decimal commas also splits evenly on commas, so they come after tabs and semicolons.
 _SEPARATORS = "\t;,| "
 _WORD_AND_SPACE = re.compile(r"[^\s\d] \S")
@@ -26,14 +27,19 @@ _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 
 def read_delimited(source: Source, decimal: DecimalMark | None, header: bool | None) -> Table:
     where, encoding = f"'{source.name}'", encoding_of(source)
+    _check_extent(source.content, where)
     with opening(source.name, "a text table", (csv.Error, UnicodeError, pa.ArrowException)):
         separator = _separator(source, encoding)
         top = top_rows(_rows(source, encoding, separator))
         layout = find_layout(top, where, header)
-        columns = zip_longest(*top[layout.start :], fillvalue="")
+        columns = list(zip_longest(*top[layout.start :], fillvalue=""))
         mark = decimal or decimal_mark(compress(columns, layout.numeric), where)
         odd = _OddRows(layout, where, source.content[-2:].rstrip(b"\0")[-1:] in b"\r\n", {})
-        data = _by_arrow(source, encoding, separator, mark, odd) or _by_row(
+        types = [
+            _type_of(*pair)
+            for pair in zip(layout.numeric, chain(columns, repeat(())), strict=False)
+        ]
+        data = _by_arrow(source, encoding, separator, mark, types, odd) or _by_row(
             _rows(source, encoding, separator, strict=True), odd
         )
     table = build_table(source.name, data, layout, mark)
@@ -45,6 +51,19 @@ def read_delimited(source: Source, decimal: DecimalMark | None, header: bool | N
         )
     more = [LeftOut("rows", row_list(remarks, where), "a line of text")] if remarks else []
     return replace(table, left_out=(*table.left_out, *more))
+
+
+def _check_extent(content: bytes, where: str) -> None:
+    """Each row and each column costs far more memory than the one byte that it needs in a file."""
+    if len(content) > MAX_ROWS and max(map(content.count, b"\n\r")) > MAX_ROWS:
+        raise InputError(f"{where} has more than {MAX_ROWS:,} rows, the limit. Export fewer.")
+    for line in islice(re.finditer(rb"[^\r\n]+", content), 10):  # the layout is told from these
+        signs = _SEPARATORS.encode()
+        if max(content.count(sign, *line.span()) for sign in signs) > MAX_COLUMNS:
+            raise InputError(
+                f"{where} has more than {MAX_COLUMNS:,} columns, the limit. Export fewer, or check "
+                "that its lines end."
+            )
 
 
 @dataclass
@@ -120,8 +139,20 @@ def _separator(source: Source, encoding: str) -> str:
     return max("\t;,", key=lambda separator: widths.get(separator, 0))
 
 
+def _type_of(numeric: bool, first_cells: Sequence[str]) -> pa.DataType:
+    """Short whole numbers are kept in two bytes, as floats would take twice their file's size."""
+    if not numeric:
+        return pa.string()
+    return pa.int16() if all(c.isdigit() and len(c) < 5 for c in first_cells) else pa.float64()
+
+
 def _by_arrow(
-    source: Source, encoding: str, separator: str, mark: DecimalMark | None, odd: _OddRows
+    source: Source,
+    encoding: str,
+    separator: str,
+    mark: DecimalMark | None,
+    types: list[pa.DataType],
+    odd: _OddRows,
 ) -> list[pa.ChunkedArray] | None:
     """The columns, or None if the file is too irregular."""
     layout, quoted = odd.layout, b'"' in source.content
@@ -134,7 +165,6 @@ def _by_arrow(
     ):
         return None
     names = [str(k) for k in range(len(layout.header))]
-    types = [pa.float64() if number else pa.string() for number in layout.numeric]
     read = pyarrow.csv.ReadOptions(
         skip_rows=layout.start,
         column_names=names,
@@ -164,7 +194,9 @@ def _by_arrow(
             break
         except pa.ArrowInvalid as error:
             failed = re.match(r"In CSV column #(\d+)", str(error))
-            if failed and types[int(failed[1])] != pa.string():
+            if failed and pa.int16() in types:
+                types = [pa.float64() if t == pa.int16() else t for t in types]
+            elif failed and types[int(failed[1])] != pa.string():
                 # One column with a stray cell is read as text; after that, all are.
                 second = types.count(pa.float64()) < sum(layout.numeric)
                 types = [

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from dlcore.errors import InputError, listed
 from dlcore.files.choices import Choices, Options, Reading, Transform
@@ -11,13 +11,10 @@ from dlcore.files.grouping import group_rows
 from dlcore.files.loading import load_tables
 from dlcore.files.names import counted
 from dlcore.files.numbers import DecimalMark
-from dlcore.files.roles import (
-    guess_grouping,
-)
+from dlcore.files.roles import guess_grouping
 from dlcore.files.samples import collect_samples, study_of
 from dlcore.files.sources import Files
 from dlcore.files.steps import (
-    NOT_CHOSEN,
     choose_conditions,
     choose_do,
     choose_tables,
@@ -27,7 +24,7 @@ from dlcore.files.steps import (
     offer_conditions,
     told,
 )
-from dlcore.files.table import Table, Tables
+from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables
 from dlcore.files.transforms import apply_transform, suggest_transform
 from dlcore.files.wide import most_changing
 from dlcore.progress import Progress, silent
@@ -38,7 +35,7 @@ def read_study(
     files: Files,
     condition: str | None = None,
     control: Any = None,
-    transform: Transform | None = None,
+    transform: Transform | Literal["auto"] | None = None,
     *,
     variables: Sequence[str] | None = None,
     conditions: Sequence[Any] | None = None,
@@ -72,9 +69,12 @@ def read_study(
     )
     reading = interpret(load_tables(files, decimal, header, progress), choices)
     study = reading.require_study()
+    warn = logging.getLogger("dlcore").warning
     for item in reading.left_out:
-        if item.reason not in ("it is empty", NOT_CHOSEN):
-            logging.getLogger("dlcore").warning("%s", item)
+        if item.reason not in (EMPTY, NOT_CHOSEN):
+            warn("%s", item)
+    if transform is None and (suggested := reading.suggested_transform):
+        warn("The values are skewed. The app and the commands would use transform=%r.", suggested)
     return study
 
 

@@ -14,6 +14,8 @@ from dlcore.files.vocabulary import (
     OWN_COLUMNS,
     names_bookkeeping,
     names_conditions,
+    names_counter,
+    names_position,
     names_scatter,
     names_setting,
     names_targets,
@@ -106,7 +108,11 @@ def _likely_labels(
 ) -> tuple[str, tuple[str, ...]]:
     """The condition column or the indicators of a lone table, told from their values."""
     coded = label_like(columns)
-    plain = {n: p for n, p in columns.items() if not names_bookkeeping(n) or folded(n) == "sample"}
+    plain = {
+        name: parts
+        for name, parts in columns.items()
+        if not (names_bookkeeping(name) or names_counter(name)) or folded(name) == "sample"
+    }
     binary = [name for name, parts in plain.items() if is_indicator(parts)]
     switches = tuple(name for name in binary if may_switch and not plain[name][0].aside)
     labels = [
@@ -170,13 +176,15 @@ def reason_to_skip(name: str, parts: Sequence[Column], coded: bool) -> str:
         return f"it is {first.aside}"
     if names_scatter(name):
         return "it is a scatter channel"
+    if names_position(name):
+        return "it is a position in an image"
     # A time that was measured, unlike one that was logged, does not rise from row to row.
     may_be_id = not words(name).endswith(" time")
     if names_bookkeeping(name) and all(
         _is_sorted(p.glimpse) or (may_be_id and (p.repeats or _is_whole(p.glimpse))) for p in parts
     ):
         return "it looks like an ID, a date or a time"
-    if all(map(_counts_rows, parts)):
+    if all(map(_counts_rows, parts)) or (names_counter(name) and all(map(_may_number, parts))):
         return "it numbers the rows"
     if is_indicator(parts):
         return "it holds only 0 and 1"
@@ -210,6 +218,15 @@ def _is_whole(numbers: np.ndarray) -> bool:
 
 def _is_sorted(numbers: np.ndarray) -> bool:
     return bool(np.mean(numbers[1:] < numbers[:-1]) < 0.2) if len(numbers) > 1 else True
+
+
+def _may_number(column: Column) -> bool:
+    """Running numbers rise, or come equally often. Counts bunch around their mean."""
+    numbers = column.glimpse
+    if _is_sorted(numbers):
+        return True
+    counts = np.unique(numbers, return_counts=True)[1]
+    return _is_whole(numbers) and bool(counts.max() <= 2 * counts.min() or _has_few_levels(column))
 
 
 def _counts_rows(column: Column) -> bool:

@@ -1,15 +1,18 @@
 """Copying the chosen rows and columns out of the tables, once, into a study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from dlcore.errors import InputError, listed
 from dlcore.files.choices import Choices, Reading
+from dlcore.files.roles import is_own
 from dlcore.files.table import Column, LeftOut, Table, row_list
 from dlcore.files.wide import with_genes
 from dlcore.study import Study, checked_targets, mean_and_covariance
+
+_GAP_CODES = (-99999, -9999, -999, -99, 999, 9999, 99999)
 
 
 def collect_samples(
@@ -29,6 +32,7 @@ def collect_samples(
             start += len(rows)
     for table, blocks in places.items():
         _fill(with_genes(table, variables), variables, blocks)
+    notes = [] if is_own(list(places)) else list(_blank_codes(list(samples.values()), variables))
 
     useless = _useless_columns(samples, variables) if drop_constant else {}
     left_out = [LeftOut("column", name, reason) for name, reason in useless.items()]
@@ -59,6 +63,7 @@ def collect_samples(
         choices=replace(reading.choices, variables=tuple(variables[k] for k in used)),
         sizes={**reading.sizes, **{name: len(values) for name, values in samples.items()}},
         gap_rows=gap_rows,
+        notes=(*reading.notes, *notes),
         left_out=(*reading.left_out, *left_out),
     )
 
@@ -75,6 +80,20 @@ def _fill(
             raise _not_a_number(table, column, huge[0])
         for rows, block in blocks:
             numbers.take(rows, out=block[:, k], mode="clip")  # other modes copy twice
+
+
+def _blank_codes(samples: Sequence[np.ndarray], variables: Sequence[str]) -> Iterator[str]:
+    """Make a gap of a code such as -999 that lies far from a column's other values, and say so."""
+    low = np.fmin.reduce([np.fmin.reduce(rows) for rows in samples])
+    high = np.fmax.reduce([np.fmax.reduce(rows) for rows in samples])
+    for ends in (low, high):
+        for k in np.flatnonzero(np.isin(ends, _GAP_CODES)).tolist():
+            code, values = ends[k], np.concatenate([rows[:, k] for rows in samples])
+            others = values[(values != code) & ~np.isnan(values)]
+            if len(others) >= 10 and np.abs(others - code).min() > 2 * np.ptp(others):
+                for rows in samples:
+                    rows[rows[:, k] == code, k] = np.nan
+                yield f"In '{variables[k]}', {code:g} is read as a gap: no other value comes near."
 
 
 def _not_a_number(table: Table, column: Column, row: int) -> InputError:

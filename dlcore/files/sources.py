@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import charset_normalizer
+import pandas as pd
 
 from dlcore.errors import InputError
 from dlcore.files.names import natural_order
@@ -22,7 +23,7 @@ File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
 """The path of a file or folder, or a file in memory as (name, content)."""
 Files: TypeAlias = File | Iterable[File]
 
-WORKBOOKS = (".xls", ".xlsx", ".xlsm", ".ods")
+WORKBOOKS = (".xls", ".xlsx", ".xlsm")
 
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
@@ -40,9 +41,9 @@ class Source(NamedTuple):
 
 def gather(files: Files) -> list[Source]:
     """Every file, with folders and zips opened, in natural order of the names."""
-    in_memory = isinstance(files, tuple) and len(files) == 2 and isinstance(files[1], bytes)
-    given = [files] if in_memory or isinstance(files, str | os.PathLike) else files
-    found = [entry for file in given for entry in _entries(file)]  # type: ignore[arg-type]
+    several = isinstance(files, Iterable) and not isinstance(files, str | io.IOBase | pd.DataFrame)
+    given: Any = files if several and not _in_memory(files) else [files]
+    found = [entry for file in given for entry in _entries(file)]
     sizes = [len(data) if isinstance(data, bytes) else data.stat().st_size for _, data in found]
     _check_size(sum(sizes), len(found), "The data")
     sources, total = [], 0
@@ -55,21 +56,25 @@ def gather(files: Files) -> list[Source]:
     return sorted(sources, key=lambda source: natural_order(source.name))
 
 
-def file_bytes(path: Path, most: int = -1) -> bytes:
+def file_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
+    """A file's content. One above the limit is refused unread, and a pipe is read up to it."""
     try:
+        if (size := path.stat().st_size) > most:
+            raise InputError(
+                f"'{path.name}' takes {size / 1e6:,.0f} MB, and the limit for such a file is "
+                f"{most / 1e6:,.0f} MB. Check the path, or export a part of it."
+            )
         with path.open("rb") as stream:
-            return stream.read(most)
+            return stream.read(size or most + 1)  # Python allocates all that is asked for
     except OSError as error:
         raise InputError(f"Cannot open '{path}': {error.strerror}. Check the path.") from None
 
 
 def encoding_of(source: Source) -> str:
-    # ASCII says nothing about the encoding, and judging megabytes of it is slow.
-    telling = b"" if source.content.isascii() else source.content
     matches = charset_normalizer.from_bytes(
-        telling, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
+        source.content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
     )
-    # Nearly any bytes are valid Windows-1252, so it is the last choice.
+    # `best()` takes short UTF-8 such as 'IFN γ' for Windows-1252, in which nearly all is valid.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise InputError(f"'{source.name}' is not a text file. Save it again as UTF-8 text.")
@@ -92,9 +97,13 @@ def opening(
         ) from None
 
 
+def _in_memory(file: object) -> bool:
+    return isinstance(file, tuple) and len(file) == 2 and isinstance(file[1], bytes)
+
+
 def _entries(file: File) -> list[tuple[str, Path | bytes]]:
-    if isinstance(file, tuple):
-        return [file]
+    if _in_memory(file):
+        return [file]  # type: ignore[list-item]
     if not isinstance(file, str | os.PathLike):
         raise InputError("Give the data as paths. For tables in memory use Study.from_samples.")
     path = Path(file).expanduser()

@@ -19,11 +19,9 @@ from dlcore.files.roles import (
     reason_to_skip,
     shared_columns,
 )
-from dlcore.files.table import LeftOut, Table, row_list
-from dlcore.files.vocabulary import guess_control
+from dlcore.files.table import NOT_CHOSEN, LeftOut, Table, row_list
+from dlcore.files.vocabulary import guess_control, names_samples
 from dlcore.study import MAX_VARIABLES
-
-NOT_CHOSEN = "it was not chosen"
 
 
 def chosen(reading: Reading, **choices: Any) -> Reading:
@@ -178,6 +176,12 @@ def choose_variables(tables: Sequence[Table], reading: Reading) -> Reading:
                 if (why := reason_to_skip(n, parts, n in coded))
             }
         variables = [name for name in offered if name not in reasons]
+        if len(choices.conditions or ()) == 1 and names_samples(variables):
+            raise InputError(
+                f"The columns {listed(variables, 4)} look like samples. Transpose the table, so "
+                "that each row is a sample and each column a variable, and add a condition "
+                "column. If they are the variables, choose them."
+            )
         twice = [name for name in variables if f"{name} (2)" in numeric]
         if twice and len(variables) <= MAX_VARIABLES and not is_own(tables):
             raise InputError(

@@ -16,6 +16,8 @@ from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
 from dlcore.study import MAX_CONDITIONS
 
 _GLIMPSE = 2000
+EMPTY, NOT_CHOSEN = "it is empty", "it was not chosen"
+"""Reasons for leaving something out that are no news to the user."""
 
 
 class LeftOut(NamedTuple):
@@ -30,7 +32,7 @@ class LeftOut(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Cells as floats (`values`), as text (`cells`), or as both."""
+    """Cells as numbers (`values`), as text (`cells`), or as both."""
 
     name: str
     values: pa.ChunkedArray | None = None
@@ -44,6 +46,8 @@ class Column:
     def of(
         cls, name: str, data: pa.ChunkedArray, mark: DecimalMark | None = None, aside: str = ""
     ) -> Column:
+        if data.type == pa.int16():
+            return cls(name, data, aside=aside)
         if pa.types.is_floating(data.type) or pa.types.is_integer(data.type):
             return cls(name, data.cast(pa.float64(), safe=False), aside=aside)
         cells = data.cast(pa.string()).fill_null("")
@@ -63,12 +67,12 @@ class Column:
     def numbers(self) -> np.ndarray:
         """NaN marks a gap."""
         assert self.values is not None
-        return self.values.to_numpy()
+        return self.values.to_numpy().astype(float, copy=False)
 
     @cached_property
     def glimpse(self) -> np.ndarray:
         """Numbers from all over the column, in order: enough to rule out most guesses."""
-        numbers = _spread(self.values, _GLIMPSE).to_numpy()
+        numbers = _spread(self.values, _GLIMPSE).to_numpy().astype(float)
         return numbers[~np.isnan(numbers)]
 
     @cached_property

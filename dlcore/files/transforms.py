@@ -3,34 +3,69 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from dlcore.errors import InputError
 from dlcore.files.choices import Transform
 from dlcore.files.names import counted
 
+_MOST_JUDGED = 20
+"""So many conditions and pairs of variables show whether relations are straight."""
+
 
 def suggest_transform(samples: Sequence[np.ndarray]) -> tuple[Transform | None, float]:
-    """The transform that removes a clear skew, if any does, and a cofactor for arcsinh."""
+    """The transform that removes a clear skew, if any does, and a cofactor for arcsinh.
+
+    Skew may also be the noise's, under effects that are already linear. A transform would bend
+    those, so none is suggested where it makes the relations clearly less straight.
+    """
     some = [rows[:: 1 + len(rows) * len(samples) // 20_000] for rows in samples]
     bright = np.percentile(np.abs(np.concatenate(some)), 99)
     # Customary for fluorescence and for mass cytometry; small counts need less.
     cofactor = 150.0 if bright > 2000 else 5.0 if bright > 20 else 1.0
     positive = all(rows.min() > 0 for rows in samples)
     after = [np.log(rows) if positive else np.arcsinh(rows / cofactor) for rows in some]
-    if (skew := _skew(some)) > 0.8 and abs(_skew(after)) < 0.7 * skew:
+    if (skew := _skew(some)) > 0.8 and abs(_skew(after)) < 0.7 * skew and not _bends(some, after):
         return ("log" if positive else "arcsinh"), cofactor
     return None, cofactor
 
 
 def _skew(samples: Sequence[np.ndarray]) -> float:
     """The median skewness of a variable within a condition."""
-    skews = []
-    for rows in samples:
-        centred = rows - rows.mean(axis=0)
-        spread = centred.std(axis=0)
-        unitless = centred[:, spread > 0] / spread[spread > 0]
-        skews += list((unitless * unitless * unitless).mean(axis=0))
-    return float(np.median(skews)) if skews else 0.0
+    cubes = [(unit * unit * unit).mean(axis=0)[unit.any(axis=0)] for unit in map(_unit, samples)]
+    return float(np.median(skews)) if len(skews := np.concatenate(cubes)) else 0.0
+
+
+def _bends(before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> bool:
+    """Whether closely related variables follow a line clearly worse afterwards."""
+    before, after = before[:_MOST_JUDGED], after[:_MOST_JUDGED]
+    closeness = np.abs(sum(rows.T @ rows for rows in map(_unit, after)))
+    np.fill_diagonal(closeness, -1)
+    a = np.argsort(-closeness.max(axis=1))[:_MOST_JUDGED]
+    b = closeness[a].argmax(axis=1)
+
+    def crookedness(samples: Sequence[np.ndarray]) -> float:
+        # With skewed noise only the regression of the effect on the cause is straight.
+        x, y = np.r_[a, b], np.r_[b, a]
+        both = sum(_residual_pattern(_unit(rows[:, x]), _unit(rows[:, y])) for rows in samples)
+        return float(np.reshape(both, (2, -1)).min(axis=0).mean())
+
+    return crookedness(after) > 1.2 * crookedness(before) + 3
+
+
+def _residual_pattern(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each column, a χ² for residuals that curve or fan out along x. By chance about 3."""
+    along, residuals = (
+        _unit(pd.DataFrame(part).rank().to_numpy()) for part in (x, y - x * (x * y).mean(axis=0))
+    )
+    pairs = (residuals, along), (residuals, _unit(along**2)), (_unit(residuals**2), along)
+    return len(x) * np.sum([(first * second).mean(axis=0) ** 2 for first, second in pairs], axis=0)
+
+
+def _unit(columns: np.ndarray) -> np.ndarray:
+    centred = columns - columns[0]  # leaves a constant column exactly zero
+    centred -= centred.mean(axis=0)
+    return centred / np.maximum(centred.std(axis=0), 1e-100)
 
 
 def apply_transform(

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.files.loading import load_tables
 from dlcore.files.reading import interpret
 from dlcore.files.text import csv_text, text_bytes, write_file
@@ -19,6 +19,7 @@ from dlcore.files.vocabulary import OWN_COLUMNS
 from dlcore.study import Study
 
 
+@typed
 def study_csv(study: Study) -> bytes:
     """One long table with condition and targets columns, which reads back as the same study.
 
@@ -35,6 +36,7 @@ def study_csv(study: Study) -> bytes:
     )
 
 
+@typed
 def write_study(study: Study, path: str | os.PathLike[str]) -> None:
     """Save `study_csv(study)`."""
     write_file(path, study_csv(study))

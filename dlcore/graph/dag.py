@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from dlcore.errors import InputError, listed
+from dlcore.errors import InputError, listed, typed
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -32,6 +32,7 @@ class Dag:
     variables: tuple[str, ...]
     edges: tuple[Edge, ...]
 
+    @typed
     def __init__(self, variables: Iterable[str], edges: Iterable[Sequence[str]] = ()) -> None:
         names = tuple(map(str, variables))
         index = {name: i for i, name in enumerate(names)}
@@ -54,6 +55,11 @@ class Dag:
     @classmethod
     def from_adjacency(cls, variables: Sequence[str], adjacency: np.ndarray) -> Dag:
         """From a matrix whose row is the cause and whose column is the effect."""
+        if np.shape(adjacency) != (len(variables),) * 2:
+            raise InputError(
+                f"The matrix has the shape {np.shape(adjacency)}. Give it a row and a column for "
+                f"each of the {len(variables)} variables."
+            )
         pairs = np.argwhere(adjacency).tolist()
         return cls(variables, [(variables[i], variables[j]) for i, j in pairs])
 
@@ -122,7 +128,7 @@ class Dag:
 
 
 def as_edge(pair: Sequence[str]) -> Edge:
-    if isinstance(pair, str) or not isinstance(pair, Sized) or len(pair) != 2:
+    if isinstance(pair, str) or not isinstance(pair, Sequence | np.ndarray) or len(pair) != 2:
         raise InputError(f"{pair!r} is not an edge. Give each edge as (cause, effect).")
     return str(pair[0]), str(pair[1])
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import cliquepicking
 import numpy as np
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.graph.dag import Dag
 from dlcore.graph.mixed import Link, MixedGraph
 
@@ -80,6 +80,7 @@ def equivalent_with(
     return graph
 
 
+@typed
 def cpdag(dag: Dag) -> MixedGraph:
     """The graph that directs just the edges on which all equivalent DAGs agree."""
     pattern, index = class_pattern(dag.adjacency), dag.variables.index
@@ -90,12 +91,14 @@ def cpdag(dag: Dag) -> MixedGraph:
     return MixedGraph(dag.variables, tuple(sorted(links)))
 
 
+@typed
 def class_size(dag: Dag) -> int:
     """How many DAGs are Markov equivalent to this one, counted without listing them."""
     marks = [(a, b) for a, b in np.argwhere(class_pattern(dag.adjacency)).tolist()]
     return int(cliquepicking.mec_size(marks)) if marks else 1
 
 
+@typed
 def equivalent_dags(dag: Dag) -> Iterator[Dag]:
     """Lazily list the Markov equivalence class of `dag`, starting with `dag` itself."""
     yield dag

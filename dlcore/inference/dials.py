@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
 from dlcore.inference.hidden import active_hidden, at_bound
@@ -89,6 +89,7 @@ class DialPath:
         )
 
 
+@typed
 def dial_path(
     ranking: Ranking,
     dial: Dial,

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, listed
+from dlcore.errors import InputError, listed, typed
 from dlcore.fitting import Fit
 from dlcore.fitting.result import Z_95
 from dlcore.graph import Edge, require_known
@@ -16,6 +16,7 @@ from dlcore.search import Ranking
 from dlcore.search.knowledge import reachable
 
 
+@typed
 def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataFrame:
     """How much each other variable moves when `cause` is raised by one unit, the most first.
 
@@ -52,6 +53,7 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     return table.iloc[order[order != j]].reset_index(drop=True)
 
 
+@typed
 def predict_setting(
     ranking: Ranking, variable: str, value: float, fit: Fit | None = None
 ) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtr
 
+from dlcore.errors import typed
 from dlcore.fitting import Fit
 from dlcore.fitting.problem import unpack
 from dlcore.inference.refitting import refitted
@@ -60,6 +61,7 @@ class FitTest:
         }[self.grade]
 
 
+@typed
 def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> FitTest:
     """Test the fit against the saturated model.
 

@@ -6,7 +6,7 @@ from math import log, pi
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.fitting import Fit, fit_each
 from dlcore.fitting.problem import loss_offset, unpack
 from dlcore.graph import Dag
@@ -18,6 +18,7 @@ from dlcore.study import Study
 _FOLDS = 5
 
 
+@typed
 def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> pd.DataFrame:
     """The log-likelihood a row in five-fold cross-validation, for the fit and for plain rivals.
 

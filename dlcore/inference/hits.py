@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtr, fdtrc, stdtr
 
+from dlcore.errors import typed
 from dlcore.fitting import Fit
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import pose, unpack
@@ -48,6 +49,7 @@ class Hits:
         return table[(table.variance_p < LEVEL) | (table.mean_p < LEVEL) | table.held].reset_index()
 
 
+@typed
 def condition_hits(fit: Fit) -> Hits:
     """Test every variable in every condition against the control, given the graph."""
     study = fit.study

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from dlcore.errors import listed
+from dlcore.errors import listed, typed
 from dlcore.fitting import Fit
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import pose
@@ -38,6 +38,7 @@ class Identifiability:
         )
 
 
+@typed
 def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
     """Whether the perturbations suffice to identify the whole graph, or one target's causes.
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.fitting import Fit
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import polish
@@ -44,6 +44,7 @@ class _Contest(NamedTuple):
     """By rival and by `_SIZES`, how much further in N · score it must fall behind."""
 
 
+@typed
 def next_experiments(
     ranking: Ranking, strength: float = 3.0, *, progress: Progress = silent
 ) -> pd.DataFrame:

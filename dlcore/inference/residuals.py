@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, stdtr
 
-from dlcore.errors import listed
+from dlcore.errors import listed, typed
 from dlcore.fitting import Fit
 from dlcore.inference.resampling import standardized_covariances, standardized_rows
 from dlcore.inference.significance import holm
@@ -24,6 +24,7 @@ class Notice(NamedTuple):
         return self.text
 
 
+@typed
 def residual_correlations(fit: Fit) -> pd.DataFrame:
     """A row for each condition and pair of variables, the clearest misfit first.
 
@@ -57,6 +58,7 @@ def residual_correlations(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame({name: column[order] for name, column in columns.items()})
 
 
+@typed
 def shape_notices(fit: Fit) -> list[Notice]:
     """Curved effects and heavy tails. Only rows can show them: covariances give no notice."""
     if fit.study.samples is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.fitting import Fit
 from dlcore.inference.refitting import at_rest
 from dlcore.model import Model, require_amount
@@ -13,6 +13,7 @@ from dlcore.model import Model, require_amount
 _STEPS, _ZOOMS = np.linspace(-1, 1, 7), 14
 
 
+@typed
 def worst_case_risk(
     candidate: Fit | Model, truth: Fit | Model, max_shift: float, max_hidden_shift: float = 1.0
 ) -> float:
@@ -45,6 +46,7 @@ def worst_case_risk(
     return max(float((losses - np.linalg.slogdet(sources)[1] - len(noise)).max()) / 2, 0.0)
 
 
+@typed
 def risk_curves(
     candidates: Mapping[str, Fit | Model],
     truth: Fit | Model,

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.cluster import run_trials
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.fitting import Fit, fit_each
 from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.optima import polish
@@ -66,6 +66,7 @@ class Stability:
         return table.sort_values(["in_graph", "frequency"], ascending=False, ignore_index=True)
 
 
+@typed
 def bootstrap(
     ranking: Ranking,
     rounds: int = 100,
@@ -91,6 +92,7 @@ def bootstrap(
     return Stability(ranking.best.dag, winners)
 
 
+@typed
 def leave_one_out(
     ranking: Ranking,
     seed: int = 0,

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from dlcore.errors import typed
 from dlcore.fitting import Fit
 from dlcore.inference.goodness import FitTest, goodness_of_fit
 from dlcore.inference.identification import Identifiability, identifiability
@@ -68,6 +69,7 @@ class Verdict:
         return Finding("Edges", "caution" if supported else "bad", text)
 
 
+@typed
 def check(
     ranking: Ranking, fit: Fit | None = None, seed: int = 0, *, progress: Progress = silent
 ) -> Verdict:

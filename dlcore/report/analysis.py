@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
@@ -94,13 +94,10 @@ class Analysis:
     def of_sachs(
         cls, conditions: Sequence[str] = datasets.SACHS_PAPER_CONDITIONS, log: bool = True
     ) -> Analysis:
-        """The Sachs data, with the classes of the four published networks as candidates."""
-        networks = datasets.sachs_networks().items()
-        return cls(
-            datasets.sachs(conditions, log),
-            SachsSource(tuple(conditions), log),
-            tuple(Candidate(name, dag, whole_class=True) for name, dag in networks),
-        )
+        """The Sachs data, with the paper's candidates and its bound on the hidden shifts."""
+        study = datasets.sachs(conditions, log)
+        source, settings = SachsSource(study.conditions, log), Settings(max_hidden_shift=0.5)
+        return cls(study, source, _sachs_candidates(), settings=settings)
 
     @classmethod
     def of_simulation(cls, design: Design | None = None, seed: int = 0) -> Analysis:
@@ -189,3 +186,10 @@ class Analysis:
         return figures.draw_ranking(
             ranking, fit, positions, self.threshold, reference=reference, name=name
         )
+
+
+@cache
+def _sachs_candidates() -> tuple[Candidate, ...]:
+    networks = datasets.sachs_networks()
+    names = ("Reconstructed", "Mooij and Heskes")
+    return tuple(Candidate(name, networks[name], whole_class=True) for name in names)

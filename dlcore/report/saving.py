@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.errors import InputError, typed
 from dlcore.files.choices import Choices
+from dlcore.files.graphs.draft import MAX_NODES
 from dlcore.files.sources import file_bytes, opening
 from dlcore.files.text import write_file
 from dlcore.graph import Dag, Link, LinkKind, MixedGraph, require_known
@@ -34,6 +35,7 @@ _FORMAT, _INDEX = "dlcore-analysis", "analysis.json"
 _SOURCE_KINDS = {SachsSource: "sachs", SimulatedSource: "simulated", FileSource: "files"}
 
 
+@typed
 def analysis_bytes(analysis: Analysis) -> bytes:
     """The content of a saved analysis. The same analysis gives the same bytes."""
     study, output = analysis.study, io.BytesIO()
@@ -50,10 +52,12 @@ def analysis_bytes(analysis: Analysis) -> bytes:
     return output.getvalue()
 
 
+@typed
 def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
     write_file(path, analysis_bytes(analysis))
 
 
+@typed
 def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") -> Analysis:
     """Read a saved analysis from its path, or from its content and name."""
     if not isinstance(file, bytes):
@@ -139,6 +143,8 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
 
     def candidate(entry: dict[str, Any]) -> Candidate:
         name, whole_class = str(entry["name"]), bool(entry["whole_class"])
+        if len(entry["variables"]) > MAX_NODES:
+            raise ValueError("a graph has too many nodes")
         own = Dag(entry["variables"]).variables
         if "edges" in entry:
             return Candidate(name, Dag(own, entry["edges"]), whole_class)

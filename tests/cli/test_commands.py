@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import dlcore as dl
-from dlcore.cli import computing, main, serve
+from dlcore.cli import computing, serve
 from dlcore.cli.options import SettingOptions
 from dlcore.cli.simulate import DesignOptions
 
@@ -17,20 +17,10 @@ TRUTH = dl.simulate(DESIGN, 1)
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds data.csv and truth.txt. Returns (stdout, stderr)."""
-    monkeypatch.chdir(tmp_path)
+def run(command):
+    """`command`, in a folder that holds data.csv and truth.txt."""
     dl.write_study(TRUTH.study, "data.csv")
     dl.write_graph(TRUTH.dag, "truth.txt")
-
-    def command(line, *more, code=0):
-        monkeypatch.setattr(sys, "argv", ["dlcore", *line.split(), *more])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        output = capsys.readouterr()
-        assert stop.value.code == code, output.err
-        return output
-
     return command
 
 

@@ -1,6 +1,5 @@
 import json
 import signal
-import sys
 
 import pandas as pd
 import platformdirs
@@ -8,7 +7,6 @@ import pytest
 
 import dlcore as dl
 from dlcore import cluster
-from dlcore.cli import main
 from dlcore.experiments import own_design, run_experiment, running
 from tests.inference.test_cluster import dask, free_address
 
@@ -16,19 +14,9 @@ OWN = "own --variables 5 --shifts uneven -m backshift,pc --trials 12"
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(command, tmp_path, monkeypatch):
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
-
-    def command(line, code=0):
-        monkeypatch.setattr(sys, "argv", ["dlcore", "experiment", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        output = capsys.readouterr()
-        assert stop.value.code == code, output.err
-        return output
-
-    return command
+    return lambda line, code=0: command(f"experiment {line}", code=code)
 
 
 def test_json_and_csv_hold_the_library_s_results(run):

@@ -4,7 +4,7 @@ import io
 import json
 import sys
 import zipfile
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import openpyxl
@@ -161,7 +161,7 @@ def test_choices_survive_json_and_give_the_same_study():
     np.testing.assert_allclose(
         reading.study.rows("x"), np.arcsinh(PARTS["control"][["C", "A"]] / 2)
     )
-    saved = Choices.from_json(json.loads(json.dumps(reading.choices.to_json())))
+    saved = Choices.from_json(json.loads(json.dumps(asdict(reading.choices))))
     assert {saved} == {reading.choices}
     assert interpret(tables, saved).study == reading.study
 

@@ -1,21 +1,17 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 import dlcore as dl
-from dlcore.cli import app
 
 TRUTH = dl.simulate(dl.Design("random", 5, shifts="sparse", conditions=3), 1)
 EVERYTHING = "--details --bootstrap 5 --leave-one-out --dial penalty --what-if X1=2 --target X2"
 
 
 @pytest.fixture
-def check(tmp_path):
-    dl.write_study(TRUTH.study, data := tmp_path / "data.csv")
-    return lambda line: (
-        CliRunner().invoke(app, ["check", str(data), *line.split()], catch_exceptions=False).stdout
-    )
+def check(command):
+    dl.write_study(TRUTH.study, "data.csv")
+    return lambda line, code=0: command(f"check data.csv {line}", code=code).out
 
 
 def test_json_holds_the_library_s_answers(check):
@@ -34,5 +30,8 @@ def test_people_get_the_verdict_first_and_only_what_they_ask_for(check):
 
 @pytest.mark.parametrize("line", ["--target Y", "--what-if X1=much", "--bootstrap 0"])
 def test_wrong_options_are_refused(check, line):
-    with pytest.raises(dl.InputError):
-        check(line)
+    assert check(line, code=2) == ""
+
+
+def test_a_value_on_the_wrong_scale_is_pointed_out(check, command):
+    assert "outside the values of 'X1'" in command("check data.csv --what-if X1=5000").err

@@ -77,7 +77,6 @@ def test_script_for_sachs_names_classes():
     analysis = replace(
         analysis,
         study=analysis.study.with_do({"pma": ["PKC"]}),
-        candidates=analysis.candidates[::2],
         settings=dl.Settings(noise="free", penalty=0.01),
     )
     script = assert_script_reproduces(analysis)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from dlcore.errors import InputError, listed
+from dlcore.errors import InputError, listed, typed
 from dlcore.files.graphs.braces import OPENING, parse_braces
 from dlcore.files.graphs.draft import ARROWS, GraphFormat, Rows
 from dlcore.files.graphs.finishing import finished, without_hidden
@@ -91,6 +91,7 @@ class ParsedGraph:
         return orientations(self.graph)
 
 
+@typed
 def read_graph(
     path: str | os.PathLike[str],
     variables: Sequence[str] | None = None,
@@ -101,6 +102,7 @@ def read_graph(
     return _parse_file(path, variables, rows, format).dag()
 
 
+@typed
 def read_graphs(
     path: str | os.PathLike[str],
     variables: Sequence[str] | None = None,
@@ -118,12 +120,13 @@ def _parse_file(
     format: GraphFormat | None,
 ) -> ParsedGraph:
     file = Path(path).expanduser()
-    parsed = parse_graph(file_bytes(file, MAX_GRAPH_BYTES + 1), file.name, variables, rows, format)
+    parsed = parse_graph(file_bytes(file, MAX_GRAPH_BYTES), file.name, variables, rows, format)
     for note in parsed.notes:
         logging.getLogger("dlcore").warning("%s: %s", file.name, note)
     return parsed
 
 
+@typed
 def parse_graph(
     content: str | bytes,
     name: str = "",

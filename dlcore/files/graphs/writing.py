@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from dlcore.errors import InputError, listed
+from dlcore.errors import InputError, listed, typed
 from dlcore.files.graphs.draft import GraphFormat
 from dlcore.files.graphs.graphml import graphml_text
 from dlcore.files.graphs.reading import GRAPH_FORMATS, checked_format, parse_graph
@@ -14,6 +14,7 @@ from dlcore.files.text import csv_text, text_bytes, write_file
 from dlcore.graph import Dag
 
 
+@typed
 def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
     """The DAG in a format. Refuses names that would not read back from it unchanged."""
     if (text := _faithful_text(dag, checked_format(format))) is not None:
@@ -26,6 +27,7 @@ def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
     )
 
 
+@typed
 def write_graph(dag: Dag, path: str | os.PathLike[str], format: GraphFormat | None = None) -> None:
     """Save a DAG, by default in the format that the file's ending stands for."""
     name = Path(path).name.lower()
