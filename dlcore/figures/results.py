@@ -33,10 +33,10 @@ def layout(
 
     Pass them to every drawing of the same variables, and the nodes stay put.
     """
-    if isinstance(reference, Dag | MixedGraph):
-        graph, hidden, lines = reference, {}, []
-    else:
-        graph, (hidden, lines) = reference.dag, hidden_lines(reference)
+    hidden: dict[str, str] = {}
+    lines: list[Line] = []
+    if not isinstance(graph := reference, Dag | MixedGraph):
+        (hidden, lines), graph = hidden_lines(graph), graph.dag
     lines += [Line(a, b, Stroke()) for a, b, _ in MixedGraph.of(graph).links]
     labels = {name: name for name in graph.variables} | hidden
     return compose(labels, lines, (), None).positions | dict(moved or {})

@@ -26,7 +26,7 @@ async def _vis(request: Request) -> FileResponse:
 
 
 # To vet a foreign origin, or to print a URL, Streamlit would ask an outside site for our address.
-net_util.get_external_ip = lambda: None
+net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 ROUTES = [Route("/{base:path}" + _VIS, _vis)]
 

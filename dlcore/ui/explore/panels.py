@@ -111,7 +111,10 @@ def edges(result: Result) -> None:
     analysis = state.analysis()
     reference = _reference(analysis)
     shown = cached(
-        findings.edge_rows, result.edges, analysis.threshold, reference and reference.dags[0]
+        findings.edge_rows,
+        result.edges,
+        analysis.threshold,
+        reference.dags[0] if reference else None,
     )
     if result.edges.empty:
         st.caption("This graph has no edge.")
