@@ -1,7 +1,7 @@
 """The perturbation model: its settings, its parameters and its likelihood."""
 
 from dataclasses import dataclass, replace
-from math import isfinite, log
+from math import log
 from numbers import Integral, Real
 from typing import Literal, TypeAlias, get_args
 
@@ -75,8 +75,10 @@ def bic_penalty(total_size: int) -> float:
 
 
 def require_amount(name: str, value: object) -> None:
-    if not isinstance(value, Real) or not isfinite(value) or value < 0:
-        raise InputError(f"{name} must be a finite number of 0 or more, not {value!r}.")
+    if not isinstance(value, Real) or not 0 <= float(value) < 1e100:  # sums of more overflow
+        raise InputError(
+            f"{name} must be a finite number of 0 or more, below 1e100, not {value!r}."
+        )
 
 
 def require_choice(name: str, value: object, literal: object) -> None:

@@ -15,6 +15,7 @@ from dlcore.cli.terminal import say, working
 from dlcore.errors import InputError
 from dlcore.graph import require_known
 from dlcore.inference.effects import links
+from dlcore.inference.heldout import FOLDS
 from dlcore.progress import Progress
 from dlcore.report import Analysis
 from dlcore.search import Ranking
@@ -76,7 +77,7 @@ def _tables(
     yield "Edges", ranking.edge_table(fit)[["cause", "effect", "weight", "low", "high", "status"]]
     if options.details:
         yield "Largest residual correlations", inference.residual_correlations(fit).head(10)
-        if fit.study.samples is not None:
+        if fit.study.samples is not None and max(fit.study.sizes) >= FOLDS:
             yield "Held out likelihood", inference.held_out_likelihood(fit, seed, progress=progress)
         yield "Hits", inference.condition_hits(fit).table()
     variable, value = _setting(options, fit.study)

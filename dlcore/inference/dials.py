@@ -108,8 +108,9 @@ def dial_path(
     study, knowledge = ranking.study, ranking.knowledge
     steps: dict[Any, Settings] = {
         value: replace(ranking.settings, **{str(dial): value})  # type: ignore[arg-type]
-        for value in sorted(_usual_values(ranking, dial) if values is None else values)
+        for value in (_usual_values(ranking, dial) if values is None else values)
     }
+    steps = {value: steps[value] for value in sorted(steps)}
     if not steps:
         raise InputError("Give at least one value of the dial.")
     dags = dict.fromkeys(fit.dag for fit in ranking.fits[:CONTENDERS])

@@ -15,7 +15,7 @@ from dlcore.progress import Progress, silent
 from dlcore.simulation import generator
 from dlcore.study import Study
 
-_FOLDS = 5
+FOLDS = 5
 
 
 @typed
@@ -48,7 +48,7 @@ def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent)
             "model": list(losses),
             "log_likelihood": by_fold.mean(axis=1),
             "difference": differences.mean(axis=1),
-            "std_error": differences.std(axis=1, ddof=1) / np.sqrt(_FOLDS),
+            "std_error": differences.std(axis=1, ddof=1) / np.sqrt(FOLDS),
         }
     )
 
@@ -56,16 +56,16 @@ def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent)
 def _folds(study: Study, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By fold and condition: the training covariance, the test moments about its mean, and rows."""
     study.rows(study.control)  # refuses a study of covariances
-    if max(study.sizes) < _FOLDS:
-        raise InputError(f"Holding rows out needs a condition with at least {_FOLDS} rows.")
-    trained, tested = np.zeros((2, _FOLDS, *study.covariances.shape))
-    counts = np.zeros((_FOLDS, len(study.conditions)))
+    if max(study.sizes) < FOLDS:
+        raise InputError(f"Holding rows out needs a condition with at least {FOLDS} rows.")
+    trained, tested = np.zeros((2, FOLDS, *study.covariances.shape))
+    counts = np.zeros((FOLDS, len(study.conditions)))
     for e, rows in enumerate(study.samples or ()):
         rows = (rows - rows[0]) / study.scales
         rows -= rows.mean(axis=0)
-        whole, folds = rows.T @ rows, rng.permutation(len(rows)) % _FOLDS
-        for fold in range(_FOLDS):
-            test = rows[(folds == fold) & (len(rows) >= _FOLDS)]
+        whole, folds = rows.T @ rows, rng.permutation(len(rows)) % FOLDS
+        for fold in range(FOLDS):
+            test = rows[(folds == fold) & (len(rows) >= FOLDS)]
             left = len(rows) - len(test)
             mean = -test.sum(axis=0) / left
             trained[fold, e] = (whole - test.T @ test - left * np.outer(mean, mean)) / (left - 1)
