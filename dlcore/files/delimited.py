@@ -55,7 +55,7 @@ def read_delimited(source: Source, decimal: DecimalMark | None, header: bool | N
 
 def _check_extent(content: bytes, where: str) -> None:
     """Each row and each column costs far more memory than the one byte that it needs in a file."""
-    if len(content) > MAX_ROWS and max(map(content.count, b"\n\r")) > MAX_ROWS:
+    if len(content) > MAX_ROWS and (content.count(b"\n") or content.count(b"\r")) > MAX_ROWS:
         raise InputError(f"{where} has more than {MAX_ROWS:,} rows, the limit. Export fewer.")
     for line in islice(re.finditer(rb"[^\r\n]+", content), 10):  # the layout is told from these
         signs = _SEPARATORS.encode()

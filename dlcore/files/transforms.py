@@ -38,7 +38,8 @@ def _skew(samples: Sequence[np.ndarray]) -> float:
 
 def _bends(before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> bool:
     """Whether closely related variables follow a line clearly worse afterwards."""
-    before, after = before[:_MOST_JUDGED], after[:_MOST_JUDGED]
+    step = 1 + sum(map(len, before[:_MOST_JUDGED])) // 3000
+    before, after = ([rows[::step] for rows in each[:_MOST_JUDGED]] for each in (before, after))
     closeness = np.abs(sum(rows.T @ rows for rows in map(_unit, after)))
     np.fill_diagonal(closeness, -1)
     a = np.argsort(-closeness.max(axis=1))[:_MOST_JUDGED]
