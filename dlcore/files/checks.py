@@ -10,7 +10,6 @@ from dlcore.study import Study
 
 _NEAR_COPY = 0.995
 _FLOOR_SHARE = 0.05
-_OUTLIER_SHARE = 0.6
 _RUN = 12
 
 
@@ -94,7 +93,8 @@ def _outliers(study: Study) -> Iterator[DataWarning]:
             ends = np.array([rows.min(axis=0), rows.max(axis=0)])
             squares = (ends - rows.mean(axis=0)) ** 2
             scatter = (len(rows) - 1) * np.diag(study.covariances[e])
-            for end, k in np.argwhere((squares > _OUTLIER_SHARE * scatter) & (scatter > 0)):
+            share = 0.6 + 8 / len(rows)  # among few rows, skewed noise alone comes close
+            for end, k in np.argwhere((squares > share * scatter) & (scatter > 0)):
                 found[study.variables[k], study.conditions[e]] = ends[end, k]
     if found:
         examples = [f"{value:g} of '{v}' in '{c}'" for (v, c), value in found.items()]
