@@ -1,5 +1,6 @@
 """The `dlcore` command. Modules here import only typer until a command runs."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -58,6 +59,7 @@ def start_app(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, collections take a fifth of the start-up
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Greek letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

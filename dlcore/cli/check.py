@@ -72,5 +72,5 @@ def check(
         if not ranking.complete:
             raise typer.Exit(INTERRUPTED)
     else:
-        ranking = computing.ranked(analysis)
+        analysis, ranking = computing.scored(analysis, data, settings)
     checking.deliver(analysis, ranking, checks, seed, as_json)

@@ -1,10 +1,13 @@
 """The long part of a command, with progress and Ctrl-C."""
 
+from dataclasses import replace
+
 from dlcore.cli.inputs import overridden
-from dlcore.cli.options import SettingOptions
+from dlcore.cli.options import DataOptions, SettingOptions
 from dlcore.cli.terminal import working
-from dlcore.report import Analysis
+from dlcore.report import ANALYSIS_SUFFIX, Analysis, FileSource
 from dlcore.search import Ranking, algorithm_2, discover
+from dlcore.search.choice import why_not_shift
 
 
 def ranked(analysis: Analysis, known: Ranking | None = None) -> Ranking:
@@ -17,6 +20,25 @@ def ranked(analysis: Analysis, known: Ranking | None = None) -> Ranking:
             ranking = analysis.rank(progress)
         ranking.edge_table(progress=progress)
     return ranking
+
+
+def scored(
+    analysis: Analysis, data: DataOptions, options: SettingOptions
+) -> tuple[Analysis, Ranking]:
+    """The candidates' ranking. New data with falling variances get free noise, as in the app."""
+    ranking = ranked(analysis)
+    undecided = options.noise is None and not data.data[0].lower().endswith(ANALYSIS_SUFFIX)
+    if (
+        undecided
+        and isinstance(analysis.source, FileSource)
+        and (why := why_not_shift(ranking.best))
+    ):
+        free = replace(analysis.settings, noise="free")
+        analysis = replace(
+            analysis, settings=free, suggested=free, reasons={"noise": f"Free noise: {why}."}
+        )
+        ranking = ranked(analysis)
+    return analysis, ranking
 
 
 def searched(

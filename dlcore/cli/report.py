@@ -42,6 +42,6 @@ def report(
     if search := search or not analysis.graphs:
         analysis, ranking = computing.searched(analysis, settings, seed)
     else:
-        ranking = computing.ranked(analysis)
+        analysis, ranking = computing.scored(analysis, data, settings)
     outputs.deliver(analysis, ranking, output, brief=True)
     raise typer.Exit(INTERRUPTED if search and not ranking.complete else 0)

@@ -29,4 +29,4 @@ def score(
     analysis = inputs.read_analysis(data, graphs, settings, knowledge)
     if not analysis.graphs:
         raise InputError("There is no graph to score. Add --graph FILE, or use dlcore discover.")
-    outputs.deliver(analysis, computing.ranked(analysis), output)
+    outputs.deliver(*computing.scored(analysis, data, settings), output)

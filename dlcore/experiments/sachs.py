@@ -18,6 +18,7 @@ from dlcore.experiments import published
 from dlcore.experiments.journal import File, resumed_trials
 from dlcore.fitting.misfit import overdispersion
 from dlcore.graph import Dag, Edge, Link, MixedGraph, equivalent_dags
+from dlcore.inference.goodness import CONSEQUENCES
 from dlcore.model import Settings, require_choice
 from dlcore.progress import Progress, Reporter, silent
 from dlcore.search import rank
@@ -157,11 +158,8 @@ class SachsResult:
     def caveats(self) -> list[str]:
         """What keeps the result from being read at face value."""
         notes, votes = [], self._votes
-        if (misfit := median_high(fold.misfit for fold in self.folds)) > 1:
-            notes.append(
-                f"The model fits these data badly: they lie about {misfit:,.0f} times as far "
-                "from it as sampling explains. Read its edges as leads, not as findings."
-            )
+        if median_high(fold.misfit for fold in self.folds) > 1:
+            notes.append(f"The model fits badly. {CONSEQUENCES}")
         if weak := int((votes.status == "uncertain").sum()):
             notes.append(
                 f"The data leave {weak} of the {len(self.edges)} kept edges uncertain. Every "

@@ -37,7 +37,8 @@ def fit_each(
             Fit(study, dag, chosen, problem, best) for dag, best in zip(batch, optima, strict=True)
         ]
 
-    done, size = 0, 8 if len(graphs) > 100 and len(study.variables) < 20 else 1
+    quick = chosen.hidden <= 1 and len(study.variables) < 20  # so handing over costs much
+    done, size = 0, 8 if quick and len(graphs) > 100 else 1
     for fits in on_all_cores(fit_batch, batches(graphs, size)):
         yield from fits
         done += len(fits)

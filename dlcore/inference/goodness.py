@@ -11,10 +11,10 @@ from dlcore.errors import typed
 from dlcore.fitting import Fit
 from dlcore.fitting.problem import unpack
 from dlcore.inference.refitting import refitted
-from dlcore.inference.resampling import gaussian_covariances, square_roots, standardized_covariances
 from dlcore.model import Model
 from dlcore.parallel import on_all_cores
 from dlcore.progress import Progress, silent
+from dlcore.resampling import gaussian_covariances, square_roots, standardized_covariances
 from dlcore.simulation import generator
 
 _BAD_RATIO, _NEAR_BOUND = 1.5, 2.0

@@ -10,10 +10,10 @@ from dlcore.errors import typed
 from dlcore.fitting import Fit
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import pose, unpack
-from dlcore.inference.resampling import standardized_covariances, standardized_rows
 from dlcore.inference.residuals import excess_kurtosis
 from dlcore.inference.significance import LEVEL, holm
 from dlcore.model import Model
+from dlcore.resampling import standardized_covariances, standardized_rows
 from dlcore.study import Study
 
 

@@ -104,8 +104,8 @@ def _requirements(
     changed = _changed(fit, hits)
     broad = changed[:, group].all(axis=1)
     text = (
-        f"{'Two conditions' if needed == 2 else 'One condition'} should change the noise of {who}, "
-        f"and {int(broad.sum()) or 'none'} {'do' if broad.sum() > 1 else 'does'}."
+        f"It takes {'two conditions that change' if needed == 2 else 'a condition that changes'} "
+        f"the noise of {who}, and these data have {int(broad.sum()) or 'none'}."
     )
     if (missed := group & ~changed.any(axis=0)).any():
         text += f" No condition clearly changes {listed(names[missed], 4)}."

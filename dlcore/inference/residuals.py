@@ -8,8 +8,8 @@ from scipy.special import chdtrc, stdtr
 
 from dlcore.errors import listed, typed
 from dlcore.fitting import Fit
-from dlcore.inference.resampling import standardized_covariances, standardized_rows
 from dlcore.inference.significance import holm
+from dlcore.resampling import standardized_covariances, standardized_rows
 
 # A notice needs both significance and a size that matters.
 _LEVEL, _LEAST_CURVED_SHARE, _LEAST_KURTOSIS = 0.01, 0.02, 1.0

@@ -19,8 +19,8 @@ from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import with_covariances
 from dlcore.graph import Dag
-from dlcore.inference.resampling import Resampler, without_rows
 from dlcore.progress import Progress, silent
+from dlcore.resampling import Resampler, without_rows
 from dlcore.search import Knowledge, Ranking, search_again
 from dlcore.simulation import generator
 from dlcore.study import Study

@@ -146,13 +146,13 @@ class Analysis:
         )
 
     def annotated(self, ranking: Ranking) -> Ranking:
-        """A ranking of `graphs`, told of a cancelled search and of the reasons that still hold."""
+        """A ranking of `graphs`, told of the reasons that hold, and if a cancelled search leads."""
         reasons = {
             name: reason
             for name, reason in self.reasons.items()
             if getattr(self.suggested, name, None) == getattr(ranking.settings, name, None)
         }
-        complete = all(search.complete for search in self.found)
+        complete = all(s.complete or ranking.best.dag not in s.graphs for s in self.found)
         if (reasons, complete) == (ranking.reasons, ranking.complete):
             return ranking
         return replace(ranking, reasons=reasons, complete=complete)

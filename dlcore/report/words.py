@@ -17,6 +17,7 @@ from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.identification import why_unperturbed
 from dlcore.model import bic_penalty
 from dlcore.search import Ranking
+from dlcore.search.choice import why_not_shift
 
 _MOST_NAMED = 2
 _TALLIED = {
@@ -29,8 +30,8 @@ _TALLIED = {
 
 class Caveat(NamedTuple):
     kind: str
-    """cancelled, not_converged, degenerate, misfit, unperturbed, not_best, ties, one_candidate,
-    one_condition, hidden_bound, empty_hidden or data."""
+    """cancelled, not_converged, degenerate, misfit, noise, unperturbed, not_best, ties,
+    one_candidate, one_condition, hidden_bound, empty_hidden or data."""
     text: str
 
     def __str__(self) -> str:
@@ -131,7 +132,7 @@ def _of_search(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
     if not ranking.complete:
         yield Caveat(
             "cancelled",
-            "The search was cancelled, so the graph, its edge statuses and any settings that it "
+            "The search was cancelled, so the graph and any settings that it "
             "was choosing may be far off. Run it again to the end.",
         )
     if not fit.converged:
@@ -162,6 +163,8 @@ def _of_model(fit: Fit) -> Iterator[Caveat]:
     """The verdicts of `check` that need no simulation, and so can follow a slider."""
     if _misfits(fit):
         yield Caveat("misfit", f"The model fits badly. {CONSEQUENCES}")
+    if reason := why_not_shift(fit):
+        yield Caveat("noise", f"This noise model only adds variance, but {reason}. Try free noise.")
     if len(fit.study.conditions) > 1 and (reason := why_unperturbed(fit)):
         yield Caveat("unperturbed", reason)
 

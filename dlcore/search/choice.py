@@ -5,9 +5,11 @@ from math import log, sqrt
 
 import numpy as np
 
+from dlcore.fitting import Fit
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.problem import hidden_count, pose, unpack
 from dlcore.model import Settings
+from dlcore.search.knowledge import Knowledge
 from dlcore.search.space import Point, Space
 from dlcore.study import Study
 
@@ -56,6 +58,15 @@ def hidden_reason(hidden: int, gains: list[float], prices: list[float]) -> str:
     return f"{kept}: {', and '.join(clauses)}."
 
 
+def why_not_shift(fit: Fit) -> str | None:
+    """Why the data contradict the noise model of a fit, if it is one that only adds variance."""
+    if fit.settings.noise == "free":
+        return None
+    space = Space.of(fit.study, fit.settings, Knowledge())
+    point = space.point(fit.dag.adjacency.copy(), fit.optimum.theta, fit.optimum.loss)
+    return falling_variances(space, fit.study, fit.settings, point)
+
+
 def falling_variances(space: Space, study: Study, settings: Settings, point: Point) -> str | None:
     """Why `shift` is contradicted, or None if it stands."""
     free = refitted(space, study, replace(settings, noise="free"), point)
@@ -74,8 +85,8 @@ def falling_variances(space: Space, study: Study, settings: Settings, point: Poi
     evidence = np.where(fallen, np.log(ratios + 1e-300), 0) * np.sqrt(study.sizes)[:, None]
     e, k = np.unravel_index(evidence.argmin(), ratios.shape)
     return (
-        f"Free noise: variances fall below the control's, such as that of {study.variables[k]} "
-        f"under {study.conditions[e]}."
+        f"variances fall below the control's, such as that of {study.variables[k]} "
+        f"under {study.conditions[e]}"
     )
 
 

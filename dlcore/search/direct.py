@@ -170,11 +170,11 @@ class _Search:
 
     def choose_between_shift_and_free(self, best: Point) -> Point:
         reason = choice.falling_variances(self.space, self.study, self.settings, best)
-        self.reasons["noise"] = reason or (
-            "Added noise: no variance falls clearly below the control's."
-            if len(self.study.conditions) > 1
-            else "With one condition, all noise models are the same."
-        )
+        self.reasons["noise"] = "Added noise: no variance falls clearly below the control's."
+        if reason:
+            self.reasons["noise"] = f"Free noise: {reason}."
+        elif len(self.study.conditions) == 1:
+            self.reasons["noise"] = "With one condition, all noise models are the same."
         return self.switch(best, replace(self.settings, noise="free" if reason else "shift"))
 
     def try_equal(self, best: Point) -> Point:

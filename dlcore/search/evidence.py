@@ -12,9 +12,10 @@ from dlcore.fitting import Fit
 from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.misfit import overdispersion
-from dlcore.fitting.optima import Optimum
+from dlcore.fitting.optima import Optimum, without_hidden
 from dlcore.fitting.problem import hidden_count, pose, with_covariances
 from dlcore.progress import Progress, Reporter
+from dlcore.resampling import Resampler
 from dlcore.search.knowledge import Knowledge
 from dlcore.search.moves import climb, deepen
 from dlcore.search.space import Point, Space, lowest
@@ -23,7 +24,7 @@ from dlcore.search.trimming import without_wild_rows
 from dlcore.study import Study
 
 SPARE_HIDDEN = 2
-_RESAMPLES, _RESAMPLED_ROWS = 60, 2000
+_RESAMPLES = 60
 _MOST_KEPT_VALUES = 500_000
 
 
@@ -47,9 +48,11 @@ class Evidence:
 
     Most false edges stand in for a hidden cause that was missed, or for a few wild values.
     """
-    resampled: Leads
-    """`own` in each resample (rows), if the model misfits."""
+    spreads: Leads
+    """The standard deviation of `own` over resamples if the model misfits, and otherwise 0."""
     misfit: float
+    sign_holds: np.ndarray
+    """False where the model misfits and the weight has the other sign without hidden causes."""
 
 
 # Keyed by the optimum, which a fit keeps under another λ. The evidence is that at the default λ.
@@ -85,7 +88,9 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
     leads = _leads(rivals, _scores(pool), study)
     clear = np.zeros_like(graph)
     clear[graph] = (np.transpose(leads) > misfit * np.array(margins(study))).all(axis=1)
-    evidence = Evidence(leads, {}, Leads(*np.empty((2, 0, len(leads.link)))), misfit)
+    plain = fit.optimum if misfit == 1 else without_hidden(space.problem, graph)[0]
+    sign_holds = (plain.theta[: len(graph), : len(graph)] * fit.standardized.effects).T[graph] >= 0
+    evidence = Evidence(leads, {}, Leads(*np.zeros((2, len(leads.link)))), misfit, sign_holds)
     if not clear.any():
         return evidence
 
@@ -104,7 +109,8 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
 
     layers = _resampled_scores(study, space.problem, pool, np.unique(rivals))
     by_rows, by_conditions = (_leads(rivals, scores, study) for scores in layers)
-    return replace(evidence, resampled=Leads(by_rows.link, by_conditions.direction))
+    draws = np.nan_to_num([by_rows.link, by_conditions.direction], posinf=0, neginf=0)
+    return replace(evidence, spreads=Leads(*draws.std(axis=1)))
 
 
 def _stressed(
@@ -172,15 +178,6 @@ def _resampled_covariances(study: Study) -> Iterable[np.ndarray]:
 
 
 def _bootstrap(study: Study) -> Iterator[np.ndarray]:
-    """On the standardized scale. A large condition lends some rows, with their error shrunk."""
-    rng, subsets = np.random.default_rng(0), []
-    if study.samples is not None and study.means is not None:
-        for rows, mean in zip(study.samples, study.means, strict=True):
-            chosen = rng.choice(len(rows), min(len(rows), _RESAMPLED_ROWS), replace=False)
-            subsets.append((rows[chosen] - mean) / study.scales)
+    resampler, rng = Resampler.of(study), np.random.default_rng(0)
     for _ in range(_RESAMPLES):
-        covariances = study.covariances / np.outer(study.scales, study.scales)
-        for e, rows in enumerate(subsets):
-            surplus = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows)) - 1
-            covariances[e] += rows.T * surplus @ rows / sqrt(len(rows) * study.sizes[e])
-        yield covariances
+        yield resampler.draw(rng).covariances / np.outer(study.scales, study.scales)

@@ -87,7 +87,11 @@ class Ranking:
         link is clear and its direction is not. `uncertain`: the link itself is in doubt.
         """
         fit = fit or self.best
-        statuses = edge_statuses(fit, self.ties, self.knowledge, progress)
+        statuses = (
+            edge_statuses(fit, self.ties, self.knowledge, progress)
+            if self.complete
+            else dict.fromkeys(fit.dag.edges, ("uncertain", "The search has not finished."))
+        )
         table = fit.edge_table()
         edges = list(zip(table.cause, table.effect, strict=True))
         table["status"] = pd.Series([statuses[edge][0] for edge in edges], dtype=object)

@@ -1,6 +1,7 @@
 """Each edge's status: whether its lead over the rival graphs is more than these data can fake."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -16,7 +17,7 @@ Status: TypeAlias = Literal["supported", "direction_open", "uncertain"]
 TIE = 6.0
 """Graphs within this of the best in N · score are ties."""
 
-_LEAST_SHARE = 0.95
+_MOST_LOST = 0.05
 
 
 def edge_statuses(
@@ -45,12 +46,14 @@ def _status(
         ("direction_open", "with it reversed"),
     )
     for kind, (status, rival) in enumerate(questions):
-        doubt = _doubt(evidence.own[kind][edge], needed[kind] * evidence.misfit, ties_agree[kind])
-        resampled = evidence.resampled[kind][:, edge]
-        if not doubt and len(resampled) and (share := (resampled > 0).mean()) < _LEAST_SHARE:
-            doubt = f"wins in {1 - share:.0%} of resamples"
+        lead, spread = evidence.own[kind][edge], evidence.spreads[kind][edge]
+        doubt = _doubt(lead, needed[kind] * evidence.misfit, ties_agree[kind])
+        if not doubt and spread and (share := NormalDist(lead, spread).cdf(0)) > _MOST_LOST:
+            doubt = f"wins in about {share:.0%} of resamples"
         if doubt:
             return status, f"A graph {rival} {doubt}."
+    if not evidence.sign_holds[edge]:
+        return "uncertain", "Its sign rests on a hidden cause, in a model that fits badly."
     for change, leads in evidence.stresses.items():
         for kind, (status, rival) in enumerate(questions):
             if doubt := _doubt(leads[kind][edge], needed[kind] * evidence.misfit):

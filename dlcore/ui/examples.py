@@ -1,11 +1,8 @@
 """The analyses that need no upload: the Sachs data and simulations."""
 
-from functools import cache
-
 from dlcore import datasets
 from dlcore.errors import InputError
 from dlcore.graph import Dag
-from dlcore.model import Settings
 from dlcore.report import Analysis, Candidate, SachsSource, SimulatedSource
 from dlcore.report.analysis import TRUE_GRAPH
 from dlcore.simulation import simulate
@@ -29,20 +26,7 @@ def example(source: SachsSource | SimulatedSource) -> Analysis:
 
 
 def _sachs(source: SachsSource) -> Analysis:
-    """With the paper's candidates and its bound on the hidden shifts."""
-    return Analysis(
-        datasets.sachs(source.conditions, source.log),
-        source,
-        _paper_candidates(),
-        settings=Settings(max_hidden_shift=0.5),
-    )
-
-
-@cache
-def _paper_candidates() -> tuple[Candidate, ...]:
-    networks = datasets.sachs_networks()
-    names = ("Reconstructed", "Mooij and Heskes")
-    return tuple(Candidate(name, networks[name], whole_class=True) for name in names)
+    return Analysis.of_sachs(source.conditions, source.log)
 
 
 def _simulated(source: SimulatedSource) -> Analysis:

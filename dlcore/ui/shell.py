@@ -1,5 +1,6 @@
 """What surrounds every page: navigation, the sidebar, running work and the address bar."""
 
+import time
 from dataclasses import replace
 from threading import Event
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from dlcore.ui.widgets import literal
 
 TITLE = "DirectLikelihood Explorer"
 _PREPARED = Event()
+_OPENING_SECONDS = 3
+"""How long the cores are left to the browser that opens the app."""
 
 
 class Entry(NamedTuple):
@@ -78,6 +81,7 @@ def prepare() -> None:
         cached(figures.network_json, cached(Analysis.drawing, analysis, result.ranking))
     search.warm_up()
     _PREPARED.set()
+    time.sleep(_OPENING_SECONDS)
     from dlcore.ui.paper import sachs  # not needed for the opening result
 
     sachs.prepare()

@@ -126,9 +126,9 @@ def background(
     return outcome
 
 
-def precompute(call: Callable[..., Value]) -> Value | None:
+def precompute(call: Callable[..., Value], long: bool = False) -> Value | None:
     """Do at start-up what `background` will be asked for. A user who comes early joins in."""
-    job = POOL.submit(SERVER, "start", call_key(call, (), {}), lambda job: call(progress=job))
+    job = POOL.submit(SERVER, "start", call_key(call, (), {}), lambda job: call(progress=job), long)
     job.done.wait()
     return job.value
 

@@ -147,3 +147,12 @@ def test_bad_input_is_one_line_and_exit_code_2(run, line, message):
     assert (
         not out and err.splitlines()[-1].startswith("Error: ") and message in err.splitlines()[-1]
     )
+
+
+def test_score_turns_to_free_noise_for_inhibitors_unless_told_otherwise(run):
+    tables = {name: TRUTH.study.rows(name) for name in TRUTH.study.conditions}
+    dl.write_study(dl.Study.from_samples(tables, control="perturbed 1"), "inhibited.csv")
+    chosen = json.loads(run("score inhibited.csv -g truth.txt --json").out)
+    assert chosen["settings"]["noise"] == "free" and "fall below" in chosen["reasons"]["noise"]
+    told = json.loads(run("score inhibited.csv -g truth.txt --noise shift --json").out)
+    assert "noise" in [caveat["kind"] for caveat in told["caveats"]]

@@ -21,7 +21,7 @@ def test_the_protocol_finds_the_paper_s_edges_and_hidden_cause(result):
     sizes, targets = result.hidden_direction, ["PKC", "p38", "JNK"]
     assert sizes[targets].min() > 0.45 and sizes.drop(targets).max() < 0.05
     assert set(result.hidden_targets) == set(targets)
-    assert "fits these data badly" in result.caveats()[0]
+    assert "fits badly" in result.caveats()[0]
 
 
 def test_the_tables_follow_from_each_winner_s_own_fit(result):

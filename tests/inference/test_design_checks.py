@@ -82,7 +82,7 @@ def test_a_hidden_cause_needs_a_second_condition():
     whole = dl.identifiability(dl.fit(simulation.study, simulation.dag))
     assert whole.answer == "yes" and len(whole.requirements) == 5
     one = dl.fit(simulation.study.select(simulation.study.conditions[:2]), simulation.dag)
-    assert "Two conditions should" in str(dl.identifiability(one))
+    assert "It takes two conditions" in str(dl.identifiability(one))
 
 
 def test_total_effects_and_predictions_cover_the_truth():

@@ -88,7 +88,9 @@ def test_script_for_a_simulation_and_a_cancelled_search():
     stopped = report.Search((dl.Dag(analysis.study.variables, [("X1", "X2")]),), complete=False)
     analysis = replace(analysis, candidates=(analysis.reference,), found=(stopped,))
     assert "simulation.dag" in assert_script_reproduces(analysis)
-    assert "so far" in report.verdict(analysis.rank()) and "cancelled" in kinds(analysis.rank())
+    assert analysis.rank().complete  # the user's own graph leads, and owes nothing to the search
+    alone = replace(analysis, candidates=()).rank()
+    assert "so far" in report.verdict(alone) and "cancelled" in kinds(alone)
 
 
 def test_script_for_files_and_for_data_in_memory(awkward, tmp_path, monkeypatch):

@@ -91,6 +91,7 @@ def test_cancelling_keeps_the_best_graph_so_far():
     ranking = dl.discover(dl.simulate(UNEVEN).study, progress=progress, on_best=seen.append)
     assert not ranking.complete
     assert ranking.best.dag == seen[-1]
+    assert set(ranking.edge_table().status) == {"uncertain"}
 
 
 def test_progress_rises_to_one():

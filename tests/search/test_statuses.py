@@ -73,3 +73,16 @@ def test_a_wild_value_in_each_condition_makes_no_false_edge_supported(seed):
         table.iloc[rng.integers(300), rng.integers(6)] = 999
     ranking = dl.discover(dl.Study.from_samples(tables))
     assert edges_with(ranking, "supported") <= set(simulation.dag.edges)
+
+
+def test_a_weight_that_a_hidden_cause_turns_around_is_not_supported_under_misfit():
+    study = dl.datasets.sachs(list(dl.datasets.SACHS_REAGENTS))
+    ranking = dl.discover(study)
+    plain = dl.fit(study, ranking.best.dag, dataclasses.replace(ranking.settings, hidden=0)).effects
+    turned = {
+        e
+        for e in ranking.best.dag.edges
+        if plain.loc[e[::-1]] * ranking.best.effects.loc[e[::-1]] < 0
+    }
+    assert turned
+    assert not turned & edges_with(ranking, "supported")

@@ -14,7 +14,6 @@ from dlcore.experiments import SACHS_SETTINGS, SachsResult, published, sachs_pro
 from dlcore.experiments.sachs import Scale, sachs_candidates
 from dlcore.files.writing import table_csv
 from dlcore.graph import Dag
-from dlcore.inference.goodness import CONSEQUENCES
 from dlcore.model import Settings
 from dlcore.progress import Progress
 from dlcore.report.words import edge_in_words
@@ -84,7 +83,7 @@ def _protocol(study: Study, settings: Settings) -> tuple[SachsResult | None, boo
 
 def prepare() -> None:
     """Run the paper's protocol before anybody asks for it."""
-    tasks.precompute(partial(sachs_protocol, sachs_study(), SACHS_SETTINGS))
+    tasks.precompute(partial(sachs_protocol, sachs_study(), SACHS_SETTINGS), long=True)
 
 
 def _say(text: str, misfit: bool = False) -> None:
@@ -123,9 +122,7 @@ def paper_graph(study: Study, settings: Settings) -> None:
                 ),
             }
             table(cached(_table_3, result), 13, column_config=columns, placeholder="")
-        # Check measures the misfit, and a second measure here would only confuse.
-        caveats = [f"The model fits badly. {CONSEQUENCES}"] * misfit
-        caveats += [text for text in result.caveats() if "badly" not in text]
+        caveats = result.caveats()
         method = (
             "This is the paper's Figure 4 and Table 3.",
             f"Each of the {len(result.folds)} perturbed conditions is left out in turn, and "
