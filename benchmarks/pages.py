@@ -56,6 +56,7 @@ def app_times(page):
     times = {}
     with served() as (url, _):
         opened(page, url)
+        time.sleep(8)  # the server is still preparing the Sachs page
         times["A new C_ψ, 358 graphs"] = moves(page, BOUND, "RRR")
         moves(page, BOUND, "LLL")
         moves(page, HIDDEN, "LR")

@@ -19,7 +19,9 @@ TITLES = ("Explore", "Data", "Graphs", "Check", "Sachs", "Experiments", "Learn")
 
 def explore():
     with st.sidebar:
-        st.container(border=True).markdown("**Sachs data**  \n11 variables, 8 conditions")
+        st.container(border=True, key="current-data").markdown(
+            "**Sachs data**  \n11 variables, 8 conditions"
+        )
         hidden = st.slider("Hidden causes (h̄)", 0, 10, 1, help="Help.")
         bound = st.select_slider("Bound on hidden shifts (C_ψ)", range(14), 3, help="Help.")
         st.select_slider("Price of complexity (λ)", range(14), 5, help="Help.")

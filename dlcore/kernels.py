@@ -4,14 +4,15 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {
+_CONFIG: Any = numba.config  # its settings are made at import, so type checkers miss them
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
@@ -29,26 +30,30 @@ def cache_folder() -> Path:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parent.glob("*/compiled/*.py")):
         digest.update(path.read_bytes())
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("dlcore")
+    root = _CONFIG.CACHE_DIR or platformdirs.user_cache_dir("dlcore")
     return Path(root) / f"kernels-{digest.hexdigest()[:16]}"
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, once, and keep the result on disk."""
-    chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    chosen, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(cache_folder())
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return _compiled(function, cache=True)
     except RuntimeError:  # nowhere to write: compile at each start instead
-        return numba.njit(**_OPTIONS)(function)
+        return _compiled(function)
     finally:
-        numba.config.CACHE_DIR = chosen
+        _CONFIG.CACHE_DIR = chosen
 
 
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _compiled(function, no_cpython_wrapper=True)
 
 
 def hot(function: Function) -> Function:
     """Like `inner`, for a function that allocates nothing and so can skip reference counts."""
-    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)

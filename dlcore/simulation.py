@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from dlcore.errors import InputError, typed
 from dlcore.graph import Dag
@@ -159,7 +160,8 @@ def sample(
             linear = model.effects[k, parents] @ columns[parents] + hidden @ model.loadings[k]
             bend = nonlinearity * np.tanh(linear) if nonlinearity else 0
             columns[k] += _HELD_VALUE if model.held[e, k] else linear + bend
-        tables[condition] = dict(zip(variables, columns * units[:, None], strict=True))
+        columns *= units[:, None]
+        tables[condition] = pd.DataFrame(columns.T, columns=list(variables), copy=False)
         do[condition] = [variables[k] for k in np.flatnonzero(model.held[e]).tolist()]
     return Simulation(Study.from_samples(tables, do=do), dag, model.rescaled(units))
 

@@ -204,7 +204,9 @@ def _control_first(tables: Mapping[Any, Any], control: Any) -> dict[str, pd.Data
 
 def _frame(table: Any, condition: str) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
-        return table.set_axis(list(map(str, table.columns)), axis=1)
+        named = table.copy(deep=False)  # `rename` would copy the rows
+        named.columns = list(map(str, table.columns))
+        return named
     try:
         return pd.DataFrame(table).rename(
             columns=lambda c: c if isinstance(c, str) else f"X{c + 1}"

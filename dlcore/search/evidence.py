@@ -14,6 +14,7 @@ from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import Optimum, without_hidden
 from dlcore.fitting.problem import hidden_count, pose, with_covariances
+from dlcore.parallel import on_all_cores
 from dlcore.progress import Progress, Reporter
 from dlcore.resampling import Resampler
 from dlcore.search.knowledge import Knowledge
@@ -82,7 +83,7 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
     study, graph = fit.study, fit.dag.adjacency.copy()
     space = Space.of(study, replace(fit.settings, penalty=None), knowledge, report.checkpoint)
     own = space.point(graph, fit.optimum.theta, fit.optimum.loss)
-    pool = [*deepen(space, own), own]
+    pool = [*deepen(space, climb(space, own), among=graph | graph.T, rounds=1), own]
     misfit = overdispersion(space.problem, pool[0].adjacency, pool[0].theta)
     rivals = _champions(graph, pool)
     leads = _leads(rivals, _scores(pool), study)
@@ -96,13 +97,16 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
 
     report(0.4, "Challenging each edge with more hidden causes")
     hidden = min(fit.settings.hidden + SPARE_HIDDEN, len(graph) - 1)
-    wider = with_hidden(space, pool[0].adjacency, hidden, pool[0])
-    stresses = {"With more hidden causes": _stressed(space, wider, graph, clear, study)}
+    changes: dict[str, tuple[Space, Point | None]] = {"With more hidden causes": (space, pool[0])}
     if trimmed := without_wild_rows(study):
-        report(0.7, "Challenging each edge without the most extreme rows")
         other = replace(space, problem=pose(trimmed, fit.settings))
-        start = with_hidden(other, pool[0].adjacency, hidden)
-        stresses["Without the most extreme rows"] = _stressed(other, start, graph, clear, study)
+        changes["Without the most extreme rows"] = other, None
+
+    def stressed(change: tuple[Space, Point | None]) -> Leads:
+        start = with_hidden(change[0], pool[0].adjacency, hidden, change[1])
+        return _stressed(change[0], start, graph, clear, study)
+
+    stresses = dict(zip(changes, on_all_cores(stressed, changes.values()), strict=True))
     evidence = replace(evidence, stresses=stresses)
     if misfit == 1:
         return evidence
@@ -119,7 +123,7 @@ def _stressed(
     """The leads of these edges in a search that is free to leave the graph altogether."""
     fresh = fresh_start(space, hidden_count(space.problem, start.theta), 0, seed=0)
     starts = lowest([climb(space, start), fresh, start])
-    pool = [*deepen(space, starts[0], among=among | among.T), *starts]
+    pool = [*deepen(space, starts[0], among=among | among.T, rounds=2), *starts]
     return _leads(_champions(graph, pool), _scores(pool), study)
 
 
@@ -133,6 +137,9 @@ def _champions(graph: np.ndarray, pool: list[Point]) -> np.ndarray:
     backward = np.array([point.adjacency.T[graph] for point in pool])
     kinds = np.array([forward, backward, ~forward & ~backward])
     best = np.where(kinds, _scores(pool)[:, None], np.inf).argmin(axis=1)
+    # The first is the graph that was challenged. Where it has the link, it stands for it: a rival
+    # that gained by some other change would inflate the lead.
+    best[:2][kinds[:2, 0]] = 0
     return np.where(kinds.any(axis=1), best, -1)
 
 

@@ -149,15 +149,23 @@ def _swapped(order: list[int], cause: int, effect: int) -> list[np.ndarray]:
 
 
 def deepen(
-    space: Space, point: Point, among: np.ndarray | None = None, removals: bool = True
+    space: Space,
+    point: Point,
+    among: np.ndarray | None = None,
+    removals: bool = True,
+    rounds: float = np.inf,
 ) -> list[Point]:
-    """Challenge every edge until none yields. Returns the winner, then its rivals by score."""
+    """Challenge the edges until none yields. Returns the last graph challenged, then its rivals.
+
+    Only if the `rounds` run out can a rival be the better one.
+    """
     among = np.ones_like(point.adjacency) if among is None else among
     seen: list[Point] = []
     while True:
         start, rivals = point, lowest(challenges(space, point, among, removals))
+        rounds -= 1
         for rival in rivals:
-            if rival.score > start.score + 2 * space.penalty:
+            if not rounds or rival.score > start.score + 2 * space.penalty:
                 break
             # Carry the rival's change over to the current best, which may have moved on.
             changed = rival.adjacency != start.adjacency

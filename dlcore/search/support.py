@@ -27,8 +27,8 @@ def edge_statuses(
     # What the data say of an imposed edge shows only when it is not imposed.
     unimposed = Knowledge((), knowledge.forbidden, knowledge.no_link, knowledge.tiers)
     graphs, graph = np.array([tie.dag.adjacency for tie in ties]), fit.dag.adjacency
-    linked = (graphs | graphs.transpose(0, 2, 1))[:, graph].all(axis=0)
-    agreed, needed = graphs[:, graph].all(axis=0), margins(fit.study)
+    linked = np.all((graphs | graphs.transpose(0, 2, 1))[:, graph], axis=0)
+    agreed, needed = np.all(graphs[:, graph], axis=0), margins(fit.study)
     statuses = {}
     for i, edge in enumerate(fit.dag.edges):
         evidence = evidence_for(

@@ -119,11 +119,11 @@ def fits_of(study: Study, dags: Iterable[Dag], settings: Settings, progress: Pro
             for fit in fit_each(study, missing, settings.unscored(), progress):
                 fits[fit.dag] = fit
         finally:  # what was fitted before a Cancel is kept too
-            _remember(study, settings, fits)
+            remember(study, settings, fits)
     return [fits[dag].rescored(settings) for dag in dags]
 
 
-def _remember(study: Study, settings: Settings, new: dict[Dag, Fit]) -> None:
+def remember(study: Study, settings: Settings, new: dict[Dag, Fit]) -> None:
     known = _known_fits(study, settings)
     room = _SPARE_FITS + search.max_candidates(len(study.variables)) // 4
     spare = islice(((dag, fit) for dag, fit in known.items() if dag not in new), room)

@@ -11,7 +11,7 @@ from dlcore import figures, search
 from dlcore.errors import InputError
 from dlcore.paths import APP_ROOT
 from dlcore.report import Analysis, SachsSource
-from dlcore.ui import link, results, searching, sidebar, state, tasks
+from dlcore.ui import link, opening, results, searching, sidebar, state, tasks
 from dlcore.ui.cache import cached
 from dlcore.ui.data import uploads
 from dlcore.ui.examples import example
@@ -76,7 +76,12 @@ def show() -> None:
 
 def prepare() -> None:
     """Compute and draw the opening result, so that it is there before a browser asks."""
-    if result := tasks.precompute(results.call(analysis := example(SachsSource()))):
+    analysis = example(SachsSource())
+    stored = {fit.dag: fit for fit in opening.stored_fits(analysis)}
+    results.remember(analysis.study, analysis.settings, stored)
+    if result := tasks.precompute(results.call(analysis)):
+        if not stored:
+            opening.store(analysis, result.ranking.fits)
         analysis = replace(analysis, positions=results.first_layout(result))
         cached(figures.network_json, cached(Analysis.drawing, analysis, result.ranking))
     search.warm_up()
