@@ -65,7 +65,7 @@ def app_times(page):
         for name, dag in dl.datasets.sachs_networks().items():
             one = replace(example(SachsSource()), candidates=(dl.Candidate(name, dag),))
             opened(page, f"{url}/?{urlencode(link.query_of(one)[0])}")
-            times.setdefault("A new C_ψ, one graph", []).extend(moves(page, BOUND, "RRR"))
+            times.setdefault("A new C_ψ, one graph", []).extend(moves(page, BOUND, "RRRRR"))
             left, _, *right = moves(page, HIDDEN, "LRRR")
             times.setdefault("A new h̄, one graph", []).extend([left, *right])
     return times

@@ -13,8 +13,7 @@ from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import Optimum, without_hidden
-from dlcore.fitting.problem import hidden_count, pose, with_covariances
-from dlcore.parallel import on_all_cores
+from dlcore.fitting.problem import pose, with_covariances
 from dlcore.progress import Progress, Reporter
 from dlcore.resampling import Resampler
 from dlcore.search.knowledge import Knowledge
@@ -25,7 +24,7 @@ from dlcore.search.trimming import without_wild_rows
 from dlcore.study import Study
 
 SPARE_HIDDEN = 2
-_RESAMPLES = 60
+_RESAMPLES = 40
 _MOST_KEPT_VALUES = 500_000
 
 
@@ -44,11 +43,13 @@ class Evidence:
 
     own: Leads
     """Under the fit's own settings."""
-    stresses: dict[str, Leads]
-    """Under changes that should not matter, for the edges whose `own` leads are clear.
+    stressed: Leads
+    """With more hidden causes and no wild rows, for the edges whose `own` leads are clear.
 
     Most false edges stand in for a hidden cause that was missed, or for a few wild values.
     """
+    trimmed: bool
+    """Whether there were wild rows."""
     spreads: Leads
     """The standard deviation of `own` over resamples if the model misfits, and otherwise 0."""
     misfit: float
@@ -91,40 +92,25 @@ def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
     clear[graph] = (np.transpose(leads) > misfit * np.array(margins(study))).all(axis=1)
     plain = fit.optimum if misfit == 1 else without_hidden(space.problem, graph)[0]
     sign_holds = (plain.theta[: len(graph), : len(graph)] * fit.standardized.effects).T[graph] >= 0
-    evidence = Evidence(leads, {}, Leads(*np.zeros((2, len(leads.link)))), misfit, sign_holds)
+    spreads = Leads(*np.zeros((2, len(leads.link))))
     if not clear.any():
-        return evidence
+        return Evidence(leads, leads, False, spreads, misfit, sign_holds)
 
     report(0.4, "Challenging each edge with more hidden causes")
+    trimmed = without_wild_rows(study)
+    lenient = replace(space, problem=pose(trimmed, fit.settings)) if trimmed else space
     hidden = min(fit.settings.hidden + SPARE_HIDDEN, len(graph) - 1)
-    changes: dict[str, tuple[Space, Point | None]] = {"With more hidden causes": (space, pool[0])}
-    if trimmed := without_wild_rows(study):
-        other = replace(space, problem=pose(trimmed, fit.settings))
-        changes["Without the most extreme rows"] = other, None
+    wider = with_hidden(lenient, pool[0].adjacency, hidden, None if trimmed else pool[0])
+    starts = lowest([climb(lenient, wider), fresh_start(lenient, hidden, 0, seed=0), wider])
+    others = [*deepen(lenient, starts[0], among=clear | clear.T, rounds=2), *starts]
+    stressed = _leads(_champions(graph, others), _scores(others), study)
 
-    def stressed(change: tuple[Space, Point | None]) -> Leads:
-        start = with_hidden(change[0], pool[0].adjacency, hidden, change[1])
-        return _stressed(change[0], start, graph, clear, study)
-
-    stresses = dict(zip(changes, on_all_cores(stressed, changes.values()), strict=True))
-    evidence = replace(evidence, stresses=stresses)
-    if misfit == 1:
-        return evidence
-
-    layers = _resampled_scores(study, space.problem, pool, np.unique(rivals))
-    by_rows, by_conditions = (_leads(rivals, scores, study) for scores in layers)
-    draws = np.nan_to_num([by_rows.link, by_conditions.direction], posinf=0, neginf=0)
-    return replace(evidence, spreads=Leads(*draws.std(axis=1)))
-
-
-def _stressed(
-    space: Space, start: Point, graph: np.ndarray, among: np.ndarray, study: Study
-) -> Leads:
-    """The leads of these edges in a search that is free to leave the graph altogether."""
-    fresh = fresh_start(space, hidden_count(space.problem, start.theta), 0, seed=0)
-    starts = lowest([climb(space, start), fresh, start])
-    pool = [*deepen(space, starts[0], among=among | among.T, rounds=2), *starts]
-    return _leads(_champions(graph, pool), _scores(pool), study)
+    if misfit > 1:
+        layers = _resampled_scores(study, space.problem, pool, np.unique(rivals))
+        by_rows, by_conditions = (_leads(rivals, scores, study) for scores in layers)
+        draws = np.nan_to_num([by_rows.link, by_conditions.direction], posinf=0, neginf=0)
+        spreads = Leads(*draws.std(axis=1))
+    return Evidence(leads, stressed, trimmed is not None, spreads, misfit, sign_holds)
 
 
 def _scores(pool: list[Point]) -> np.ndarray:

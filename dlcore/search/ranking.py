@@ -87,6 +87,15 @@ class Ranking:
         link is clear and its direction is not. `uncertain`: the link itself is in doubt.
         """
         fit = fit or self.best
+        if fit not in self._tables:
+            self._tables[fit] = self._judged(fit, progress)
+        return self._tables[fit].copy()
+
+    @cached_property
+    def _tables(self) -> dict[Fit, pd.DataFrame]:
+        return {}
+
+    def _judged(self, fit: Fit, progress: Progress) -> pd.DataFrame:
         statuses = (
             edge_statuses(fit, self.ties, self.knowledge, progress)
             if self.complete

@@ -54,10 +54,10 @@ def _status(
             return status, f"A graph {rival} {doubt}."
     if not evidence.sign_holds[edge]:
         return "uncertain", "Its sign rests on a hidden cause, in a model that fits badly."
-    for change, leads in evidence.stresses.items():
-        for kind, (status, rival) in enumerate(questions):
-            if doubt := _doubt(leads[kind][edge], needed[kind] * evidence.misfit):
-                return status, f"{change}, a graph {rival} {doubt}."
+    change = "With more hidden causes" + " and without the most extreme rows" * evidence.trimmed
+    for kind, (status, rival) in enumerate(questions):
+        if doubt := _doubt(evidence.stressed[kind][edge], needed[kind] * evidence.misfit):
+            return status, f"{change}, a graph {rival} {doubt}."
     link, direction = (lead[edge] for lead in evidence.own)
     ending = f", and with it reversed by {direction:,.0f}"
     if direction == np.inf:
