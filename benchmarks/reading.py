@@ -3,6 +3,7 @@
 Run as `python -m benchmarks.reading`.
 """
 
+import logging
 import multiprocessing
 import tempfile
 import threading
@@ -17,6 +18,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 import dlcore as dl
+
+logging.getLogger("dlcore").setLevel(logging.ERROR)  # it would remark on the skew at each read
 
 ROWS = (1_000, 100_000, 1_000_000)
 VARIABLES, CONDITIONS, REPEATS = 11, 7, 3

@@ -40,8 +40,8 @@ class Reporter:
                 raise
 
     def checkpoint(self) -> None:
-        """Cheap enough for inner loops: lets the callback cancel, ten times a second."""
+        """Cheap enough for inner loops: lets the callback cancel or pause, every 3 ms."""
         if self.stopped:
             raise Cancelled
-        if monotonic() - self._reported > 0.1:
+        if monotonic() - self._reported > 0.003:
             self(self._share, self._text)

@@ -4,8 +4,8 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from threading import Condition, Event, Thread
 from typing import Any
@@ -25,6 +25,23 @@ UNEXPECTED = (
     "This could not be computed because of a fault in the program. Your data and choices are "
     "kept. The terminal that runs the app has the details."
 )
+_LONGEST_PAUSE = 0.02
+_drawing: set[object] = set()
+_waiting: set[object] = set()
+
+
+@contextmanager
+def _counted(group: set[object]) -> Iterator[None]:
+    group.add(token := object())
+    try:
+        yield
+    finally:
+        group.discard(token)
+
+
+def right_of_way() -> AbstractContextManager[None]:
+    """While a page is drawn, long jobs pause for moments, and leave it the interpreter lock."""
+    return _counted(_drawing)
 
 
 @dataclass(eq=False)
@@ -48,7 +65,15 @@ class Job:
     def __call__(self, share: float, text: str) -> None:
         if self.stopping:
             raise Cancelled
+        resume = time.monotonic() + _LONGEST_PAUSE
+        while self.long and len(_drawing) > len(_waiting) and time.monotonic() < resume:
+            time.sleep(0.002)
         self.share, self.text = min(max(share, 0.0), 1.0), text
+
+    def wait(self, seconds: float) -> None:
+        """For a page that would rather show the result than a progress bar."""
+        with _counted(_waiting):
+            self.done.wait(seconds)
 
     def publish(self, partial: Any) -> None:
         self.partial = partial

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import distribution
@@ -40,6 +41,8 @@ def vis_address() -> str:
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     # The fits already fill the cores, and BLAS threads on small matrices only contend with them.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    # A rerun gives up the interpreter lock many times, and waits this long for a job each time.
+    sys.setswitchinterval(0.0005)
     Thread(target=_prepare, name="dlcore-start", daemon=True).start()
     tidying = asyncio.create_task(_tidy())
     yield

@@ -11,7 +11,7 @@ from dlcore import figures, search
 from dlcore.errors import InputError
 from dlcore.paths import APP_ROOT
 from dlcore.report import Analysis, SachsSource
-from dlcore.ui import link, opening, results, searching, sidebar, state, tasks
+from dlcore.ui import jobs, link, opening, results, searching, sidebar, state, tasks
 from dlcore.ui.cache import cached
 from dlcore.ui.data import uploads
 from dlcore.ui.examples import example
@@ -54,6 +54,11 @@ def page(name: str) -> st.Page:
 
 
 def show() -> None:
+    with jobs.right_of_way():
+        _show()
+
+
+def _show() -> None:
     st.set_page_config(TITLE, asset("logo.svg"), layout="wide", initial_sidebar_state=260)
     # Streamlit serves the home page at / alone, so /explore is a second door to it.
     door = st.Page(APP_ROOT / "pages" / "explore.py", title="Explore", visibility="hidden")

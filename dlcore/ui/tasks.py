@@ -104,7 +104,7 @@ def background(
             slot = _Slot(key, None, value, fresh=True)
         slots[label] = slot
         if slot.job:
-            slot.job.done.wait(PATIENCE)
+            slot.job.wait(PATIENCE)
     job = slot.job
     ended = slot.ended
     if job and job.done.is_set() and job.value is not None:
