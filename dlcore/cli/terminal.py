@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from dlcore.progress import Cancelled, Progress
 
@@ -28,6 +29,7 @@ def show_progress(share: float, text: str) -> None:
     _status(f"{share:4.0%}  {printable(text)}")
 
 
+@lru_cache(maxsize=1)  # a search reports the same line hundreds of times a second
 def _status(text: str) -> None:
     if sys.stderr.isatty():
         width = shutil.get_terminal_size().columns - 1
