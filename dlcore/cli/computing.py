@@ -18,6 +18,11 @@ def ranked(analysis: Analysis, known: Ranking | None = None) -> Ranking:
             ranking = analysis.annotated(known)
         else:
             ranking = analysis.rank(progress)
+    return _judged(ranking)
+
+
+def _judged(ranking: Ranking) -> Ranking:
+    with working() as progress:
         ranking.edge_table(progress=progress)
     return ranking
 
@@ -26,7 +31,8 @@ def scored(
     analysis: Analysis, data: DataOptions, options: SettingOptions
 ) -> tuple[Analysis, Ranking]:
     """The candidates' ranking. New data with falling variances get free noise, as in the app."""
-    ranking = ranked(analysis)
+    with working() as progress:
+        ranking = analysis.rank(progress)
     undecided = options.noise is None and not data.data[0].lower().endswith(ANALYSIS_SUFFIX)
     if (
         undecided
@@ -37,8 +43,8 @@ def scored(
         analysis = replace(
             analysis, settings=free, suggested=free, reasons={"noise": f"Free noise: {why}."}
         )
-        ranking = ranked(analysis)
-    return analysis, ranking
+        return analysis, ranked(analysis)
+    return analysis, _judged(ranking)
 
 
 def searched(
