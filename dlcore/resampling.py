@@ -36,10 +36,6 @@ def square_roots(covariances: np.ndarray) -> np.ndarray:
     return roots * varies[..., None]
 
 
-def standardized_covariances(study: Study) -> np.ndarray:
-    return study.covariances / np.outer(study.scales, study.scales)
-
-
 def standardized_rows(study: Study) -> list[np.ndarray]:
     """Each condition's centred rows on the standardized scale, at most `MOST_ROWS` of them."""
     study.rows(study.control)  # refuses a study of covariances
@@ -68,7 +64,7 @@ class Resampler:
         if study.samples is None:
             return cls(study, None)
         subsets = standardized_rows(study)
-        for e, covariance in enumerate(standardized_covariances(study)):
+        for e, covariance in enumerate(study.standardize(study.covariances)):
             if len(rows := subsets[e]) < study.sizes[e]:
                 # Given the covariance of the whole, a subset lends only its distribution's shape.
                 own = square_roots(rows.T @ rows / (len(rows) - 1))
@@ -76,7 +72,7 @@ class Resampler:
         return cls(without_rows(study), subsets)
 
     def draw(self, rng: np.random.Generator) -> Study:
-        study, observed = self.study, standardized_covariances(self.study)
+        study, observed = self.study, self.study.standardize(self.study.covariances)
         if self.rows is None:
             drawn = gaussian_covariances(square_roots(observed), study.sizes, rng)
         else:

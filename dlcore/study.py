@@ -116,6 +116,10 @@ class Study:
         """Each variable's pooled standard deviation: the unit of standardized results."""
         return np.sqrt(np.diag(self.pooled))
 
+    def standardize(self, covariances: np.ndarray) -> np.ndarray:
+        """One covariance matrix or a stack, for the variables divided by their `scales`."""
+        return covariances / np.outer(self.scales, self.scales)
+
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the whole content."""
@@ -338,7 +342,7 @@ def _check_variation(study: Study) -> None:
 
 
 def _check_collinearity(study: Study) -> None:
-    correlation = study.pooled / np.outer(study.scales, study.scales)
+    correlation = study.standardize(study.pooled)
     freedom = study.total_size - len(study.conditions)
     copies = np.argwhere(np.triu(1 - correlation**2 < _COLLINEAR, k=1))
     if len(copies) and freedom > 1:

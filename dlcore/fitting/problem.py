@@ -21,7 +21,7 @@ def pose(study: Study, settings: Settings) -> Problem:
             f"{settings.hidden} hidden causes could explain any data on {len(study.variables)} "
             f"variables. Allow at most {len(study.variables) - 1}."
         )
-    covariances = study.covariances / np.outer(study.scales, study.scales)
+    covariances = study.standardize(study.covariances)
     units = 1 / study.scales**2
     most = 1.0 + settings.max_hidden_shift
     weights, live = _padded(study.weights), _padded(~study.held.T)
@@ -56,7 +56,7 @@ def _padded(array: np.ndarray, filler: float = 0) -> np.ndarray:
 
 def _floors(study: Study, covariances: np.ndarray, noise: Noise) -> np.ndarray:
     p = len(study.variables)
-    pooled = 1 / np.diag(np.linalg.inv(study.pooled / np.outer(study.scales, study.scales)))
+    pooled = 1 / np.diag(np.linalg.inv(study.standardize(study.pooled)))
     floors = np.empty((p, len(covariances)))
     for e in range(len(covariances) if noise == "free" else 1):
         variances = np.diag(covariances[e])

@@ -14,7 +14,7 @@ from dlcore.inference.refitting import refitted
 from dlcore.model import Model
 from dlcore.parallel import on_all_cores
 from dlcore.progress import Progress, silent
-from dlcore.resampling import gaussian_covariances, square_roots, standardized_covariances
+from dlcore.resampling import gaussian_covariances, square_roots
 from dlcore.simulation import generator
 
 _BAD_RATIO, _NEAR_BOUND = 1.5, 2.0
@@ -69,7 +69,7 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     same sizes are simulated from the fit and fitted again. The statistic's cube root is close to
     normal (Wilson and Hilferty), which lets a t test read small p-values from few simulations.
     """
-    study, observed = fit.study, standardized_covariances(fit.study)
+    study, observed = fit.study, fit.study.standardize(fit.study.covariances)
     singular = np.array(study.sizes) <= len(study.variables) + 1
     singular |= np.linalg.eigvalsh(_whitened(fit.standardized, observed))[:, 0] < 1e-9
     roots = square_roots(_null_model(fit).covariances())

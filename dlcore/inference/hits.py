@@ -13,7 +13,7 @@ from dlcore.fitting.problem import pose, unpack
 from dlcore.inference.residuals import excess_kurtosis
 from dlcore.inference.significance import LEVEL, holm
 from dlcore.model import Model
-from dlcore.resampling import standardized_covariances, standardized_rows
+from dlcore.resampling import standardized_rows
 from dlcore.study import Study
 
 
@@ -97,7 +97,7 @@ def _log_noise_variances(model: Model, study: Study, full: bool) -> np.ndarray:
     """n · Var(log w), from each condition's information on (w, Ψ)."""
     p, h = model.loadings.shape
     live = ~model.held[:, :, None] & ~model.held[:, None, :]
-    precisions = np.linalg.inv(model.residual_pair(standardized_covariances(study))[1]) * live
+    precisions = np.linalg.inv(model.residual_pair(study.standardize(study.covariances))[1]) * live
     noise = np.where(model.held, 1, model.noise)
     # The directions in which Ω can move are sums of v vᵀ, whose information is (vᵀ K v')² / 2.
     a, b = np.triu_indices(h)

@@ -9,7 +9,7 @@ from scipy.special import chdtrc, stdtr
 from dlcore.errors import listed, typed
 from dlcore.fitting import Fit
 from dlcore.inference.significance import holm
-from dlcore.resampling import standardized_covariances, standardized_rows
+from dlcore.resampling import standardized_rows
 
 # A notice needs both significance and a size that matters.
 _LEVEL, _LEAST_CURVED_SHARE, _LEAST_KURTOSIS = 0.01, 0.02, 1.0
@@ -38,7 +38,7 @@ def residual_correlations(fit: Fit) -> pd.DataFrame:
     a, b = first[pair], second[pair]
     observed, expected = (
         np.clip(c[e, a, b] / np.sqrt(c[e, a, a] * c[e, b, b] + 1e-300), -1 + 1e-12, 1 - 1e-12)
-        for c in fit.standardized.residual_pair(standardized_covariances(study))
+        for c in fit.standardized.residual_pair(study.standardize(study.covariances))
     )
     freedom = np.array(study.sizes)[e] - 2
     # Fisher's z in large samples, and the exact t test where no correlation is expected.

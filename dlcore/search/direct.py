@@ -75,7 +75,7 @@ def search_again(
 
 def _in_canonical_order(study: Study) -> Study:
     """With the variables ordered by their data alone, so that their given order is lost."""
-    correlations = (study.pooled / np.outer(study.scales, study.scales)) ** 2
+    correlations = study.standardize(study.pooled) ** 2
     shares = np.diag(study.covariances[0]) / study.scales**2
     order = np.lexsort((study.variables, correlations.sum(axis=0).round(8), shares.round(8)))
     variables = tuple(study.variables[k] for k in order)

@@ -173,4 +173,4 @@ def _resampled_covariances(study: Study) -> Iterable[np.ndarray]:
 def _bootstrap(study: Study) -> Iterator[np.ndarray]:
     resampler, rng = Resampler.of(study), np.random.default_rng(0)
     for _ in range(_RESAMPLES):
-        yield resampler.draw(rng).covariances / np.outer(study.scales, study.scales)
+        yield study.standardize(resampler.draw(rng).covariances)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.errors import InputError
+from dlcore.resampling import without_rows
 from dlcore.study import Study
 
 # In standard deviations, read off the middle 80% of the values: normal and Laplace data never
@@ -34,8 +35,7 @@ def _trim(study: Study) -> Study | None:
         for condition, rows, dropped in zip(study.conditions, samples, wild, strict=True)
     }
     with suppress(InputError):  # what is left may be too little to fit
-        kept = Study.from_samples(tables, do=study.do)
-        return Study(kept.variables, kept.conditions, kept.sizes, kept.covariances, kept.do)
+        return without_rows(Study.from_samples(tables, do=study.do))
     return None
 
 
