@@ -6,7 +6,7 @@ from joblib import Parallel, delayed
 import dlcore as dl
 from benchmarks.families import FAMILIES, print_table, random_design, seeds
 from dlcore.baselines import boss, fci, ges
-from dlcore.metrics import wrong_edges
+from dlcore.graph.metrics import wrong_edges
 from dlcore.search import warm_up
 
 

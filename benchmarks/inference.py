@@ -9,9 +9,9 @@ import numpy as np
 
 import dlcore as dl
 from benchmarks.families import FAMILIES, FIRST_SEED, STRONG, print_table, random_design
-from dlcore.cluster import run_trials
+from dlcore.base.cluster import run_trials
+from dlcore.data.simulation import sample
 from dlcore.inference.planning import with_perturbation
-from dlcore.simulation import sample
 
 STRENGTHS = (1, 4, 16, 64)
 TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 30, 10, 15

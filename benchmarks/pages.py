@@ -12,10 +12,10 @@ from urllib.parse import urlencode
 import dlcore as dl
 from benchmarks.browser import GRAPH, browser_page, served, timed
 from benchmarks.families import print_table
-from dlcore.report import SachsSource
 from dlcore.search import warm_up
 from dlcore.ui import link
 from dlcore.ui.examples import example
+from dlcore.workspace import SachsSource
 
 STILL = Path(__file__).with_name("still_app.py")
 HIDDEN, BOUND, PRICE = "Hidden causes", "Bound on hidden shifts", "Price of complexity"

@@ -12,7 +12,7 @@ import numpy as np
 import dlcore as dl
 from benchmarks.families import FIRST_SEED, print_table, random_design, seeds
 from dlcore.experiments import sachs_protocol
-from dlcore.metrics import wrong_edges
+from dlcore.graph.metrics import wrong_edges
 from dlcore.search import warm_up
 
 PEER = [Path(".venv-peers/bin/python"), Path(__file__).with_name("peers.py")]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from dlcore.paths import APP_ROOT
+from dlcore.base.paths import APP_ROOT
 from dlcore.ui import server
 
 ASSETS = {path.name: path.read_text() for path in (APP_ROOT / "dlcore/ui/assets").iterdir()}

@@ -5,8 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from dlcore import metrics
-from dlcore.graph import Dag, Link, MixedGraph, cpdag, equivalent_dags
+from dlcore.graph import Dag, Link, MixedGraph, cpdag, equivalent_dags, metrics
 
 CHAIN = Dag("ABCD", [("A", "B"), ("B", "C"), ("C", "D")])
 

@@ -13,14 +13,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
+from dlcore.base.errors import require_amount, typed
+from dlcore.base.progress import Progress, portion, silent
+from dlcore.base.seeds import generator
 from dlcore.baselines.pooling import Pooled, require_level
 from dlcore.baselines.skeleton import queries_for, thin
-from dlcore.errors import typed
+from dlcore.data.study import Study
 from dlcore.graph import Dag, Link, LinkKind, MixedGraph, cpdag, orientations
-from dlcore.model import require_amount
-from dlcore.progress import Progress, portion, silent
-from dlcore.simulation import generator
-from dlcore.study import Study
 
 _Separators: TypeAlias = dict[tuple[int, int], set[int]]
 

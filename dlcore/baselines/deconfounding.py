@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from dlcore.base.errors import InputError, typed
+from dlcore.base.phrases import listed
+from dlcore.base.progress import Progress, portion, silent
+from dlcore.base.seeds import generator
 from dlcore.baselines.classical import boss, ges
 from dlcore.baselines.weighted import WeightedGraph
-from dlcore.errors import InputError, listed, typed
+from dlcore.data.study import Study
 from dlcore.graph import Dag, orientations
 from dlcore.model import Settings
-from dlcore.progress import Progress, portion, silent
-from dlcore.simulation import generator
-from dlcore.study import Study
 
 MIN_ROWS = 5
 MAX_CLASS_FITS = 300

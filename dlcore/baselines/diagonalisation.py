@@ -7,12 +7,11 @@ up to the order and the scale of its rows.
 
 import numpy as np
 
+from dlcore.base.errors import InputError, require_amount, typed
+from dlcore.base.progress import Progress, silent
+from dlcore.base.seeds import generator
 from dlcore.baselines.weighted import WeightedGraph
-from dlcore.errors import InputError, typed
-from dlcore.model import require_amount
-from dlcore.progress import Progress, silent
-from dlcore.simulation import generator
-from dlcore.study import Study
+from dlcore.data.study import Study
 
 _SUBSAMPLES = 40
 _MAX_STEPS = 300

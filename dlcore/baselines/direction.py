@@ -6,11 +6,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dlcore.base.errors import InputError, require_choice
+from dlcore.base.seeds import generator
 from dlcore.baselines import curves
 from dlcore.baselines.independence import hsic
-from dlcore.errors import InputError
-from dlcore.model import require_choice
-from dlcore.simulation import generator
 
 PairModel: TypeAlias = Literal["linear", "additive", "post-nonlinear"]
 Verdict: TypeAlias = Literal["forward", "backward", "undecided"]

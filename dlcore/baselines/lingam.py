@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from dlcore.base.errors import InputError, typed
+from dlcore.base.progress import Progress, silent
+from dlcore.base.seeds import generator
 from dlcore.baselines.weighted import WeightedGraph
-from dlcore.errors import InputError, typed
-from dlcore.progress import Progress, silent
-from dlcore.simulation import generator
-from dlcore.study import Study
+from dlcore.data.study import Study
 
 MAX_ROWS = 20_000
 

@@ -7,9 +7,9 @@ from numbers import Real
 import numpy as np
 from scipy.special import ndtr
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.data.study import Study
 from dlcore.graph import Dag, require_known
-from dlcore.study import Study
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,16 @@
 """Every rival by its display name."""
 
+from dlcore.base.errors import InputError, typed
+from dlcore.base.phrases import listed
+from dlcore.base.progress import Progress, silent
 from dlcore.baselines.classical import boss, fci, ges
 from dlcore.baselines.deconfounding import two_stage
 from dlcore.baselines.diagonalisation import backshift
 from dlcore.baselines.lingam import direct_lingam
 from dlcore.baselines.stepwise import pc
-from dlcore.errors import InputError, listed, typed
+from dlcore.data.study import Study
 from dlcore.graph import Dag, MixedGraph
 from dlcore.model import Settings
-from dlcore.progress import Progress, silent
-from dlcore.study import Study
 
 RIVALS = {
     "GES": "Assumes no hidden causes and the same noise in every condition.",

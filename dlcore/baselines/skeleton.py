@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from dlcore.progress import Progress
+from dlcore.base.progress import Progress
 
 MAX_SETS = 5_000
 """Sets of neighbours stop growing where one size would take more tests than this."""

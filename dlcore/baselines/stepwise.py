@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from dlcore.base.errors import typed
+from dlcore.base.progress import Progress, silent
 from dlcore.baselines.pooling import Pooled, d_separated, require_level
 from dlcore.baselines.skeleton import PairTests, thin
-from dlcore.errors import typed
+from dlcore.data.study import Study
 from dlcore.graph import Dag, Edge, Link, MixedGraph, meek_steps
-from dlcore.progress import Progress, silent
-from dlcore.study import Study
 
 _RULES = {
     1: "an arrow enters {a} from a variable with no link to {b}, so the reverse would make a "

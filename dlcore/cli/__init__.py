@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from dlcore.base.errors import InputError
 from dlcore.cli.check import check
 from dlcore.cli.discover import discover
 from dlcore.cli.experiment import experiment
@@ -14,7 +15,6 @@ from dlcore.cli.report import report
 from dlcore.cli.score import score
 from dlcore.cli.simulate import simulate
 from dlcore.cli.terminal import say
-from dlcore.errors import InputError
 
 app = typer.Typer(
     add_completion=False,

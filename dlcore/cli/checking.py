@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from dlcore import inference
+from dlcore.base.errors import InputError
+from dlcore.base.progress import Progress
 from dlcore.cli.check import CheckOptions
 from dlcore.cli.outputs import bullets, columns, filled, records
 from dlcore.cli.terminal import say, working
-from dlcore.errors import InputError
+from dlcore.data.study import Study
 from dlcore.graph import require_known
 from dlcore.inference.effects import links
 from dlcore.inference.heldout import FOLDS
-from dlcore.progress import Progress
-from dlcore.report import Analysis
-from dlcore.search import Ranking
-from dlcore.study import Study
+from dlcore.inference.ranking import Ranking
+from dlcore.workspace import Analysis
 
 _MOST_ROWS = 40
 

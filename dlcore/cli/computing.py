@@ -5,9 +5,11 @@ from dataclasses import replace
 from dlcore.cli.inputs import overridden
 from dlcore.cli.options import DataOptions, SettingOptions
 from dlcore.cli.terminal import working
-from dlcore.report import ANALYSIS_SUFFIX, Analysis, FileSource
-from dlcore.search import Ranking, algorithm_2, discover
+from dlcore.inference.discovery import discover
+from dlcore.inference.paper import algorithm_2
+from dlcore.inference.ranking import Ranking
 from dlcore.search.choice import why_not_shift
+from dlcore.workspace import ANALYSIS_SUFFIX, Analysis, FileSource
 
 
 def ranked(analysis: Analysis, known: Ranking | None = None) -> Ranking:

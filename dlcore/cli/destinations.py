@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 
 
 def check_destinations(paths: Sequence[Path], force: bool, inputs: Iterable[str] = ()) -> None:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 import dlcore as dl
+from dlcore.base.errors import InputError
 from dlcore.cli.destinations import check_destinations
 from dlcore.cli.options import Force, Json, Seed, SettingOptions, grouped, names_in, option
 from dlcore.cli.simulate import DesignOptions
-from dlcore.errors import InputError
 
 experiment = typer.Typer(
     help="Run the paper's experiments, or one of your own design.\n\n"

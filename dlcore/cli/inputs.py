@@ -6,15 +6,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from dlcore import datasets, files
+from dlcore.base.errors import InputError, require_amount
+from dlcore.base.phrases import counted, listed
 from dlcore.cli.options import DataOptions, GraphOptions, KnowledgeOptions, SettingOptions, names_in
 from dlcore.cli.terminal import say, show_progress
-from dlcore.errors import InputError, listed
 from dlcore.files.graphs.reading import MAX_GRAPH_BYTES
-from dlcore.files.names import counted
 from dlcore.files.sources import file_bytes
-from dlcore.graph import Edge
-from dlcore.model import Settings, bic_penalty, require_amount
-from dlcore.report import (
+from dlcore.graph import Edge, Knowledge
+from dlcore.model import Settings, bic_penalty
+from dlcore.workspace import (
     ANALYSIS_SUFFIX,
     Analysis,
     Candidate,
@@ -22,7 +22,6 @@ from dlcore.report import (
     SachsSource,
     open_analysis,
 )
-from dlcore.search import Knowledge
 
 
 def read_analysis(

@@ -9,22 +9,21 @@ from typing import Any
 
 import pandas as pd
 
-from dlcore import figures, files, report
+from dlcore import figures, files, report, workspace
+from dlcore.base.errors import InputError, require_amount
+from dlcore.base.phrases import counted, listed
 from dlcore.cli.destinations import check_destinations
 from dlcore.cli.options import DataOptions, GraphOptions, OutputOptions
 from dlcore.cli.terminal import printable, say
-from dlcore.errors import InputError, listed
-from dlcore.files.names import counted
 from dlcore.files.text import write_file
-from dlcore.model import require_amount
-from dlcore.report import Analysis
+from dlcore.inference.ranking import Ranking
 from dlcore.report.words import rank_in_words, status_in_words
-from dlcore.search import Ranking
+from dlcore.workspace import Analysis
 
 _RANKS = 10
 _WRITERS: dict[str, Callable[[Analysis, Ranking], bytes]] = {
     ".html": lambda *result: report.html_report(*result).encode(errors="replace"),
-    ".dlcore": lambda analysis, _: report.analysis_bytes(analysis),
+    ".dlcore": lambda analysis, _: workspace.analysis_bytes(analysis),
     ".svg": lambda analysis, ranking: figures.graph_svg(analysis.drawing(ranking)).encode(),
     ".png": lambda analysis, ranking: figures.graph_png(analysis.drawing(ranking)),
     ".loadings.csv": report.loadings_csv,

@@ -1,5 +1,6 @@
 """`dlcore score`"""
 
+from dlcore.base.errors import InputError
 from dlcore.cli.options import (
     DataOptions,
     GraphOptions,
@@ -8,7 +9,6 @@ from dlcore.cli.options import (
     SettingOptions,
     grouped,
 )
-from dlcore.errors import InputError
 
 
 @grouped

@@ -2,7 +2,7 @@
 
 import os
 
-from dlcore.paths import APP_ROOT
+from dlcore.base.paths import APP_ROOT
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _EVERYWHERE = ("0.0.0.0", "::")

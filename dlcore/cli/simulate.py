@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 import typer
 
 import dlcore as dl
+from dlcore.base.errors import InputError
 from dlcore.cli.destinations import check_destinations
 from dlcore.cli.options import Force, Json, Seed, grouped, option
 from dlcore.cli.terminal import printable
-from dlcore.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def simulate(
 
     Example: dlcore simulate --variables 20 --shifts uneven -o data.csv --truth truth.txt
     """
-    is_analysis = out.suffix.lower() == dl.report.ANALYSIS_SUFFIX
+    is_analysis = out.suffix.lower() == dl.workspace.ANALYSIS_SUFFIX
     if not is_analysis and out.suffix.lower() != ".csv":
         raise InputError(f"'{out}' names no kind of output. End it with '.csv' or '.dlcore'.")
     check_destinations([out, *filter(None, [truth])], force)

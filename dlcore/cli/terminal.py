@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from dlcore.progress import Cancelled, Progress
+from dlcore.base.progress import Cancelled, Progress
 
 INTERRUPTED = 130
 """The exit code after Ctrl-C."""

@@ -17,6 +17,7 @@ import pandas as pd
 import platformdirs
 
 from dlcore import experiments
+from dlcore.base.progress import Cancelled
 from dlcore.cli.inputs import overridden
 from dlcore.cli.outputs import columns
 from dlcore.cli.terminal import say, working
@@ -24,7 +25,6 @@ from dlcore.datasets import SACHS_PAPER_CONDITIONS
 from dlcore.experiments.journal import header_line
 from dlcore.files.text import write_file
 from dlcore.files.writing import table_csv
-from dlcore.progress import Cancelled
 
 if TYPE_CHECKING:
     from dlcore.cli.experiment import RunOptions

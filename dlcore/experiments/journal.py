@@ -12,8 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from dlcore.cluster import run_trials
-from dlcore.errors import InputError, listed
+from dlcore.base.cluster import run_trials
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 
 Key = TypeVar("Key", bound=tuple[Any, ...])
 Record = TypeVar("Record")

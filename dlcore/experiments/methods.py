@@ -1,12 +1,14 @@
 """Every method that an experiment can run, behind one call."""
 
+from dlcore.base.errors import InputError
+from dlcore.base.progress import Cancelled, Progress, silent
 from dlcore.baselines import RIVALS, WeightedGraph, run_rival
-from dlcore.errors import InputError
+from dlcore.data.study import Study
 from dlcore.graph import Dag, MixedGraph
+from dlcore.inference.discovery import discover
+from dlcore.inference.paper import algorithm_2
+from dlcore.inference.ranking import rank
 from dlcore.model import Settings
-from dlcore.progress import Cancelled, Progress, silent
-from dlcore.search import algorithm_2, discover, rank
-from dlcore.study import Study
 
 DIRECT_SEARCH, ALGORITHM_2, ON_CANDIDATES = "Direct search", "Algorithm 2", "DirectLikelihood"
 METHODS = {

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
+from dlcore.base.seeds import generator
+from dlcore.data.simulation import Design, Simulation, Strength, sample, simulate
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS, ON_CANDIDATES
 from dlcore.graph import Dag, equivalent_dags
 from dlcore.model import MAX_HIDDEN, Settings
-from dlcore.simulation import Design, Simulation, Strength, generator, sample, simulate
 
 MAX_TRIALS = 10_000
 MAX_RUNS = 1_000_000

@@ -5,14 +5,14 @@ from itertools import islice
 
 import pandas as pd
 
+from dlcore.base.progress import Progress, silent
 from dlcore.baselines import ges
+from dlcore.data.simulation import Design, simulate
 from dlcore.fitting import fit
 from dlcore.graph import equivalent_dags, orientations
 from dlcore.inference import risk_curves
+from dlcore.inference.ranking import rank
 from dlcore.model import Settings
-from dlcore.progress import Progress, silent
-from dlcore.search import rank
-from dlcore.simulation import Design, simulate
 
 _MOST_EQUIVALENT = 100
 

@@ -5,16 +5,16 @@ from contextlib import closing, suppress
 from functools import partial
 from time import monotonic
 
+from dlcore.base.errors import InputError
+from dlcore.base.progress import Cancelled, Progress, Reporter, silent
 from dlcore.baselines import WeightedGraph
-from dlcore.errors import InputError
+from dlcore.data.simulation import Simulation
 from dlcore.experiments.journal import File, resumed_trials
 from dlcore.experiments.methods import find_graph
 from dlcore.experiments.plans import Experiment
 from dlcore.experiments.results import Results, Run, Score
 from dlcore.graph import MixedGraph
-from dlcore.metrics import compare_edges, positives_curve, wrong_edges
-from dlcore.progress import Cancelled, Progress, Reporter, silent
-from dlcore.simulation import Simulation
+from dlcore.graph.metrics import compare_edges, positives_curve, wrong_edges
 
 _UPDATE_SECONDS = 0.5
 

@@ -12,17 +12,18 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from dlcore.base.errors import InputError, require_choice
+from dlcore.base.phrases import listed
+from dlcore.base.progress import Progress, Reporter, silent
+from dlcore.data.study import Study
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_VARIABLES, sachs, sachs_networks
-from dlcore.errors import InputError, listed
 from dlcore.experiments import published
 from dlcore.experiments.journal import File, resumed_trials
 from dlcore.fitting.misfit import overdispersion
 from dlcore.graph import Dag, Edge, Link, MixedGraph, equivalent_dags
 from dlcore.inference.goodness import CONSEQUENCES
-from dlcore.model import Settings, require_choice
-from dlcore.progress import Progress, Reporter, silent
-from dlcore.search import rank
-from dlcore.study import Study
+from dlcore.inference.ranking import rank
+from dlcore.model import Settings
 
 Scale: TypeAlias = Literal["log", "arcsinh", "raw"]
 

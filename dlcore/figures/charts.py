@@ -15,8 +15,8 @@ from dlcore.inference.hidden import shift_bounds
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+    from dlcore.data.study import Study
     from dlcore.fitting import Fit
-    from dlcore.study import Study
 
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
 

@@ -11,7 +11,7 @@ from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, 
 from dlcore.figures.geometry import Positions
 from dlcore.figures.hidden import hidden_legend, hidden_lines
 from dlcore.graph import Dag, Edge, LinkKind, MixedGraph
-from dlcore.metrics import compare_edges
+from dlcore.graph.metrics import compare_edges
 
 if TYPE_CHECKING:
     from dlcore.fitting import Fit

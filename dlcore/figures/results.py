@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from dlcore.figures.geometry import Positions
     from dlcore.fitting import Fit
-    from dlcore.search import Ranking
+    from dlcore.inference.ranking import Ranking
 
 _STATUSES = {
     "supported": ("Supported", Stroke()),

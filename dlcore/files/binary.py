@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import python_calamine
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.files.layout import NoTable, build_table, column_names, find_layout, top_rows
 from dlcore.files.numbers import DecimalMark, decimal_mark
 from dlcore.files.sources import Source, check_unpacked, opening

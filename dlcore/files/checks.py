@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from dlcore.errors import listed, typed
-from dlcore.study import Study
+from dlcore.base.errors import typed
+from dlcore.base.phrases import listed
+from dlcore.data.study import Study
 
 _NEAR_COPY = 0.995
 _FLOOR_SHARE = 0.05

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
-from dlcore.errors import InputError, listed
-from dlcore.files.names import counted
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted, listed
+from dlcore.data.study import DO_FORM, Study, as_names
 from dlcore.files.table import EMPTY, LeftOut
-from dlcore.study import DO_FORM, Study, as_names
 
 Transform: TypeAlias = Literal["log", "arcsinh"]
 

@@ -11,9 +11,9 @@ from itertools import chain, compress, islice, pairwise, repeat, zip_longest
 import pyarrow as pa
 import pyarrow.csv
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted
 from dlcore.files.layout import Layout, build_table, find_layout, top_rows
-from dlcore.files.names import counted
 from dlcore.files.numbers import GAPS, DecimalMark, decimal_mark, is_number
 from dlcore.files.sources import Source, encoding_of, opening
 from dlcore.files.table import LeftOut, Table, row_list

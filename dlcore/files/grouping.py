@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
+from dlcore.data.study import MAX_CONDITIONS
 from dlcore.files.choices import Choices
 from dlcore.files.names import Names, folded, natural_order
 from dlcore.files.numbers import is_number
 from dlcore.files.roles import ON, is_indicator, is_own
 from dlcore.files.table import Table
-from dlcore.study import MAX_CONDITIONS
 
 UNLABELLED = "(no label)"
 _NO_LABEL = ("", "NA", "N/A", "NaN", "nan", "#N/A", "<NA>")

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlcore.errors import InputError, listed
-from dlcore.files.names import counted, tidy
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted, listed
+from dlcore.files.names import tidy
 from dlcore.files.numbers import GAPS, DecimalMark, is_number
 from dlcore.files.table import Column, LeftOut, Table, row_list
 from dlcore.files.vocabulary import names_conditions, names_targets

@@ -8,7 +8,9 @@ from pathlib import PurePosixPath
 
 import pyarrow as pa
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
+from dlcore.base.progress import Progress, silent
 from dlcore.files.binary import read_fcs, read_h5ad, read_parquet, read_workbook
 from dlcore.files.delimited import read_delimited
 from dlcore.files.layout import NoTable
@@ -16,7 +18,6 @@ from dlcore.files.names import tidy
 from dlcore.files.numbers import DecimalMark
 from dlcore.files.sources import WORKBOOKS, Files, Source, gather
 from dlcore.files.table import LeftOut, Table, Tables
-from dlcore.progress import Progress, silent
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _READERS = {".parquet": read_parquet, ".pq": read_parquet, ".fcs": read_fcs, ".h5ad": read_h5ad}

@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -52,7 +53,3 @@ class Names:
         if (found := self.find(str(name))) is None:
             raise InputError(f"There is no {kind} '{name}'. Choose from {listed(self._exact, 20)}.")
         return found
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 
 DecimalMark: TypeAlias = Literal[".", ","]
 

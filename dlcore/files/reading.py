@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted, listed
+from dlcore.base.progress import Progress, silent
+from dlcore.data.study import MAX_VARIABLES, DoTargets, Study, check_shape
 from dlcore.files.choices import Choices, Options, Reading, Transform
 from dlcore.files.grouping import group_rows
 from dlcore.files.loading import load_tables
-from dlcore.files.names import counted
 from dlcore.files.numbers import DecimalMark
 from dlcore.files.roles import guess_grouping
 from dlcore.files.samples import collect_samples, study_of
@@ -27,8 +29,6 @@ from dlcore.files.steps import (
 from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables
 from dlcore.files.transforms import apply_transform, suggest_transform
 from dlcore.files.wide import most_changing
-from dlcore.progress import Progress, silent
-from dlcore.study import MAX_VARIABLES, DoTargets, Study, check_shape
 
 
 def read_study(

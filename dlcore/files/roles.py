@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 from dlcore.files.choices import Choices
 from dlcore.files.names import Names, folded, words
 from dlcore.files.table import Column, Table

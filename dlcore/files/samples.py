@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
+from dlcore.data.study import Study, checked_targets, mean_and_covariance
 from dlcore.files.choices import Choices, Reading
 from dlcore.files.roles import is_own
 from dlcore.files.table import Column, LeftOut, Table, row_list
 from dlcore.files.wide import with_genes
-from dlcore.study import Study, checked_targets, mean_and_covariance
 
 _GAP_CODES = (-99999, -9999, -999, -99, 999, 9999, 99999)
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import charset_normalizer
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.files.names import natural_order
 
 MAX_BYTES = 500_000_000

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted, listed
+from dlcore.data.study import MAX_VARIABLES
 from dlcore.files.choices import Reading
 from dlcore.files.grouping import UNLABELLED, Groups, target_names
-from dlcore.files.names import Names, counted, folded
+from dlcore.files.names import Names, folded
 from dlcore.files.roles import (
     is_indicator,
     is_own,
@@ -21,7 +23,6 @@ from dlcore.files.roles import (
 )
 from dlcore.files.table import NOT_CHOSEN, LeftOut, Table, row_list
 from dlcore.files.vocabulary import guess_control, names_samples
-from dlcore.study import MAX_VARIABLES
 
 
 def chosen(reading: Reading, **choices: Any) -> Reading:

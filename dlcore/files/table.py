@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dlcore.data.study import MAX_CONDITIONS
 from dlcore.files.names import Names, tidy
 from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
-from dlcore.study import MAX_CONDITIONS
 
 _GLIMPSE = 2000
 EMPTY, NOT_CHOSEN = "it is empty", "it was not chosen"

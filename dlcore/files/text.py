@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.files.names import as_text
 
 

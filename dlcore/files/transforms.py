@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted
 from dlcore.files.choices import Transform
-from dlcore.files.names import counted
 
 _MOST_JUDGED = 20
 """So many conditions and pairs of variables show whether relations are straight."""

@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.data.study import Study
 from dlcore.files.loading import load_tables
 from dlcore.files.reading import interpret
 from dlcore.files.text import csv_text, text_bytes, write_file
 from dlcore.files.vocabulary import OWN_COLUMNS
-from dlcore.study import Study
 
 
 @typed

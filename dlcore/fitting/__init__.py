@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.base.parallel import batches, on_all_cores
+from dlcore.base.progress import Progress, silent
+from dlcore.data.study import Study
 from dlcore.fitting.optima import best_optimum
 from dlcore.fitting.problem import pose
 from dlcore.fitting.result import Fit
 from dlcore.graph import Dag
 from dlcore.model import Settings
-from dlcore.parallel import batches, on_all_cores
-from dlcore.progress import Progress, silent
-from dlcore.study import Study
 
 __all__ = ["Fit", "fit", "fit_each"]
 

@@ -4,11 +4,11 @@ from typing import get_args
 
 import numpy as np
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.data.study import Study
 from dlcore.fitting.compiled.lanes import WIDTH
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.model import Model, Noise, Settings
-from dlcore.study import Study
 
 # A noise variance stays above this share of what all other variables leave unexplained.
 # Lower, a hidden cause can become a copy of its variable.

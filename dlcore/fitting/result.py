@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.data.study import Study
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.information import effect_covariance
 from dlcore.fitting.optima import Optimum
 from dlcore.fitting.problem import loss_offset, unpack
 from dlcore.graph import Dag
 from dlcore.model import Model, Settings, complexity
-from dlcore.study import Study
 
 Z_95 = 1.959963984540054
 

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from dlcore.errors import InputError, listed, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.base.phrases import listed
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -6,7 +6,7 @@ from itertools import combinations
 import cliquepicking
 import numpy as np
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, typed
 from dlcore.graph.dag import Dag
 from dlcore.graph.mixed import Link, MixedGraph
 

@@ -1,5 +1,6 @@
 from .dials import DialPath as DialPath
 from .dials import dial_path as dial_path
+from .discovery import discover as discover
 from .effects import effects_of as effects_of
 from .effects import predict_setting as predict_setting
 from .goodness import FitTest as FitTest
@@ -9,8 +10,11 @@ from .hits import Hits as Hits
 from .hits import condition_hits as condition_hits
 from .identification import Identifiability as Identifiability
 from .identification import identifiability as identifiability
+from .paper import algorithm_2 as algorithm_2
 from .planning import advice as advice
 from .planning import next_experiments as next_experiments
+from .ranking import Ranking as Ranking
+from .ranking import rank as rank
 from .residuals import residual_correlations as residual_correlations
 from .residuals import shape_notices as shape_notices
 from .risk import risk_curves as risk_curves

@@ -7,14 +7,15 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, require_choice, typed
+from dlcore.base.progress import Cancelled, Progress, portion, silent
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
+from dlcore.inference.discovery import discover
 from dlcore.inference.hidden import active_hidden, at_bound
+from dlcore.inference.ranking import Ranking
 from dlcore.inference.stability import CONTENDERS
-from dlcore.model import MAX_HIDDEN, Settings, bic_penalty, require_choice
-from dlcore.progress import Cancelled, Progress, portion, silent
-from dlcore.search import Ranking, discover
+from dlcore.model import MAX_HIDDEN, Settings, bic_penalty
 
 Dial: TypeAlias = Literal["penalty", "hidden", "max_hidden_shift"]
 TITLES: dict[Dial, str] = {

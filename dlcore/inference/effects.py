@@ -8,12 +8,12 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, listed, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.base.phrases import listed
 from dlcore.fitting import Fit
 from dlcore.fitting.result import Z_95
-from dlcore.graph import Edge, require_known
-from dlcore.search import Ranking
-from dlcore.search.knowledge import reachable
+from dlcore.graph import Edge, reachable, require_known
+from dlcore.inference.ranking import Ranking
 
 
 @typed

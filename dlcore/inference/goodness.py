@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtr
 
-from dlcore.errors import typed
+from dlcore.base.errors import typed
+from dlcore.base.parallel import on_all_cores
+from dlcore.base.progress import Progress, silent
+from dlcore.base.seeds import generator
+from dlcore.data.resampling import gaussian_covariances, square_roots
 from dlcore.fitting import Fit
 from dlcore.fitting.problem import unpack
 from dlcore.inference.refitting import refitted
 from dlcore.model import Model
-from dlcore.parallel import on_all_cores
-from dlcore.progress import Progress, silent
-from dlcore.resampling import gaussian_covariances, square_roots
-from dlcore.simulation import generator
 
 _BAD_RATIO, _NEAR_BOUND = 1.5, 2.0
 CONSEQUENCES = (

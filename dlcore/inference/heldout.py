@@ -6,14 +6,14 @@ from math import log, pi
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.base.progress import Progress, silent
+from dlcore.base.seeds import generator
+from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.fitting.problem import loss_offset, unpack
 from dlcore.graph import Dag
 from dlcore.inference.refitting import refitted
-from dlcore.progress import Progress, silent
-from dlcore.simulation import generator
-from dlcore.study import Study
 
 FOLDS = 5
 

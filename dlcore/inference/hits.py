@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtr, fdtrc, stdtr
 
-from dlcore.errors import typed
+from dlcore.base.errors import typed
+from dlcore.data.resampling import standardized_rows
+from dlcore.data.study import Study
 from dlcore.fitting import Fit
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import pose, unpack
 from dlcore.inference.residuals import excess_kurtosis
 from dlcore.inference.significance import LEVEL, holm
 from dlcore.model import Model
-from dlcore.resampling import standardized_rows
-from dlcore.study import Study
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,15 +7,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from dlcore.errors import listed, typed
+from dlcore.base.errors import typed
+from dlcore.base.phrases import listed
 from dlcore.fitting import Fit
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import pose
-from dlcore.graph import require_known
+from dlcore.graph import reachable, require_known
 from dlcore.inference.hidden import LEAST_LOADING, active_hidden, at_bound
 from dlcore.inference.hits import Hits, condition_hits
 from dlcore.inference.significance import LEVEL
-from dlcore.search.knowledge import reachable
 
 _GLARING = 10
 

@@ -10,23 +10,23 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, require_amount, typed
+from dlcore.base.parallel import on_all_cores
+from dlcore.base.progress import Progress, Reporter, silent
+from dlcore.data.study import Study
 from dlcore.fitting import Fit
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import loss_offset, pack, unpack
-from dlcore.graph import Dag, Edge
+from dlcore.graph import Dag, Edge, Knowledge
 from dlcore.inference.effects import doubtful_edges, links
+from dlcore.inference.evidence import SPARE_HIDDEN, margins
+from dlcore.inference.ranking import Ranking
 from dlcore.inference.refitting import at_rest
-from dlcore.model import Model, Settings, require_amount
-from dlcore.parallel import on_all_cores
-from dlcore.progress import Progress, Reporter, silent
-from dlcore.search import Knowledge, Ranking
-from dlcore.search.evidence import SPARE_HIDDEN, margins
+from dlcore.model import Model, Settings
 from dlcore.search.moves import challenges
 from dlcore.search.space import Point, Space, lowest
 from dlcore.search.starts import with_hidden
-from dlcore.study import Study
 
 _RIVALS_AN_EDGE, _POWER, _PRECISION = 2, 0.8, 0.1
 # The best fit need not be true, and new rivals appear, so the computed rows are too few.

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, stdtr
 
-from dlcore.errors import listed, typed
+from dlcore.base.errors import typed
+from dlcore.base.phrases import listed
+from dlcore.data.resampling import standardized_rows
 from dlcore.fitting import Fit
 from dlcore.inference.significance import holm
-from dlcore.resampling import standardized_rows
 
 # A notice needs both significance and a size that matters.
 _LEVEL, _LEAST_CURVED_SHARE, _LEAST_KURTOSIS = 0.01, 0.02, 1.0

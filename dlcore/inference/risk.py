@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, require_amount, typed
 from dlcore.fitting import Fit
 from dlcore.inference.refitting import at_rest
-from dlcore.model import Model, require_amount
+from dlcore.model import Model
 
 _STEPS, _ZOOMS = np.linspace(-1, 1, 7), 14
 

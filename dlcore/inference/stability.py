@@ -12,18 +12,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dlcore.cluster import run_trials
-from dlcore.errors import InputError, typed
+from dlcore.base.cluster import run_trials
+from dlcore.base.errors import InputError, typed
+from dlcore.base.progress import Progress, silent
+from dlcore.base.seeds import generator
+from dlcore.data.resampling import Resampler, without_rows
+from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.optima import polish
 from dlcore.fitting.problem import with_covariances
-from dlcore.graph import Dag
-from dlcore.progress import Progress, silent
-from dlcore.resampling import Resampler, without_rows
-from dlcore.search import Knowledge, Ranking, search_again
-from dlcore.simulation import generator
-from dlcore.study import Study
+from dlcore.graph import Dag, Knowledge
+from dlcore.inference.ranking import Ranking
+from dlcore.search import search_again
 
 MAX_ROUNDS = 10_000
 CONTENDERS = 200

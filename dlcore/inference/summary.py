@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from dlcore.errors import typed
+from dlcore.base.errors import typed
+from dlcore.base.progress import Progress, portion, silent
 from dlcore.fitting import Fit
 from dlcore.inference.goodness import FitTest, goodness_of_fit
 from dlcore.inference.identification import Identifiability, identifiability
+from dlcore.inference.ranking import Ranking
 from dlcore.inference.residuals import Notice, shape_notices
-from dlcore.progress import Progress, portion, silent
-from dlcore.search import Ranking
 
 Level = Literal["good", "caution", "bad"]
 _LEVELS: dict[str, Level] = {"good": "good", "yes": "good", "bad": "bad", "no": "bad"}

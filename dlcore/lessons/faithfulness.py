@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from dlcore.baselines import partial_correlation, pc
+from dlcore.data.study import Study
 from dlcore.figures import draw_graph, palette
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.words import joined, signed
 from dlcore.lessons.worlds import World
-from dlcore.study import Study
 
 LEVEL = 0.01
 EFFECTS = [round(-1.0 + 0.05 * k, 2) for k in range(17)]

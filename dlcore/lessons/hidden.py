@@ -6,18 +6,19 @@ import numpy as np
 
 from dlcore import fitting
 from dlcore.baselines import backshift, ges
+from dlcore.data.study import Study
 from dlcore.figures import Drawing, draw_comparison, draw_graph, notable_loadings
 from dlcore.figures.hidden import hidden_id
 from dlcore.fitting import Fit
 from dlcore.fitting.result import Z_95
 from dlcore.graph import Dag, MixedGraph
+from dlcore.graph.metrics import wrong_edges
+from dlcore.inference.discovery import discover
 from dlcore.lessons.scene import Control, Example, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.words import counted
 from dlcore.lessons.worlds import World
-from dlcore.metrics import wrong_edges
 from dlcore.model import Settings
-from dlcore.search import discover, search_again
-from dlcore.study import Study
+from dlcore.search import search_again
 
 ROWS = 500
 WORLD = World(

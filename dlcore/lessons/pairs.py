@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from dlcore.base.errors import InputError
+from dlcore.base.seeds import generator
 from dlcore.baselines import Direction, DirectionFit, PairModel, causal_direction
 from dlcore.baselines.direction import PLAUSIBLE, REFUTED
-from dlcore.errors import InputError
+from dlcore.data.study import Study
 from dlcore.figures import draw_graph, palette
 from dlcore.graph import Dag, require_known
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.words import p_text
-from dlcore.simulation import generator
-from dlcore.study import Study
 
 ROWS = 800
 MODELS: dict[PairModel, str] = {"additive": "Additive noise", "post-nonlinear": "Post-nonlinear"}

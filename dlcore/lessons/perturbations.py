@@ -2,14 +2,15 @@
 
 from itertools import pairwise
 
+from dlcore.data.study import Study
 from dlcore.figures import palette
 from dlcore.graph import Dag, equivalent_dags
+from dlcore.inference.ranking import rank
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Example, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.worlds import World
 from dlcore.model import Settings
-from dlcore.search import TIE, rank
-from dlcore.study import Study
+from dlcore.model.thresholds import TIE
 
 ROWS = 300
 WORLD = World(

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import pandas as pd
 
+from dlcore.data.study import Study
 from dlcore.figures import Drawing, palette
 from dlcore.fitting import fit
 from dlcore.graph import Dag
@@ -14,7 +15,6 @@ from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Example, Lesson, Panel, Scene
 from dlcore.lessons.worlds import World
 from dlcore.model import Settings
-from dlcore.study import Study
 
 ROWS, SEEN = 2000, 0.2
 BOUNDS = (0, 1, 2, 4, 6, 8, 10, 15, 20)

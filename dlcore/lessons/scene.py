@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
+from dlcore.data.study import Study
 from dlcore.figures import Drawing
 from dlcore.graph import Dag
 from dlcore.model import Settings
-from dlcore.study import Study
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

@@ -5,15 +5,15 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from dlcore.base.seeds import generator
 from dlcore.baselines import PCStep, pc, pc_steps
+from dlcore.data.study import Study
 from dlcore.figures import Drawing, draw_graph, palette
 from dlcore.graph import MixedGraph, cpdag
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.words import counted
 from dlcore.lessons.worlds import World
-from dlcore.simulation import generator
-from dlcore.study import Study
 
 ORACLE = 0
 SOURCES = {n: f"{n:,} rows" for n in (30, 70, 100, 150, 300, 1000)} | {ORACLE: "Oracle"}

@@ -4,16 +4,16 @@ from functools import lru_cache
 
 import numpy as np
 
+from dlcore.base.seeds import generator
 from dlcore.baselines import d_separated, partial_correlation
 from dlcore.baselines.pooling import Pooled
+from dlcore.data.study import Study
 from dlcore.figures import palette
 from dlcore.graph import Dag
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene
 from dlcore.lessons.words import counted, joined, p_text, signed
 from dlcore.lessons.worlds import World
-from dlcore.simulation import generator
-from dlcore.study import Study
 
 LEVEL = 0.01
 _PLACES = {"A": (0, 0), "B": (1, 0), "C": (2, 0)}

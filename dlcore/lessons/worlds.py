@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from dlcore.data.simulation import sample
+from dlcore.data.study import Study
 from dlcore.figures import Drawing, Positions, draw_graph
 from dlcore.graph import Dag, Edge
 from dlcore.model import Model
-from dlcore.simulation import sample
-from dlcore.study import Study
 
 
 @dataclass(frozen=True)

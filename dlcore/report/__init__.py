@@ -1,4 +1,4 @@
-"""Results to take away: in words, as tables, as a report, as a script, or as a saved analysis."""
+"""Results to take away: in words, as tables, as a report or as a script."""
 
 import lazy_loader
 

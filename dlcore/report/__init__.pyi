@@ -1,15 +1,4 @@
-from .analysis import Analysis as Analysis
-from .analysis import Candidate as Candidate
-from .analysis import Search as Search
 from .document import html_report as html_report
-from .origins import FileSource as FileSource
-from .origins import SachsSource as SachsSource
-from .origins import SimulatedSource as SimulatedSource
-from .origins import Source as Source
-from .saving import ANALYSIS_SUFFIX as ANALYSIS_SUFFIX
-from .saving import analysis_bytes as analysis_bytes
-from .saving import open_analysis as open_analysis
-from .saving import save_analysis as save_analysis
 from .script import python_script as python_script
 from .tables import edges_csv as edges_csv
 from .tables import loadings_csv as loadings_csv

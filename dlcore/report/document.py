@@ -7,14 +7,15 @@ from platform import python_version
 import jinja2
 
 from dlcore import figures
+from dlcore.base.phrases import counted
 from dlcore.figures import palette
-from dlcore.files.names import counted
+from dlcore.inference.ranking import Ranking
 from dlcore.inference.summary import check
-from dlcore.report.analysis import Analysis
+from dlcore.model.thresholds import TIE
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
 from dlcore.report.words import caveats, rank_in_words, settings_in_words, status_in_words, verdict
-from dlcore.search import TIE, Ranking
+from dlcore.workspace.analysis import Analysis
 
 _RANKS = 15
 _PACKAGES = ("directlikelihood", "numpy", "scipy", "numba", "pandas")

@@ -4,13 +4,13 @@ from dataclasses import fields
 from pprint import pformat
 from typing import Any
 
+from dlcore.data.simulation import simulate
 from dlcore.datasets import sachs_networks
 from dlcore.graph import Dag, MixedGraph
-from dlcore.report.analysis import TRUE_GRAPH, Analysis, Candidate, Search
-from dlcore.report.origins import FileSource, SachsSource, SimulatedSource
-from dlcore.report.saving import ANALYSIS_SUFFIX
-from dlcore.search import Ranking
-from dlcore.simulation import simulate
+from dlcore.inference.ranking import Ranking
+from dlcore.workspace.analysis import TRUE_GRAPH, Analysis, Candidate, Search
+from dlcore.workspace.origins import FileSource, SachsSource, SimulatedSource
+from dlcore.workspace.saving import ANALYSIS_SUFFIX
 
 
 def python_script(analysis: Analysis, ranking: Ranking) -> str:

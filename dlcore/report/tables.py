@@ -3,8 +3,8 @@
 import pandas as pd
 
 from dlcore.files.writing import table_csv, tables_xlsx
-from dlcore.report.analysis import Analysis
-from dlcore.search import Ranking
+from dlcore.inference.ranking import Ranking
+from dlcore.workspace.analysis import Analysis
 
 
 def result_tables(analysis: Analysis, ranking: Ranking) -> dict[str, pd.DataFrame]:

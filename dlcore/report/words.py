@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from dlcore.errors import listed
+from dlcore.base.phrases import counted, listed
 from dlcore.figures.hidden import notable_loadings
 from dlcore.files.checks import data_warnings
-from dlcore.files.names import counted
 from dlcore.fitting import Fit
 from dlcore.fitting.misfit import overdispersion
 from dlcore.inference.goodness import CONSEQUENCES
 from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.identification import why_unperturbed
+from dlcore.inference.ranking import Ranking
 from dlcore.model import bic_penalty
-from dlcore.search import Ranking
 from dlcore.search.choice import why_not_shift
 
 _MOST_NAMED = 2

@@ -5,13 +5,13 @@ from math import log, sqrt
 
 import numpy as np
 
+from dlcore.data.study import Study
 from dlcore.fitting import Fit
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.problem import hidden_count, pose, unpack
+from dlcore.graph import Knowledge
 from dlcore.model import Settings
-from dlcore.search.knowledge import Knowledge
 from dlcore.search.space import Point, Space
-from dlcore.study import Study
 
 MOST_HIDDEN = 5
 HIDDEN_SHIFTS = (0.5, 1.0, 2.0, 4.0)

@@ -8,43 +8,31 @@ from functools import partial
 
 import numpy as np
 
-from dlcore.errors import typed
+from dlcore.base.parallel import on_all_cores
+from dlcore.base.progress import Cancelled, Progress, Reporter, portion
+from dlcore.base.seeds import generator
+from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag
+from dlcore.graph import Dag, Knowledge
 from dlcore.model import Settings
-from dlcore.parallel import on_all_cores
-from dlcore.progress import Cancelled, Progress, Reporter, portion, silent
+from dlcore.model.thresholds import TIE
 from dlcore.search import choice
-from dlcore.search.knowledge import Knowledge
 from dlcore.search.moves import climb, deepen
-from dlcore.search.ranking import Ranking
 from dlcore.search.space import Point, Space, lowest
 from dlcore.search.starts import fresh_start, with_hidden
-from dlcore.search.support import TIE
-from dlcore.simulation import generator
-from dlcore.study import Study
 
 _LEAST_RIVALS, _MOST_RIVALS = 7, 30
 _MOST_STARTS = 16
 
 
-@typed
-def discover(
+def find_graphs(
     study: Study,
-    settings: Settings | None = None,
-    knowledge: Knowledge | None = None,
-    seed: int = 0,
-    *,
-    progress: Progress = silent,
-    on_best: Callable[[Dag], None] | None = None,
-) -> Ranking:
-    """Find the best-scoring graph and its close rivals.
-
-    With no settings, h̄, the noise model and C_ψ are chosen from the data, and the ranking's
-    `reasons` say why. `on_best` is called with each better graph. If `progress` raises
-    `Cancelled`, the best graph so far is returned, with `complete` false. Both callbacks may be
-    called from a worker thread.
-    """
+    settings: Settings | None,
+    knowledge: Knowledge | None,
+    seed: int,
+    progress: Progress,
+    on_best: Callable[[Dag], None] | None,
+) -> tuple[list[Fit], dict[str, str], bool]:
     search = _Search(study, settings, knowledge or Knowledge(), seed, progress, on_best)
     try:
         if settings is None:
@@ -58,8 +46,7 @@ def discover(
         fits, complete = list(fit_each(study, [search.dag(search.best)], search.settings)), False
     finally:
         search.report.stopped = True
-    ranking = Ranking.of(fits, search.settings, knowledge)
-    return replace(ranking, reasons=search.reasons, complete=complete)
+    return fits, search.reasons, complete
 
 
 def search_again(

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
+from dlcore.base.parallel import batches, on_all_cores
 from dlcore.fitting.compiled.descent import relax
+from dlcore.graph import reachable
 from dlcore.graph.equivalence import class_pattern, equivalent_with
 from dlcore.model import complexity
-from dlcore.parallel import batches, on_all_cores
-from dlcore.search.knowledge import reachable
 from dlcore.search.space import Point, Space, lowest
 
 _SCREENING_STEPS = 10

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dlcore.data.study import Study
 from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.problem import pose
+from dlcore.graph import Knowledge, reachable
+from dlcore.graph.knowledge import obeys
 from dlcore.model import Complexity, Settings, complexity
 from dlcore.search.compiled.orders import reorder
-from dlcore.search.knowledge import Knowledge, obeys, reachable
-from dlcore.study import Study
 
 # A second parent also marries the first, so in the order search it costs more than λ.
 _LATER_PARENT_PRICE = 1.4

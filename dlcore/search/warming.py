@@ -1,9 +1,10 @@
 """Compiling the kernels ahead of the first request."""
 
-from dlcore.kernels import cache_folder
+from dlcore.base.progress import silent
+from dlcore.data.simulation import Design, simulate
+from dlcore.fitting.compiled.compiling import cache_folder
 from dlcore.model import Settings
-from dlcore.search.direct import discover
-from dlcore.simulation import Design, simulate
+from dlcore.search.direct import find_graphs
 
 _KERNELS = ("relax", "descend", "propose_starts", "reorder")
 
@@ -15,4 +16,5 @@ def is_compiled() -> bool:
 
 def warm_up() -> None:
     """Compile the kernels, or load them from disk, by searching a tiny study."""
-    discover(simulate(Design(graph="random", variables=3, conditions=2)).study, Settings())
+    study = simulate(Design(graph="random", variables=3, conditions=2)).study
+    find_graphs(study, Settings(), None, 0, silent, None)

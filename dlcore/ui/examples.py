@@ -1,12 +1,12 @@
 """The analyses that need no upload: the Sachs data and simulations."""
 
 from dlcore import datasets
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.data.simulation import simulate
 from dlcore.graph import Dag
-from dlcore.report import Analysis, Candidate, SachsSource, SimulatedSource
-from dlcore.report.analysis import TRUE_GRAPH
-from dlcore.simulation import simulate
-from dlcore.ui.cache import cached
+from dlcore.workspace import Analysis, Candidate, SachsSource, SimulatedSource
+from dlcore.workspace.analysis import TRUE_GRAPH
+from dlcore.workspace.cache import cached
 
 MAX_SIMULATED_VALUES = 5_000_000
 """Below the library's limit, because anyone with a link can ask a shared server for one."""

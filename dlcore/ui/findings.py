@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dlcore import figures
 from dlcore.graph import Dag
-from dlcore.metrics import compare_edges
+from dlcore.graph.metrics import compare_edges
 from dlcore.report.words import edge_in_words, status_in_words
 from dlcore.ui.widgets import literal, table
 

@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 
 from dlcore import lessons
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.figures import Drawing
 from dlcore.graph import Edge
 from dlcore.lessons import (
@@ -25,11 +25,11 @@ from dlcore.lessons import (
     plots,
     stepping,
 )
-from dlcore.report import Analysis, Candidate
-from dlcore.report.analysis import TRUE_GRAPH
 from dlcore.ui import network, shell, sidebar, state, widgets
-from dlcore.ui.cache import cached
 from dlcore.ui.graphs.editor import Draft
+from dlcore.workspace import Analysis, Candidate
+from dlcore.workspace.analysis import TRUE_GRAPH
+from dlcore.workspace.cache import cached
 
 _CREDIT = (
     'Further reading: Brady Neal, <a href="https://www.bradyneal.com/causal-inference-course" '

@@ -10,13 +10,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from dlcore.errors import InputError
-from dlcore.model import Settings, require_amount
-from dlcore.report import Analysis, SachsSource, SimulatedSource
-from dlcore.report.saving import from_index, index_of
-from dlcore.simulation import Design
+from dlcore.base.errors import InputError, require_amount
+from dlcore.data.simulation import Design
+from dlcore.model import Settings
 from dlcore.ui.examples import example
 from dlcore.ui.state import penalty_at, penalty_multiple
+from dlcore.workspace import Analysis, SachsSource, SimulatedSource
+from dlcore.workspace.saving import from_index, index_of
 
 # A design has hidden causes too.
 _DESIGN = {f.name: "true_hidden" if f.name == "hidden" else f.name for f in fields(Design)}

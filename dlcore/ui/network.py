@@ -9,8 +9,8 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.graph import Edge
-from dlcore.ui.cache import cached
 from dlcore.ui.server import vis_address
+from dlcore.workspace.cache import cached
 
 Action: TypeAlias = Literal["add", "reverse", "delete"]
 Places: TypeAlias = dict[str, tuple[float, float]]

@@ -9,10 +9,10 @@ import numpy as np
 
 from dlcore import fitting
 from dlcore.fitting import Fit
+from dlcore.fitting.compiled.compiling import cache_folder
 from dlcore.fitting.optima import Optimum
 from dlcore.fitting.problem import pose
-from dlcore.kernels import cache_folder
-from dlcore.report import Analysis
+from dlcore.workspace import Analysis
 
 
 def stored_fits(analysis: Analysis) -> list[Fit]:

@@ -12,16 +12,16 @@ from itertools import islice
 import pandas as pd
 import streamlit as st
 
-from dlcore import figures, report, search
+from dlcore import figures, report
+from dlcore.base.progress import Progress, portion
+from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
+from dlcore.inference.ranking import Ranking, max_candidates
 from dlcore.model import Settings
-from dlcore.progress import Progress, portion
-from dlcore.report import Analysis
-from dlcore.search import Ranking
-from dlcore.study import Study
 from dlcore.ui import state, tasks
-from dlcore.ui.cache import CACHE, MISSING, cached
+from dlcore.workspace import Analysis
+from dlcore.workspace.cache import CACHE, MISSING, cached
 
 _LABEL = "Fitting"
 _SPARE_FITS = 500
@@ -125,7 +125,7 @@ def fits_of(study: Study, dags: Iterable[Dag], settings: Settings, progress: Pro
 
 def remember(study: Study, settings: Settings, new: dict[Dag, Fit]) -> None:
     known = _known_fits(study, settings)
-    room = _SPARE_FITS + search.max_candidates(len(study.variables)) // 4
+    room = _SPARE_FITS + max_candidates(len(study.variables)) // 4
     spare = islice(((dag, fit) for dag, fit in known.items() if dag not in new), room)
     CACHE.put(("fits", study.digest, settings.unscored()), new | dict(spare))
 

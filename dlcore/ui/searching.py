@@ -8,14 +8,16 @@ from math import cos, sin, tau
 import streamlit as st
 
 from dlcore import figures
-from dlcore.files.names import counted
-from dlcore.graph import Dag
-from dlcore.progress import Progress
-from dlcore.report import Analysis, Search
-from dlcore.search import Knowledge, Ranking, algorithm_2, discover
-from dlcore.study import Study
+from dlcore.base.phrases import counted
+from dlcore.base.progress import Progress
+from dlcore.data.study import Study
+from dlcore.graph import Dag, Knowledge
+from dlcore.inference.discovery import discover
+from dlcore.inference.paper import algorithm_2
+from dlcore.inference.ranking import Ranking
 from dlcore.ui import network, state, tasks
-from dlcore.ui.cache import cached
+from dlcore.workspace import Analysis, Search
+from dlcore.workspace.cache import cached
 
 _LABEL = "Searching"
 

@@ -15,7 +15,7 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 from streamlit import net_util
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 
 _VIS = "vis-network-9.1.2.js"
 _TIDY_SECONDS = 60
@@ -65,7 +65,7 @@ async def _tidy() -> None:
     """Free the data of users who have left, which an idle server would otherwise keep."""
     while True:
         await asyncio.sleep(_TIDY_SECONDS)
-        from dlcore.ui.cache import CACHE
+        from dlcore.workspace.cache import CACHE
 
         CACHE.trim()
         gc.collect()
@@ -73,8 +73,8 @@ async def _tidy() -> None:
 
 def explain_error(error: Exception) -> bool:
     """Show a sentence in place of the traceback, which Streamlit logs."""
-    from dlcore.ui.jobs import UNEXPECTED
     from dlcore.ui.widgets import show_error
+    from dlcore.workspace.jobs import UNEXPECTED
 
     show_error(error if isinstance(error, InputError) else UNEXPECTED)
     return True

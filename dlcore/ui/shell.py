@@ -8,15 +8,15 @@ from typing import NamedTuple
 import streamlit as st
 
 from dlcore import figures, search
-from dlcore.errors import InputError
-from dlcore.paths import APP_ROOT
-from dlcore.report import Analysis, SachsSource
-from dlcore.ui import jobs, link, opening, results, searching, sidebar, state, tasks
-from dlcore.ui.cache import cached
+from dlcore.base.errors import InputError
+from dlcore.base.paths import APP_ROOT
+from dlcore.ui import link, opening, results, searching, sidebar, state, tasks
 from dlcore.ui.data import uploads
 from dlcore.ui.examples import example
 from dlcore.ui.network import asset
 from dlcore.ui.widgets import literal
+from dlcore.workspace import Analysis, SachsSource, jobs
+from dlcore.workspace.cache import cached
 
 TITLE = "DirectLikelihood Explorer"
 _PREPARED = Event()

@@ -6,12 +6,12 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from dlcore import report
-from dlcore.files.names import counted
+from dlcore import workspace
+from dlcore.base.phrases import counted
 from dlcore.model import MAX_HIDDEN, Complexity, HiddenCovariance, Noise
-from dlcore.report import Analysis
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
+from dlcore.workspace import Analysis
 
 _BOUNDS = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 _MULTIPLES = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32, 64)
@@ -40,18 +40,20 @@ def show() -> None:
 
 def data_name(analysis: Analysis) -> str:
     source = analysis.source
-    if isinstance(source, report.SachsSource):
+    if isinstance(source, workspace.SachsSource):
         return f"Sachs data, {'log' if source.log else 'raw'} scale"
-    if isinstance(source, report.SimulatedSource):
+    if isinstance(source, workspace.SimulatedSource):
         return f"Simulation, seed {source.seed}"
-    if isinstance(source, report.FileSource):
+    if isinstance(source, workspace.FileSource):
         return source.names[0] if len(source.names) == 1 else counted(len(source.names), "file")
     return "Example data"
 
 
 def save_button(label: str, **options: Any) -> None:
-    build = partial(report.analysis_bytes, state.analysis())
-    download(label, "analysis" + report.ANALYSIS_SUFFIX, build, icon=":material/save:", **options)
+    build = partial(workspace.analysis_bytes, state.analysis())
+    download(
+        label, "analysis" + workspace.ANALYSIS_SUFFIX, build, icon=":material/save:", **options
+    )
 
 
 def _data(analysis: Analysis) -> None:

@@ -1,6 +1,6 @@
 """One user's analysis, and every way to change it.
 
-    analysis = state.analysis()                    # frozen: see dlcore.report.Analysis
+    analysis = state.analysis()                    # frozen: see dlcore.workspace.Analysis
     st.button("More", on_click=state.tune, kwargs={"hidden": 2})
     state.load(Analysis(study)); st.switch_page(shell.page("explore"))   # open data in Explore
 
@@ -14,14 +14,15 @@ from typing import Any
 
 import streamlit as st
 
-from dlcore.errors import InputError, listed
-from dlcore.graph import Dag, MixedGraph, class_size
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
+from dlcore.graph import Dag, Knowledge, MixedGraph, class_size
+from dlcore.inference.ranking import max_candidates
 from dlcore.model import Settings, bic_penalty
-from dlcore.report import Analysis, Candidate, SachsSource, SimulatedSource
-from dlcore.report.analysis import Method
-from dlcore.search import Knowledge, max_candidates
 from dlcore.ui import tasks
 from dlcore.ui.examples import example
+from dlcore.workspace import Analysis, Candidate, SachsSource, SimulatedSource
+from dlcore.workspace.analysis import Method
 
 _EARLIER_ANALYSES = 8
 _EARLIER_VALUES = 2_000_000

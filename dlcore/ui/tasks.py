@@ -8,10 +8,10 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from dlcore.parallel import cores
-from dlcore.ui.cache import CACHE, MISSING, call_key
-from dlcore.ui.jobs import Job, Pool
+from dlcore.base.parallel import cores
 from dlcore.ui.widgets import literal, show_error
+from dlcore.workspace.cache import CACHE, MISSING, call_key
+from dlcore.workspace.jobs import Job, Pool
 
 Value = TypeVar("Value")
 

@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

@@ -8,7 +8,7 @@ import pytest
 from dlcore import Dag, Design, InputError, Settings, Study, equivalent_dags, simulate, wrong_edges
 from dlcore.baselines import backshift, deconfound, two_stage
 from dlcore.baselines.deconfounding import sparse_plus_low_rank
-from dlcore.simulation import sample
+from dlcore.data.simulation import sample
 
 
 def unperturbed_hidden(seed, rows):

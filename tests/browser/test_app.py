@@ -6,7 +6,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import dlcore as dl
-from dlcore import report
+from dlcore import workspace
 
 PLACES = "view => view.nodes.map((node) => [node.id, view.network.getPosition(node.id)])"
 EDGES = "view => view.edges.map((edge) => edge.from + ' ' + edge.to)"
@@ -97,7 +97,7 @@ def test_upload_edit_save_reload_and_reopen(app, new_app):
     app.click("Add to candidates").go("Explore")
     verdict, places = app.page.locator(".st-key-verdict").inner_text(), app.graph(PLACES)
     saved = download(app.click("Export"), "Save the analysis")
-    assert report.open_analysis(saved).candidates[0].graph == dl.Dag(
+    assert workspace.open_analysis(saved).candidates[0].graph == dl.Dag(
         "ABC", [("A", "B"), ("C", "B")]
     )
     assert "Sachs" in new_app().open("data").text()  # another user sees none of it

@@ -6,7 +6,7 @@ import platformdirs
 import pytest
 
 import dlcore as dl
-from dlcore import cluster
+from dlcore.base import cluster
 from dlcore.experiments import own_design, run_experiment, running
 from tests.inference.test_cluster import dask, free_address
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dlcore as dl
+from dlcore.data.simulation import Simulation
 from dlcore.fitting.optima import blank, polish, widen
-from dlcore.simulation import Simulation
 
 NETWORKS = dl.datasets.sachs_networks()
 

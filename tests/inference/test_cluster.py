@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import dlcore as dl
-from dlcore import cluster
-from dlcore.cluster import run_trials
+from dlcore.base import cluster
+from dlcore.base.cluster import run_trials
 
 
 def slow_draw():

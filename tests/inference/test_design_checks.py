@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import dlcore as dl
+from dlcore.data.simulation import sample
 from dlcore.inference import advice
 from dlcore.inference.planning import with_perturbation
-from dlcore.simulation import sample
 
 NAMES = ("A", "B", "C", "D")
 CHAIN = dl.Dag(NAMES, [("A", "B"), ("B", "C")])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import dlcore as dl
-from dlcore import resampling
-from dlcore.resampling import Resampler, gaussian_covariances, square_roots
+from dlcore.data import resampling
+from dlcore.data.resampling import Resampler, gaussian_covariances, square_roots
 
 DESIGN = dl.Design("random", 5, shifts="uneven", conditions=4)
 SIMULATION = dl.simulate(replace(DESIGN, control_size=2000, condition_size=2000), 1)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import dlcore as dl
-from dlcore import files, report
+from dlcore import files, report, workspace
 
 
 class Page(HTMLParser):
@@ -85,7 +85,7 @@ def test_script_for_sachs_names_classes():
 
 def test_script_for_a_simulation_and_a_cancelled_search():
     analysis = dl.Analysis.of_simulation(dl.Design(do_targets=1), 2)
-    stopped = report.Search((dl.Dag(analysis.study.variables, [("X1", "X2")]),), complete=False)
+    stopped = workspace.Search((dl.Dag(analysis.study.variables, [("X1", "X2")]),), complete=False)
     analysis = replace(analysis, candidates=(analysis.reference,), found=(stopped,))
     assert "simulation.dag" in assert_script_reproduces(analysis)
     assert analysis.rank().complete  # the user's own graph leads, and owes nothing to the search
@@ -101,10 +101,10 @@ def test_script_for_files_and_for_data_in_memory(awkward, tmp_path, monkeypatch)
     reading = files.interpret(
         files.load_tables("my 'data'.csv"), files.Choices(transform="arcsinh")
     )
-    source = report.FileSource(("my 'data'.csv",), reading.choices)
+    source = workspace.FileSource(("my 'data'.csv",), reading.choices)
     analysis = dl.Analysis(reading.require_study(), source, awkward.candidates)
     assert_script_reproduces(analysis)
-    assert dl.open_analysis(report.analysis_bytes(analysis)) == analysis
+    assert dl.open_analysis(workspace.analysis_bytes(analysis)) == analysis
 
 
 def test_verdict_and_caveats_on_sachs():

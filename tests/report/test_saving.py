@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dlcore as dl
-from dlcore.report import analysis_bytes, saving
+from dlcore.workspace import analysis_bytes, saving
 
 
 def repacked(content, change=None, members=None):

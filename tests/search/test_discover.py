@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import dlcore as dl
+from dlcore.data.simulation import sample
 from dlcore.graph.equivalence import class_pattern, equivalent_with
-from dlcore.metrics import wrong_edges
+from dlcore.graph.metrics import wrong_edges
 from dlcore.search import search_again
-from dlcore.simulation import sample
 
 UNEVEN = dl.Design(graph="random", hidden=2, shifts="uneven", arbitrary_units=True)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dlcore as dl
-from dlcore.simulation import sample
+from dlcore.data.simulation import sample
 
 UNEVEN = dl.Design(graph="random", hidden=2, shifts="uneven", arbitrary_units=True)
 

@@ -1,7 +1,7 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from dlcore.paths import APP_ROOT
+from dlcore.base.paths import APP_ROOT
 from dlcore.ui import tasks
 
 # AppTest cannot run an `st.App`, so this script calls its `main`.

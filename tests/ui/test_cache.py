@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import dlcore as dl
-from dlcore.ui.cache import MISSING, Cache, cached, call_key, content_key
+from dlcore.workspace.cache import MISSING, Cache, cached, call_key, content_key
 
 CALLS = []
 

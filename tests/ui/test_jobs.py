@@ -3,8 +3,8 @@ from threading import Event
 import pytest
 
 import dlcore as dl
-from dlcore.ui import jobs
-from dlcore.ui.cache import MISSING, Cache
+from dlcore.workspace import jobs
+from dlcore.workspace.cache import MISSING, Cache
 
 LIMIT = 20
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 import dlcore as dl
-from dlcore.report import Candidate, SachsSource, SimulatedSource
 from dlcore.ui import link
 from dlcore.ui.examples import example
+from dlcore.workspace import Candidate, SachsSource, SimulatedSource
 
 
 def test_the_opening_analysis_has_a_bare_address():

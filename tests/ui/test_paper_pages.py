@@ -2,7 +2,7 @@ import pytest
 
 import dlcore as dl
 from dlcore.experiments import own_design, run_experiment, running
-from dlcore.report import Analysis, Candidate
+from dlcore.workspace import Analysis, Candidate
 
 
 def change(app, **values):

@@ -4,7 +4,7 @@ from threading import Event
 import pytest
 
 import dlcore as dl
-from dlcore.progress import Cancelled
+from dlcore.base.progress import Cancelled
 from dlcore.ui import results, searching, tasks
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.files.graphs.draft import ARROWS, Draft, unreadable
 from dlcore.files.graphs.lines import QUOTED
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Literal, TypeAlias
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.graph import Link, LinkKind
 
 MAX_NODES = 1000

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 from dlcore.files.graphs.draft import MAX_LINKS, Draft, GraphFormat
 from dlcore.files.names import Names, folded
 from dlcore.graph import Dag, Link, MixedGraph

@@ -8,7 +8,8 @@ from itertools import dropwhile
 
 import numpy as np
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 from dlcore.files.graphs.draft import ARROWS, Draft, Rows, unreadable
 from dlcore.files.names import Names, tidy, words
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.files.graphs.draft import ARROWS, Draft, unreadable
 
 

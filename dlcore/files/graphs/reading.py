@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from dlcore.errors import InputError, listed, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.base.phrases import listed
 from dlcore.files.graphs.braces import OPENING, parse_braces
 from dlcore.files.graphs.draft import ARROWS, GraphFormat, Rows
 from dlcore.files.graphs.finishing import finished, without_hidden

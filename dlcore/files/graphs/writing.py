@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from dlcore.errors import InputError, listed, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.base.phrases import listed
 from dlcore.files.graphs.draft import GraphFormat
 from dlcore.files.graphs.graphml import graphml_text
 from dlcore.files.graphs.reading import GRAPH_FORMATS, checked_format, parse_graph

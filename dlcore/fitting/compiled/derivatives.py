@@ -12,9 +12,9 @@ The direction of w[i] is e_i e_iᵀ, and that of Γ[i,a] is e_i F_aᵀ + F_a e_i
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import inner
 from dlcore.fitting.compiled.em import Workspace
 from dlcore.fitting.compiled.layout import zeros
-from dlcore.kernels import inner
 
 
 @inner

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import kernel
 from dlcore.fitting.compiled.em import run_em, workspace
 from dlcore.fitting.compiled.layout import Problem, copy_into, list_inputs, plain, zeros
 from dlcore.fitting.compiled.newton import factorise, list_edges, take_step
-from dlcore.kernels import kernel
 
 _LEAST_DAMPING = 1e-9
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import hot, inner
 from dlcore.fitting.compiled.lanes import WIDTH, get, put, spread, total
 from dlcore.fitting.compiled.layout import EQUAL, Problem, copy_into, zeros
 from dlcore.fitting.compiled.regression import (
@@ -16,7 +17,6 @@ from dlcore.fitting.compiled.regression import (
     set_equal_shifts,
     set_noise,
 )
-from dlcore.kernels import hot, inner
 
 
 class Workspace(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from dlcore.kernels import hot, inner
+from dlcore.fitting.compiled.compiling import hot, inner
 
 SHIFT, EQUAL, FREE = range(3)
 

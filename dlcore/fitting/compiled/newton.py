@@ -9,11 +9,11 @@ those of the shared ones, the gradient and the damping scale.
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import hot, inner
 from dlcore.fitting.compiled.derivatives import differentiate, product, transposed
 from dlcore.fitting.compiled.em import Workspace
 from dlcore.fitting.compiled.layout import EQUAL, FREE, Problem, copy_into, plain, zeros
 from dlcore.fitting.compiled.regression import equal_shift
-from dlcore.kernels import hot, inner
 
 _FIXED = 1e150  # a curvature that pins a parameter to its bound
 

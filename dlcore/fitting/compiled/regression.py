@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import hot
 from dlcore.fitting.compiled.lanes import WIDTH, below, get, larger, put, spread, total
 from dlcore.fitting.compiled.layout import FREE, SHIFT, Problem
-from dlcore.kernels import hot
 
 
 @hot

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import inner, kernel
 from dlcore.fitting.compiled.layout import FREE, Problem, copy_into, zeros
-from dlcore.kernels import inner, kernel
 
 # A confounder of one pair starts with these shares of its two ends' noise, as standard deviations.
 _MAIN_END, _OTHER_END = 0.96, 0.8

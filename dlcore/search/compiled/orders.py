@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import hot, inner, kernel
 from dlcore.fitting.compiled.layout import Problem, plain, zeros
-from dlcore.kernels import hot, inner, kernel
 from dlcore.search.compiled.parents import Task, choose_parents, prepare, surplus, toggle
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dlcore.fitting.compiled.compiling import hot
 from dlcore.fitting.compiled.lanes import WIDTH, get, put
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.compiled.regression import (
@@ -17,7 +18,6 @@ from dlcore.fitting.compiled.regression import (
     residual_variance,
     set_noise,
 )
-from dlcore.kernels import hot
 
 
 class Task(NamedTuple):

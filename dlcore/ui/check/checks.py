@@ -8,15 +8,15 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from dlcore import figures, inference
-from dlcore.files.names import counted
+from dlcore.base.phrases import counted
 from dlcore.files.writing import table_csv
 from dlcore.fitting import Fit
 from dlcore.inference.dials import TITLES
 from dlcore.report.words import edge_in_words, status_in_words
-from dlcore.ui.cache import cached
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
 from dlcore.ui.widgets import chart, dimmed, download, literal, table
+from dlcore.workspace.cache import cached
 
 _ICONS = {
     "good": ":green[:material/check_circle:]",

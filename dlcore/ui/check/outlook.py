@@ -9,10 +9,10 @@ import streamlit as st
 
 from dlcore import figures, inference
 from dlcore.inference.effects import links
-from dlcore.ui.cache import cached
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
 from dlcore.ui.widgets import chart, dimmed, literal, table
+from dlcore.workspace.cache import cached
 
 _NUMBER = st.column_config.NumberColumn(format="%.3g")
 

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from dlcore import files
-from dlcore.errors import listed
-from dlcore.study import MAX_VARIABLES
+from dlcore.base.phrases import listed
+from dlcore.data.study import MAX_VARIABLES
 from dlcore.ui.data import uploads
 from dlcore.ui.widgets import attempt, bound, literal
 

@@ -4,11 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import datasets, figures, files
-from dlcore.report import Analysis, FileSource, SachsSource
-from dlcore.study import Study
+from dlcore.data.study import Study
 from dlcore.ui import sidebar, state
-from dlcore.ui.cache import cached
 from dlcore.ui.widgets import chart, download, literal, table
+from dlcore.workspace import Analysis, FileSource, SachsSource
+from dlcore.workspace.cache import cached
 
 _ROWS_SHOWN = 200
 _NOTES_SHOWN = 6

@@ -7,16 +7,17 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from dlcore import datasets, report, simulation
+from dlcore import datasets, workspace
+from dlcore.data import simulation
+from dlcore.data.simulation import Design
+from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
-from dlcore.report import FileSource, SachsSource, SimulatedSource
-from dlcore.simulation import Design
-from dlcore.study import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.ui import sidebar, state
 from dlcore.ui.data import corrections, uploads
 from dlcore.ui.examples import example
 from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
+from dlcore.workspace import FileSource, SachsSource, SimulatedSource
 
 
 def upload() -> None:
@@ -152,7 +153,7 @@ def saved() -> None:
     )
     sidebar.save_button("Save this analysis", type="primary")
     st.file_uploader(
-        f"Open a saved analysis ({literal(report.ANALYSIS_SUFFIX)})",
+        f"Open a saved analysis ({literal(workspace.ANALYSIS_SUFFIX)})",
         key="saved",
         on_change=attempt(lambda: uploads.reopen(st.session_state.saved), "saved"),
     )

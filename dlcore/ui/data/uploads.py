@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from dlcore import files, report
+from dlcore import files, workspace
+from dlcore.base.progress import Progress
 from dlcore.files.choices import Choices, Reading
 from dlcore.files.numbers import DecimalMark
-from dlcore.progress import Progress
 from dlcore.ui import state, tasks
-from dlcore.ui.cache import CACHE, MISSING
+from dlcore.workspace.cache import CACHE, MISSING
 
 if TYPE_CHECKING:
     from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -59,7 +59,7 @@ def upload() -> Upload | None:
 def receive(uploaded: Sequence["UploadedFile"]) -> None:
     if not uploaded:
         return
-    if len(uploaded) == 1 and uploaded[0].name.lower().endswith(report.ANALYSIS_SUFFIX):
+    if len(uploaded) == 1 and uploaded[0].name.lower().endswith(workspace.ANALYSIS_SUFFIX):
         reopen(uploaded[0])
         return
     contents = tuple((file.name, file.getvalue()) for file in uploaded)
@@ -74,7 +74,7 @@ def receive(uploaded: Sequence["UploadedFile"]) -> None:
 
 def reopen(file: "UploadedFile | None") -> None:
     if file is not None:
-        state.load(report.open_analysis(file.getvalue(), file.name))
+        state.load(workspace.open_analysis(file.getvalue(), file.name))
 
 
 def choose(name: str, value: Any) -> None:
@@ -118,10 +118,10 @@ def advance() -> None:
     if reading.study:
         telling = tuple(i for i in reading.left_out if (i.kind, i.reason) != _BLANK_SHEET)
         notes = tuple(replace(reading, left_out=telling).summary())
-        source = report.FileSource(
+        source = workspace.FileSource(
             current.names, reading.choices, current.decimal, current.header, notes
         )
-        state.load_data(report.Analysis(reading.study, source))
+        state.load_data(workspace.Analysis(reading.study, source))
 
 
 def _read(

@@ -6,9 +6,9 @@ import streamlit as st
 
 from dlcore import figures, report
 from dlcore.ui import link, results, sidebar, state
-from dlcore.ui.cache import cached
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import download
+from dlcore.workspace.cache import cached
 
 
 def menu(result: Result) -> None:

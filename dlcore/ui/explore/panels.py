@@ -7,15 +7,15 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures
-from dlcore.files.names import counted
+from dlcore.base.phrases import counted
 from dlcore.graph import Dag
-from dlcore.report import Analysis, Candidate
-from dlcore.report.analysis import TRUE_GRAPH
 from dlcore.ui import findings, shell, state
-from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import bound, chart, literal, table
+from dlcore.workspace import Analysis, Candidate
+from dlcore.workspace.analysis import TRUE_GRAPH
+from dlcore.workspace.cache import cached
 
 _MOST_RANKS = 500
 _NOTHING = ""

@@ -5,16 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from dlcore.files.names import counted
+from dlcore.base.phrases import counted
 from dlcore.graph import Dag, class_size
-from dlcore.report import Candidate
-from dlcore.report.analysis import METHOD_NAMES
 from dlcore.ui import results, state
-from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.graphs import editor
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import attempt, bound, literal, refusal
+from dlcore.workspace import Candidate
+from dlcore.workspace.analysis import METHOD_NAMES
+from dlcore.workspace.cache import cached
 
 
 def show() -> None:

@@ -4,11 +4,11 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.graph import Dag
-from dlcore.metrics import compare_graphs
+from dlcore.graph.metrics import compare_graphs
 from dlcore.ui import network, results, state
-from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.graphs import editor
+from dlcore.workspace.cache import cached
 
 
 def show() -> None:

@@ -6,16 +6,16 @@ from functools import partial
 import streamlit as st
 
 from dlcore import figures, files
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.base.progress import Progress
+from dlcore.data.study import Study
 from dlcore.graph import Dag, Edge
 from dlcore.model import Settings
-from dlcore.progress import Progress
-from dlcore.report import Candidate
-from dlcore.search import TIE
-from dlcore.study import Study
+from dlcore.model.thresholds import TIE
 from dlcore.ui import network, results, state, tasks
-from dlcore.ui.cache import cached
 from dlcore.ui.widgets import attempt, bound, download, literal, refusal, show_error
+from dlcore.workspace import Candidate
+from dlcore.workspace.cache import cached
 
 TABS = "graph tools"
 _MOST_STEPS = 200

@@ -5,14 +5,14 @@ from pathlib import PurePath
 import streamlit as st
 
 from dlcore import figures, files
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
 from dlcore.files.graphs.draft import Rows
 from dlcore.files.graphs.reading import MAX_GRAPH_BYTES
-from dlcore.report import Candidate
 from dlcore.ui import network, state
-from dlcore.ui.cache import cached
 from dlcore.ui.graphs import editor
 from dlcore.ui.widgets import attempt, literal, refusal, show_error
+from dlcore.workspace import Candidate
+from dlcore.workspace.cache import cached
 
 _ROWS: dict[Rows | None, str] = {None: "Detect", "cause": "The cause", "effect": "The effect"}
 

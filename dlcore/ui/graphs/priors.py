@@ -5,9 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from dlcore.errors import InputError
-from dlcore.graph import Edge
-from dlcore.search import Knowledge
+from dlcore.base.errors import InputError
+from dlcore.graph import Edge, Knowledge
 from dlcore.ui import state
 from dlcore.ui.widgets import attempt, bound, literal, refusal
 

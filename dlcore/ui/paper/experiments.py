@@ -7,14 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import experiments, figures
-from dlcore.errors import InputError
+from dlcore.base.errors import InputError
+from dlcore.data.simulation import Design, Distribution, Shifts, Strength
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS
 from dlcore.files.writing import table_csv
-from dlcore.simulation import Design, Distribution, Shifts, Strength
 from dlcore.ui import findings, tasks
-from dlcore.ui.cache import cached
 from dlcore.ui.paper import trials
 from dlcore.ui.widgets import chart, dimmed, download, show_error
+from dlcore.workspace.cache import cached
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

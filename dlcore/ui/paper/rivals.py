@@ -7,20 +7,20 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted
+from dlcore.base.progress import Progress
 from dlcore.baselines import RIVALS, WeightedGraph, run_rival
-from dlcore.errors import InputError
-from dlcore.files.names import counted
+from dlcore.data.study import Study
 from dlcore.files.writing import table_csv
 from dlcore.graph import Dag, MixedGraph
-from dlcore.metrics import compare_edges, wrong_edges
+from dlcore.graph.metrics import compare_edges, wrong_edges
 from dlcore.model import Settings
-from dlcore.progress import Progress
-from dlcore.report import SimulatedSource
-from dlcore.study import Study
 from dlcore.ui import network, results, searching, sidebar, state, tasks
-from dlcore.ui.cache import cached
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.widgets import dimmed, download, literal
+from dlcore.workspace import SimulatedSource
+from dlcore.workspace.cache import cached
 
 _HEIGHT = 370
 _WAYS = {

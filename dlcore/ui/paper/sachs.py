@@ -9,19 +9,20 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures, report
+from dlcore.base.progress import Progress
+from dlcore.data.study import Study
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_REAGENTS, SACHS_VARIABLES, sachs_networks
 from dlcore.experiments import SACHS_SETTINGS, SachsResult, published, sachs_protocol, sachs_study
 from dlcore.experiments.sachs import Scale, sachs_candidates
 from dlcore.files.writing import table_csv
 from dlcore.graph import Dag
+from dlcore.inference.discovery import discover
+from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
-from dlcore.progress import Progress
 from dlcore.report.words import edge_in_words
-from dlcore.search import Ranking, discover
-from dlcore.study import Study
 from dlcore.ui import findings, network, tasks
-from dlcore.ui.cache import cached
 from dlcore.ui.widgets import chart, dimmed, download, table
+from dlcore.workspace.cache import cached
 
 _KEPT: dict[str, Any] = {"persist_state": "session"}
 _CONTROL, *_PERTURBED = SACHS_REAGENTS

@@ -9,14 +9,14 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures
+from dlcore.base.progress import Progress
 from dlcore.experiments import Experiment, Results, run_experiment
 from dlcore.experiments.plans import ROWS_PER_T
 from dlcore.files.writing import table_csv
 from dlcore.model import Noise
-from dlcore.progress import Progress
 from dlcore.ui import findings, tasks
-from dlcore.ui.cache import CACHE, MISSING, cached, content_key
 from dlcore.ui.widgets import chart, download, literal, table
+from dlcore.workspace.cache import CACHE, MISSING, cached, content_key
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

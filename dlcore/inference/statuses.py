@@ -6,16 +6,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from dlcore.base.progress import Progress
 from dlcore.fitting import Fit
-from dlcore.graph import Edge
-from dlcore.progress import Progress
-from dlcore.search.evidence import Evidence, evidence_for, margins
-from dlcore.search.knowledge import Knowledge
+from dlcore.graph import Edge, Knowledge
+from dlcore.inference.evidence import Evidence, evidence_for, margins
+from dlcore.model.thresholds import TIE
 
 Status: TypeAlias = Literal["supported", "direction_open", "uncertain"]
-
-TIE = 6.0
-"""Graphs within this of the best in N · score are ties."""
 
 _MOST_LOST = 0.05
 

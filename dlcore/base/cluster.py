@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 
-from dlcore.errors import InputError
-from dlcore.parallel import cores, mark_worker
+from dlcore.base.errors import InputError
+from dlcore.base.parallel import cores, mark_worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,20 +8,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from dlcore.base.progress import Progress, Reporter
+from dlcore.data.resampling import Resampler
+from dlcore.data.study import Study
+from dlcore.data.trimming import without_wild_rows
 from dlcore.fitting import Fit
 from dlcore.fitting.compiled.descent import relax
 from dlcore.fitting.compiled.layout import Problem
 from dlcore.fitting.misfit import overdispersion
 from dlcore.fitting.optima import Optimum, without_hidden
 from dlcore.fitting.problem import pose, with_covariances
-from dlcore.progress import Progress, Reporter
-from dlcore.resampling import Resampler
-from dlcore.search.knowledge import Knowledge
+from dlcore.graph import Knowledge
 from dlcore.search.moves import climb, deepen
 from dlcore.search.space import Point, Space, lowest
 from dlcore.search.starts import fresh_start, with_hidden
-from dlcore.search.trimming import without_wild_rows
-from dlcore.study import Study
 
 SPARE_HIDDEN = 2
 _RESAMPLES = 40

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dlcore.errors import InputError
-from dlcore.graph import Dag, Edge, as_edge, require_known
+from dlcore.base.errors import InputError
+from dlcore.graph.dag import Dag, Edge, as_edge, require_known
+from dlcore.graph.reach import reachable
 
 
 @dataclass(frozen=True, init=False)
@@ -99,12 +100,3 @@ def obeys(
     if (adjacency & ~allowed).any() or (required & ~adjacency).any():
         return False
     return not (precedes.any() and (reachable(adjacency) & precedes.T).any())
-
-
-def reachable(adjacency: np.ndarray) -> np.ndarray:
-    """True where a directed path leads from the row's variable to the column's."""
-    reach, count = adjacency, -1
-    while count != (count := int(np.count_nonzero(reach))):  # each round doubles the paths
-        paths = reach.astype(np.float32)
-        reach = paths @ paths + paths > 0
-    return reach

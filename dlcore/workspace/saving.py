@@ -12,18 +12,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, require_amount, require_choice, typed
+from dlcore.base.seeds import generator
+from dlcore.data.simulation import Design
+from dlcore.data.study import Study, check_shape
 from dlcore.files.choices import Choices
 from dlcore.files.graphs.draft import MAX_NODES
 from dlcore.files.sources import file_bytes, opening
 from dlcore.files.text import write_file
-from dlcore.graph import Dag, Link, LinkKind, MixedGraph, require_known
-from dlcore.model import Settings, require_amount, require_choice
-from dlcore.report.analysis import Analysis, Candidate, Method, Search
-from dlcore.report.origins import FileSource, SachsSource, SimulatedSource, Source
-from dlcore.search import Knowledge
-from dlcore.simulation import Design, generator
-from dlcore.study import Study, check_shape
+from dlcore.graph import Dag, Knowledge, Link, LinkKind, MixedGraph, require_known
+from dlcore.model import Settings
+from dlcore.workspace.analysis import Analysis, Candidate, Method, Search
+from dlcore.workspace.origins import FileSource, SachsSource, SimulatedSource, Source
 
 ANALYSIS_SUFFIX = ".dlcore"
 VERSION = 1

@@ -8,7 +8,7 @@ import gadjid
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, typed
 from dlcore.graph import Dag, Edge, MixedGraph, cpdag, orientations
 
 Verdict: TypeAlias = Literal["right", "reversed", "undirected", "extra", "missed"]

@@ -28,7 +28,7 @@ def cache_folder() -> Path:
     numba notices a change in a kernel's own file only, not in the kernels that it calls.
     """
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.glob("*/compiled/*.py")):
+    for path in sorted(Path(__file__).parents[2].glob("*/compiled/*.py")):
         digest.update(path.read_bytes())
     root = _CONFIG.CACHE_DIR or platformdirs.user_cache_dir("dlcore")
     return Path(root) / f"kernels-{digest.hexdigest()[:16]}"

@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.paths import APP_ROOT
+from dlcore.base.phrases import listed
+from dlcore.data.study import Study, as_names
 from dlcore.graph import Dag
-from dlcore.paths import APP_ROOT
-from dlcore.study import Study, as_names
 
 _FOLDER = APP_ROOT / "data" / "sachs"
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from threading import Condition, Event, Thread
 from typing import Any
 
-from dlcore.errors import InputError
-from dlcore.progress import Cancelled
-from dlcore.ui.cache import Cache
+from dlcore.base.errors import InputError
+from dlcore.base.progress import Cancelled
+from dlcore.workspace.cache import Cache
 
 MAX_RUNNING = 6
 """In each of the two lanes, so that refits never queue behind searches."""

@@ -13,7 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, listed
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 
 MAX_VARIABLES = 200
 MAX_CONDITIONS = 500
@@ -22,7 +23,7 @@ MAX_SIZE = 10**12
 _COLLINEAR = 1e-9
 
 DoTargets: TypeAlias = Mapping[Any, Iterable[str]]
-DO_FORM = "Give the do-targets as a dict from a condition's name to its variables."
+DO_FORM = "Give the targets as a dict from a condition's name to its variables."
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,8 @@ class Study:
     """m × p, or None for a study made from covariances."""
     samples: tuple[np.ndarray, ...] | None = field(default=None, repr=False)
     """An n × p array a condition, or None for a study made from covariances."""
+    targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The variables that each condition was aimed at, however it acts on them."""
 
     def __post_init__(self) -> None:
         self.covariances.flags.writeable = False
@@ -51,7 +54,11 @@ class Study:
 
     @classmethod
     def from_samples(
-        cls, samples: Mapping[Any, Any], control: Any = None, do: DoTargets | None = None
+        cls,
+        samples: Mapping[Any, Any],
+        control: Any = None,
+        do: DoTargets | None = None,
+        targets: DoTargets | None = None,
     ) -> Study:
         """From a table (rows × variables) a condition. The control defaults to the first.
 
@@ -62,8 +69,8 @@ class Study:
         arrays = tuple(_numbers(table, variables, name) for name, table in tables.items())
         sizes = _checked_sizes(tables, map(len, arrays))
         means, covariances = map(np.array, zip(*map(mean_and_covariance, arrays), strict=True))
-        targets = checked_targets(do, tuple(tables), variables)
-        return cls(variables, tuple(tables), sizes, covariances, targets, means, arrays)
+        held, aimed = (checked_targets(each, tuple(tables), variables) for each in (do, targets))
+        return cls(variables, tuple(tables), sizes, covariances, held, means, arrays, aimed)
 
     @classmethod
     def from_covariances(
@@ -83,8 +90,8 @@ class Study:
             raise InputError(f"No sample size for {listed(missing)}. Add it to `sizes`.")
         counts = _checked_sizes(tables, (size_of[name] for name in tables))
         matrices = [_covariance(table, variables, name) for name, table in tables.items()]
-        targets = checked_targets(do, tuple(tables), variables)
-        return cls(variables, tuple(tables), counts, np.array(matrices), targets)
+        held = checked_targets(do, tuple(tables), variables)
+        return cls(variables, tuple(tables), counts, np.array(matrices), held)
 
     @property
     def control(self) -> str:
@@ -102,8 +109,16 @@ class Study:
     @cached_property
     def held(self) -> np.ndarray:
         """m × p, true where the variable is a do-target of the condition."""
+        return self._marked(self.do)
+
+    @cached_property
+    def declared(self) -> np.ndarray:
+        """m × p, true where the condition names the variable, in `targets` or in `do`."""
+        return self._marked(self.targets) | self.held
+
+    def _marked(self, targets: Mapping[str, tuple[str, ...]]) -> np.ndarray:
         return np.array(
-            [[v in self.do.get(name, ()) for v in self.variables] for name in self.conditions]
+            [[v in targets.get(name, ()) for v in self.variables] for name in self.conditions]
         )
 
     @cached_property
@@ -124,8 +139,12 @@ class Study:
     def digest(self) -> str:
         """SHA-256 of the whole content."""
         labels = [self.variables, self.conditions, self.sizes, sorted(self.do.items())]
+        labels.append(sorted(self.targets.items()))
         digest = hashlib.sha256(json.dumps(labels).encode())
-        for array in (self.covariances, *(self.samples or ())):
+        for array in (
+            self.covariances,
+            *(self.samples or ([] if self.means is None else [self.means])),
+        ):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
@@ -151,6 +170,7 @@ class Study:
             sizes=tuple(self.sizes[e] for e in kept),
             covariances=self.covariances[kept],
             do={name: targets for name, targets in self.do.items() if name in conditions},
+            targets={name: aimed for name, aimed in self.targets.items() if name in conditions},
             means=None if self.means is None else self.means[kept],
             samples=None if self.samples is None else tuple(self.samples[e] for e in kept),
         )
@@ -158,6 +178,10 @@ class Study:
     def with_do(self, do: DoTargets) -> Study:
         """The same data with these do-targets."""
         return replace(self, do=checked_targets(do, self.conditions, self.variables))
+
+    def with_targets(self, targets: DoTargets) -> Study:
+        """The same data with these declared targets."""
+        return replace(self, targets=checked_targets(targets, self.conditions, self.variables))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Study) and self.digest == other.digest
@@ -313,7 +337,7 @@ def checked_targets(
         chosen = set(as_names(names))
         if unknown := sorted(chosen.difference(variables)):
             raise InputError(
-                f"Unknown do-target {listed(unknown)} in condition '{condition}'. "
+                f"Unknown target {listed(unknown)} in condition '{condition}'. "
                 f"The variables are {listed(variables, 20)}."
             )
         if chosen:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from dlcore.base.phrases import listed
+from dlcore.data.simulation import Design
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
-from dlcore.errors import listed
 from dlcore.files.choices import Choices
 from dlcore.files.numbers import DecimalMark
-from dlcore.simulation import Design
 
 
 @dataclass(frozen=True)

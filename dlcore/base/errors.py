@@ -1,10 +1,13 @@
-"""The one error that users can cause, how messages list names, and arguments of the wrong kind."""
+"""The one error that users can cause, and the checks of arguments that raise it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
+from numbers import Real
 from os import PathLike
 from types import NoneType, UnionType
 from typing import ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+
+from dlcore.base.phrases import listed
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
@@ -22,12 +25,16 @@ class InputError(ValueError):
     """Input that cannot be used. The text names the cause and the remedy."""
 
 
-def listed(names: Iterable[object], most: int = 6) -> str:
-    """Quote names for a message: 'A', 'B' and 'C', cut short after `most`."""
-    quoted = [f"'{name}'" for name in names]
-    if len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most} more"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+def require_amount(name: str, value: object) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) < 1e100:  # sums of more overflow
+        raise InputError(
+            f"{name} must be a finite number of 0 or more, below 1e100, not {value!r}."
+        )
+
+
+def require_choice(name: str, value: object, literal: object) -> None:
+    if value not in get_args(literal):
+        raise InputError(f"{name} must be one of {listed(get_args(literal))}, not {value!r}.")
 
 
 def typed(function: Callable[Given, Result]) -> Callable[Given, Result]:

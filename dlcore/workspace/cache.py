@@ -17,10 +17,10 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 import pandas as pd
 
+from dlcore.data.study import Study
 from dlcore.fitting import Fit
 from dlcore.graph import Dag
-from dlcore.search import Ranking
-from dlcore.study import Study
+from dlcore.inference.ranking import Ranking
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")

@@ -8,10 +8,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, require_amount, require_choice, typed
+from dlcore.base.seeds import generator
+from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES, Study
 from dlcore.graph import Dag
-from dlcore.model import MAX_HIDDEN, Model, require_amount, require_choice
-from dlcore.study import MAX_CONDITIONS, MAX_VARIABLES, Study
+from dlcore.model import MAX_HIDDEN, Model
 
 GraphKind: TypeAlias = Literal["paper", "random"]
 Strength: TypeAlias = Literal["mild", "strong"]
@@ -120,13 +121,6 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
         nonlinearity=design.nonlinearity,
         units=10**exponents if design.arbitrary_units else None,
     )
-
-
-def generator(seed: int | np.random.Generator) -> np.random.Generator:
-    """The random generator of a user's seed."""
-    if not isinstance(seed, np.random.Generator) and (not isinstance(seed, Integral) or seed < 0):
-        raise InputError(f"The seed must be a whole number of 0 or more, not {seed!r}.")
-    return np.random.default_rng(seed)
 
 
 def sample(

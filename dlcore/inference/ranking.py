@@ -10,14 +10,14 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError, typed
+from dlcore.base.errors import InputError, typed
+from dlcore.base.progress import Progress, silent
+from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag
+from dlcore.graph import Dag, Knowledge
+from dlcore.inference.statuses import edge_statuses
 from dlcore.model import Settings
-from dlcore.progress import Progress, silent
-from dlcore.search.knowledge import Knowledge
-from dlcore.search.support import TIE, edge_statuses
-from dlcore.study import Study
+from dlcore.model.thresholds import TIE
 
 
 @dataclass(frozen=True, eq=False)

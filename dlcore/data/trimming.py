@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from dlcore.errors import InputError
-from dlcore.resampling import without_rows
-from dlcore.study import Study
+from dlcore.base.errors import InputError
+from dlcore.data.resampling import without_rows
+from dlcore.data.study import Study
 
 # In standard deviations, read off the middle 80% of the values: normal and Laplace data never
 # get this far, and a lost decimal point does.

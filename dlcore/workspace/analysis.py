@@ -9,15 +9,15 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from dlcore import datasets, figures
-from dlcore.errors import InputError
-from dlcore.graph import Dag, MixedGraph, equivalent_dags, orientations
-from dlcore.metrics import Comparison, compare_graphs
+from dlcore.base.errors import InputError
+from dlcore.base.progress import Progress, silent
+from dlcore.data.simulation import Design, simulate
+from dlcore.data.study import Study
+from dlcore.graph import Dag, Knowledge, MixedGraph, equivalent_dags, orientations
+from dlcore.graph.metrics import Comparison, compare_graphs
+from dlcore.inference.ranking import Ranking, max_candidates, rank
 from dlcore.model import Settings
-from dlcore.progress import Progress, silent
-from dlcore.report.origins import SachsSource, SimulatedSource, Source
-from dlcore.search import Knowledge, Ranking, max_candidates, rank
-from dlcore.simulation import Design, simulate
-from dlcore.study import Study
+from dlcore.workspace.origins import SachsSource, SimulatedSource, Source
 
 if TYPE_CHECKING:
     from dlcore.fitting import Fit

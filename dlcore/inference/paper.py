@@ -4,13 +4,13 @@ from itertools import islice
 
 import numpy as np
 
-from dlcore.errors import typed
+from dlcore.base.errors import require_amount, typed
+from dlcore.base.progress import Progress, portion, silent
+from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag, orientations
-from dlcore.model import Settings, require_amount
-from dlcore.progress import Progress, portion, silent
-from dlcore.search.ranking import Ranking, max_candidates, rank
-from dlcore.study import Study
+from dlcore.inference.ranking import Ranking, max_candidates, rank
+from dlcore.model import Settings
 
 
 @typed

@@ -9,8 +9,8 @@ from math import sqrt
 
 import numpy as np
 
-from dlcore.errors import InputError
-from dlcore.study import Study
+from dlcore.base.errors import InputError
+from dlcore.data.study import Study
 
 MOST_ROWS = 4000
 """Beyond this, a random subset stands for a condition's rows."""

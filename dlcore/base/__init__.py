@@ -1,0 +1,1 @@
+"""What every layer needs: errors, phrases, seeds, progress and parallel work."""

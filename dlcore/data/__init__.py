@@ -1,0 +1,1 @@
+"""Studies: measured, resampled or simulated."""

@@ -1,0 +1,11 @@
+from .analysis import Analysis as Analysis
+from .analysis import Candidate as Candidate
+from .analysis import Search as Search
+from .origins import FileSource as FileSource
+from .origins import SachsSource as SachsSource
+from .origins import SimulatedSource as SimulatedSource
+from .origins import Source as Source
+from .saving import ANALYSIS_SUFFIX as ANALYSIS_SUFFIX
+from .saving import analysis_bytes as analysis_bytes
+from .saving import open_analysis as open_analysis
+from .saving import save_analysis as save_analysis
