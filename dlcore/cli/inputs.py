@@ -107,7 +107,7 @@ def _read_files(options: DataOptions) -> Analysis:
         conditions=names_in(options.conditions),
         control=options.control,
         variables=names_in(options.variables),
-        transform=None if options.transform == "none" else options.transform or "auto",
+        transform=options.transform,
         cofactor=options.cofactor,
         do=_do(options),
     )
@@ -116,8 +116,6 @@ def _read_files(options: DataOptions) -> Analysis:
     study, notes = reading.require_study(), tuple(reading.summary())
     for note in notes:
         say(note)
-    if options.transform is None and reading.choices.transform:
-        say("The values are skewed, hence the transform. --transform none keeps them as they are.")
     names = tuple(options.data)
     return Analysis(
         study, FileSource(names, reading.choices, options.decimal, options.header, notes)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.data.study import DO_FORM, Study, as_names
 from dlcore.files.table import EMPTY, LeftOut
 
-Transform: TypeAlias = Literal["log", "arcsinh"]
+Transform: TypeAlias = Literal["none", "log", "arcsinh"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Choices:
     control: str | None = None
     variables: tuple[str, ...] | None = None
     transform: Transform | Literal["auto"] | None = None
-    """None leaves the values as they are, and "auto" takes the suggested transform."""
+    """None or "auto" chooses it from the data, and "none" keeps the values as they are."""
     cofactor: float | None = None
     """The c of arcsinh(x / c)."""
     do: tuple[tuple[str, tuple[str, ...]], ...] | None = None
@@ -52,16 +52,19 @@ class Choices:
             except (TypeError, ValueError):
                 raise InputError(DO_FORM) from None
             object.__setattr__(self, "do", pairs)
-        if self.transform not in (None, "log", "arcsinh", "auto"):
-            raise InputError(f"Unknown transform '{self.transform}'. Choose log or arcsinh.")
+        if self.transform not in (None, "auto", *get_args(Transform)):
+            raise InputError(f"Unknown transform '{self.transform}'. Choose none, log or arcsinh.")
         cofactor = 1 if self.cofactor is None else self.cofactor
         if not isinstance(cofactor, Real) or not 1e-100 < float(cofactor) < 1e100:
             raise InputError(f"The cofactor is {cofactor!r}. Give a positive number, such as 5.")
 
     @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Choices:
+    def from_json(cls, saved: Mapping[str, Any], version: int = 2) -> Choices:
+        """The choices of a saved analysis of this format version, with their meaning then."""
         if unknown := sorted(set(saved) - {entry.name for entry in fields(cls)}):
             raise InputError(f"Unknown choice {listed(unknown)} for reading data. Remove it.")
+        if version == 1:
+            saved = {**saved, "transform": saved.get("transform") or "none"}
         return cls(**saved)
 
 
@@ -96,6 +99,7 @@ class Reading:
     gap_rows: int = 0
     notes: tuple[str, ...] = ()
     suggested_transform: Transform | None = None
+    """The transform that suits the data, or None if they need none."""
     suggested_do: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The variables that are constant in a condition and not yet its do-targets."""
     suggested_variables: tuple[str, ...] = ()

@@ -13,7 +13,7 @@ from dlcore.files.choices import Choices, Options, Reading, Transform
 from dlcore.files.grouping import group_rows
 from dlcore.files.loading import load_tables
 from dlcore.files.numbers import DecimalMark
-from dlcore.files.roles import guess_grouping
+from dlcore.files.roles import guess_grouping, is_own
 from dlcore.files.samples import collect_samples, study_of
 from dlcore.files.sources import Files
 from dlcore.files.steps import (
@@ -24,10 +24,9 @@ from dlcore.files.steps import (
     chosen,
     offer_columns,
     offer_conditions,
-    told,
 )
 from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables
-from dlcore.files.transforms import apply_transform, suggest_transform
+from dlcore.files.transforms import apply_transform, choose_transform
 from dlcore.files.wide import most_changing
 
 
@@ -50,7 +49,7 @@ def read_study(
 ) -> Study:
     """Read a file, a folder, a zip or a list of them. See `Choices` for the options.
 
-    What was left out is logged as a warning; `interpret` tells all that was understood.
+    What was left out or transformed is logged; `interpret` tells all that was understood.
     """
     given: dict[str, Any] = {
         "tables": tables,
@@ -73,8 +72,8 @@ def read_study(
     for item in reading.left_out:
         if item.reason not in (EMPTY, NOT_CHOSEN):
             warn("%s", item)
-    if transform is None and (suggested := reading.suggested_transform):
-        warn("The values are skewed. The app and the commands would use transform=%r.", suggested)
+    if transform is None and reading.choices.transform != "none":
+        warn("%s", reading.notes[-1])
     return study
 
 
@@ -127,14 +126,6 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
             f"Condition {listed(small)} has {counted(len(samples[small[0]]), 'complete row')}, and "
             "a covariance needs at least 2. Check its spelling and its gaps, or leave it out."
         )
-    suggested, cofactor = suggest_transform(list(samples.values()))
-    choices = reading.choices
-    transform = suggested if choices.transform == "auto" else choices.transform
-    cofactor = choices.cofactor or cofactor
-    reading = chosen(reading, transform=transform, cofactor=cofactor)
-    yield (reading := replace(reading, suggested_transform=suggested))
-    if transform:
-        apply_transform(samples, variables, transform, cofactor)
-        formula = "log(x)" if transform == "log" else f"arcsinh(x / {cofactor:g})"
-        reading = told(reading, notes=[f"Each value x is replaced by {formula}."])
+    yield (reading := choose_transform(samples, reading, to_the_letter=is_own(tables)))
+    apply_transform(samples, reading.choices)
     yield replace(reading, study=study_of(samples, reading.choices))

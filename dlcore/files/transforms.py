@@ -1,16 +1,40 @@
 """The log and arcsinh transforms, and which of them suits some data."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted
-from dlcore.files.choices import Transform
+from dlcore.files.choices import Choices, Reading, Transform
 
 _MOST_JUDGED = 20
 """So many conditions and pairs of variables show whether relations are straight."""
+
+
+def choose_transform(
+    samples: Mapping[str, np.ndarray], reading: Reading, to_the_letter: bool
+) -> Reading:
+    """Fill in the transform. A study that we wrote is already on the scale of its fit."""
+    suggested, cofactor = suggest_transform(list(samples.values()))
+    given, cofactor = reading.choices.transform, reading.choices.cofactor or cofactor
+    guessed = given is None or given == "auto"
+    kind = ((not to_the_letter and suggested) or "none") if guessed else given
+    formula = "log(x)" if kind == "log" else f"arcsinh(x / {cofactor:g})"
+    note = (
+        f"The values are skewed, so each x is replaced by {formula}. The transform 'none' keeps "
+        "them as they are."
+        if guessed
+        else f"Each value x is replaced by {formula}."
+    )
+    return replace(
+        reading,
+        choices=replace(reading.choices, transform=kind, cofactor=cofactor),
+        suggested_transform=suggested,
+        notes=(*reading.notes, *[note] * (kind != "none")),
+    )
 
 
 def suggest_transform(samples: Sequence[np.ndarray]) -> tuple[Transform | None, float]:
@@ -69,10 +93,11 @@ def _unit(columns: np.ndarray) -> np.ndarray:
     return centred / np.maximum(centred.std(axis=0), 1e-100)
 
 
-def apply_transform(
-    samples: Mapping[str, np.ndarray], variables: Sequence[str], kind: Transform, cofactor: float
-) -> None:
+def apply_transform(samples: Mapping[str, np.ndarray], choices: Choices) -> None:
     """Transform each condition's rows in place."""
+    kind, cofactor, variables = choices.transform, choices.cofactor or 1, choices.variables or ()
+    if kind == "none":
+        return
     for condition, rows in samples.items():
         if kind == "arcsinh":
             np.arcsinh(np.divide(rows, cofactor, out=rows), out=rows)

@@ -182,7 +182,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
     knowledge.matrices(variables)
     return Analysis(
         study,
-        _source(index["source"]),
+        _source(index["source"], index["version"]),
         tuple(map(candidate, index["candidates"])),
         tuple(map(search, index["found"])),
         knowledge,
@@ -201,7 +201,7 @@ def _settings(saved: dict[str, Any] | None) -> Settings | None:
     return None if saved is None else Settings(**saved)
 
 
-def _source(saved: dict[str, Any] | None) -> Source | None:
+def _source(saved: dict[str, Any] | None, version: int) -> Source | None:
     if saved is None:
         return None
     if saved["kind"] == "sachs":
@@ -209,7 +209,7 @@ def _source(saved: dict[str, Any] | None) -> Source | None:
     if saved["kind"] == "simulated":
         return SimulatedSource(Design(**saved["design"]), int(saved["seed"]))
     names, notes = (tuple(map(str, saved[key])) for key in ("names", "notes"))
-    choices = Choices.from_json(saved["choices"])
+    choices = Choices.from_json(saved["choices"], version)
     return FileSource(names, choices, saved["decimal"], saved["header"], notes)
 
 

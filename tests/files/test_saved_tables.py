@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import dlcore as dl
-from dlcore.files import interpret, load_tables
+from dlcore.files import Choices, interpret, load_tables
 
 FRAME = pd.DataFrame(
     np.random.default_rng(0).lognormal(6, 1, (24, 3)).round(2), columns=["Raf", "IFN é", "p44/42"]
@@ -25,7 +25,7 @@ def numbers_as(spell, sep=";"):
 
 def reading_of(content, **options):
     content = content if isinstance(content, bytes) else content.encode()
-    return interpret(load_tables(("data.csv", content), **options))
+    return interpret(load_tables(("data.csv", content), **options), Choices(transform="none"))
 
 
 SAVED = {

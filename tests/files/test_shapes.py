@@ -166,11 +166,12 @@ def test_choices_survive_json_and_give_the_same_study():
     assert interpret(tables, saved).study == reading.study
 
 
-def test_the_fitting_transform_is_suggested_but_not_applied():
+def test_the_fitting_transform_is_applied_unless_declined():
     skewed = np.exp(STACKED + 6)
     assert read(csv(STACKED + 10)).suggested_transform is None
     assert read(csv(skewed)).suggested_transform == "log"
-    np.testing.assert_allclose(dl.read_study(csv(skewed)).samples[0], skewed)
+    np.testing.assert_allclose(dl.read_study(csv(skewed), transform="none").samples[0], skewed)
+    np.testing.assert_allclose(dl.read_study(csv(skewed)).samples[0], STACKED + 6)
     np.testing.assert_allclose(read(csv(skewed), transform="auto").study.samples[0], STACKED + 6)
     assert read(csv(skewed - 100), transform="auto").choices.transform == "arcsinh"
     assert "Use arcsinh" in read(csv(skewed - 100), transform="log").problem

@@ -31,7 +31,7 @@ def test_a_study_reads_back_the_same(variables, conditions):
 
 
 def test_write_study(tmp_path):
-    for study in (dl.simulate().study, dl.datasets.sachs()):
+    for study in (dl.simulate().study, dl.datasets.sachs(), dl.datasets.sachs(log=False)):
         dl.write_study(study, tmp_path / "study.csv")
         assert dl.read_study(tmp_path / "study.csv") == study
         assert list(pd.read_csv(tmp_path / "study.csv"))[:2] == ["condition", "targets"]

@@ -12,7 +12,7 @@ from dlcore.data.study import MAX_VARIABLES
 from dlcore.ui.data import uploads
 from dlcore.ui.widgets import attempt, bound, literal
 
-_TRANSFORMS = {"": "None", "log": "log", "arcsinh": "arcsinh"}
+_TRANSFORMS = {"none": "None", "log": "log", "arcsinh": "arcsinh"}
 _DECIMALS = {"": "Detect", ".": "Point: 1.5", ",": "Comma: 1,5"}
 _HEADERS = {"Detect": None, "Names": True, "Numbers": False}
 
@@ -95,7 +95,7 @@ def _control_and_transform(upload: uploads.Upload, reading: files.Reading) -> No
     why = f"The unperturbed condition. This one because {literal(reading.control_reason)}."
     kept = [name for name in reading.options.conditions if name in choices.conditions]
     _choice(left.selectbox, "Control", upload, "control", options=kept, help=why)
-    suggested = _TRANSFORMS[reading.suggested_transform or ""]
+    suggested = _TRANSFORMS[reading.suggested_transform or "none"]
     _choice(
         right.segmented_control,
         "Transform",

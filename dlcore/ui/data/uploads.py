@@ -39,7 +39,7 @@ class Bundle:
 @dataclass
 class Upload:
     bundle: Bundle
-    choices: Choices = field(default_factory=lambda: Choices(transform="auto"))
+    choices: Choices = field(default_factory=Choices)
     """The user's corrections alone. The reading has the guesses too."""
     decimal: DecimalMark | None = None
     header: bool | None = None
@@ -81,8 +81,6 @@ def choose(name: str, value: Any) -> None:
     """Correct one field of the reader's `Choices`."""
     if current := upload():
         changes = _DEPENDENT.get(name, {}) | {name: value}
-        if name == "transform":
-            changes[name] = value or None
         if name == "conditions" and current.choices.control not in value:
             changes["control"] = None
         current.choices, current.pending = replace(current.choices, **changes), True
