@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dlcore.ui import server
+from dlcore.ui import server, vis
 
 
 def main() -> None:
@@ -12,5 +12,5 @@ def main() -> None:
 
 
 app = st.App(
-    main, lifespan=server.lifespan, routes=server.ROUTES, on_script_error=server.explain_error
+    main, lifespan=server.lifespan, routes=vis.ROUTES, on_script_error=server.explain_error
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 import streamlit as st
 
 from dlcore.base.paths import APP_ROOT
-from dlcore.ui import server
+from dlcore.ui import vis
 
 ASSETS = {path.name: path.read_text() for path in (APP_ROOT / "dlcore/ui/assets").iterdir()}
 VIEWS = pickle.loads(Path(os.environ["STILL_VIEWS"]).read_bytes())
@@ -36,7 +36,7 @@ def explore():
     left, right = st.columns([10, 9], gap="medium")
     with left:
         parts = {kind: ASSETS[f"network.{kind}"] for kind in ("html", "css", "js")}
-        data = {"scene": scene, "script": server.vis_address(), "height": 450, "handled": 0}
+        data = {"scene": scene, "script": vis.address(), "height": 450, "handled": 0}
         st.components.v2.component("network", **parts)(key="graph", data=data, height=450)
         first, second, third = st.columns([5, 5, 2])
         first.slider("Hide edges weaker than", 0.0, 1.0, help="Help.")
@@ -56,4 +56,4 @@ def main():
     st.navigation(pages, position="top").run()
 
 
-app = st.App(main, routes=server.ROUTES)
+app = st.App(main, routes=vis.ROUTES)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dlcore.ui import shell, state
+from dlcore.ui import navigation, state
 from dlcore.ui.data import previews, sources
 from dlcore.ui.widgets import heading, open_tab
 
@@ -21,7 +21,7 @@ VIEWS = {
 
 with heading("Is my data read rightly?"):
     previews.way_back()
-    st.page_link(shell.page("explore"), label="See the graph", icon=":material/arrow_forward:")
+    st.page_link(navigation.page("explore"), label="See the graph", icon=":material/arrow_forward:")
 
 left, right = st.columns([9, 10], gap="medium")
 with left:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dlcore.ui import shell
+from dlcore.ui import navigation
 from dlcore.ui.graphs import candidates, comparing, editor, importing, priors
 from dlcore.ui.widgets import heading, open_tab
 
@@ -15,7 +15,9 @@ TOOLS = {
 }
 
 with heading("Which graphs are in the running?"):
-    st.page_link(shell.page("explore"), label="See the winner", icon=":material/arrow_forward:")
+    st.page_link(
+        navigation.page("explore"), label="See the winner", icon=":material/arrow_forward:"
+    )
 
 label, tab = open_tab(TOOLS, editor.TABS)
 with tab:

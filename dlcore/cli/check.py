@@ -1,11 +1,9 @@
 """`dlcore check`"""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
-
 import typer
 
 from dlcore.cli.options import (
+    CheckOptions,
     DataOptions,
     GraphOptions,
     Json,
@@ -14,36 +12,8 @@ from dlcore.cli.options import (
     Seed,
     SettingOptions,
     grouped,
-    option,
 )
 from dlcore.cli.terminal import INTERRUPTED
-
-
-@dataclass(frozen=True)
-class CheckOptions:
-    target: Annotated[
-        str | None, option("VARIABLE", "Ask whether the data identify its causes.")
-    ] = None
-    what_if: Annotated[
-        str | None, option("A[=X]", "Give A's effects, and the result of setting it to X.")
-    ] = None
-    details: Annotated[
-        bool, typer.Option("--details", help="Add residuals, held-out rows and what was hit.")
-    ] = False
-    bootstrap: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Repeat the analysis on N resamples.")
-    ] = None
-    leave_one_out: Annotated[
-        bool, typer.Option("--leave-one-out", help="Repeat it without each condition.")
-    ] = False
-    dial: Annotated[
-        Literal["hidden", "max-hidden-shift", "penalty"] | None,
-        typer.Option(help="Repeat it along this setting."),
-    ] = None
-    workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Threads for the repeats.")
-    ] = None
-    scheduler: Annotated[str | None, option("ADDRESS", "Repeat on this Dask cluster.")] = None
 
 
 @grouped

@@ -11,7 +11,7 @@ import pandas as pd
 from dlcore import inference
 from dlcore.base.errors import InputError
 from dlcore.base.progress import Progress
-from dlcore.cli.check import CheckOptions
+from dlcore.cli.options import CheckOptions
 from dlcore.cli.outputs import bullets, columns, filled, records
 from dlcore.cli.terminal import say, working
 from dlcore.data.study import Study

@@ -8,16 +8,35 @@ from dlcore.base.errors import InputError
 
 
 def check_destinations(paths: Sequence[Path], force: bool, inputs: Iterable[str] = ()) -> None:
-    """Refuse to replace an input at all, and any other file without `force`."""
-    sources = [Path(os.path.realpath(os.path.expanduser(text))) for text in inputs]  # noqa: PTH111
+    """Refuse to replace an input at all, under whatever name, and another file without `force`."""
     targets = [Path(os.path.realpath(path.expanduser())) for path in paths]
-    for path, target in zip(paths, targets, strict=True):
-        exists = os.path.exists(target)  # noqa: PTH110 (Path.exists raises on an overlong name)
-        if targets.count(target) > 1:
+    identities = [_identity(target) or target for target in targets]
+    for path, target, identity in zip(paths, targets, identities, strict=True):
+        if identities.count(identity) > 1:
             raise InputError(f"'{path}' is named twice as an output. Name it once.")
-        if not os.path.isdir(target.parent):  # noqa: PTH112
+        if not os.path.isdir(target.parent):  # noqa: PTH112 (Path's raises on an overlong name)
             raise InputError(f"There is no folder '{path.parent}'. Create it, or choose another.")
-        if exists and any(map(target.is_relative_to, sources)):
+        if identity is target:
+            continue
+        if any(identity in _identities(text) for text in inputs):
             raise InputError(f"'{path}' is among this command's inputs. Choose another name.")
-        if exists and not force:
+        if not force:
             raise InputError(f"'{path}' exists. Choose another name, or add --force to replace it.")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What links and other spellings of a file have in common. None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _identities(text: str) -> set[tuple[int, int] | None]:
+    """Of a file, or of a folder and all that it holds."""
+    root = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
+    if (own := _identity(root)) is None:
+        return set()
+    held = (Path(folder, name) for folder, _, names in os.walk(root) for name in names)
+    return {own, *map(_identity, held)}

@@ -1,15 +1,20 @@
 """`dlcore experiment`"""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 import dlcore as dl
 from dlcore.base.errors import InputError
-from dlcore.cli.destinations import check_destinations
-from dlcore.cli.options import Force, Json, Seed, SettingOptions, grouped, names_in, option
+from dlcore.cli.options import (
+    RunOptions,
+    Seed,
+    SettingOptions,
+    grouped,
+    names_in,
+    option,
+)
 from dlcore.cli.simulate import DesignOptions
 
 experiment = typer.Typer(
@@ -61,33 +66,6 @@ class TrialOptions:
                 )
             given["rows"] = list(map(int, rows))
         return given
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    out: Annotated[
-        Path | None, option("FILE", "Write each trial, or Table 3, as CSV.", "--out", "-o")
-    ] = None
-    results: Annotated[
-        Path | None,
-        option(
-            "FILE",
-            "Keep the finished trials here, to resume or extend the run. By default they are "
-            "kept in your cache folder until the run ends.",
-        ),
-    ] = None
-    scheduler: Annotated[str | None, option("ADDRESS", "Work on this Dask cluster.")] = None
-    force: Force = False
-    as_json: Json = False
-
-    def __post_init__(self) -> None:
-        if self.out is None:
-            return
-        if self.out.suffix.lower() != ".csv":
-            raise InputError(f"'{self.out}' names no kind of output. End it with '.csv'.")
-        check_destinations([self.out], self.force)
-        if self.results:
-            check_destinations([self.out, self.results], force=True)
 
 
 def _simulate(plan: "dl.experiments.Experiment", run: RunOptions) -> None:

@@ -10,6 +10,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from dlcore.base.errors import InputError
+from dlcore.cli.destinations import check_destinations
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace output files that exist.")]
 Search = Annotated[bool, typer.Option("--search", help="Search even if there are candidates.")]
@@ -147,3 +150,57 @@ class OutputOptions:
     ] = None
     force: Force = False
     as_json: Json = False
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    target: Annotated[
+        str | None, option("VARIABLE", "Ask whether the data identify its causes.")
+    ] = None
+    what_if: Annotated[
+        str | None, option("A[=X]", "Give A's effects, and the result of setting it to X.")
+    ] = None
+    details: Annotated[
+        bool, typer.Option("--details", help="Add residuals, held-out rows and what was hit.")
+    ] = False
+    bootstrap: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Repeat the analysis on N resamples.")
+    ] = None
+    leave_one_out: Annotated[
+        bool, typer.Option("--leave-one-out", help="Repeat it without each condition.")
+    ] = False
+    dial: Annotated[
+        Literal["hidden", "max-hidden-shift", "penalty"] | None,
+        typer.Option(help="Repeat it along this setting."),
+    ] = None
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Threads for the repeats.")
+    ] = None
+    scheduler: Annotated[str | None, option("ADDRESS", "Repeat on this Dask cluster.")] = None
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    out: Annotated[
+        Path | None, option("FILE", "Write each trial, or Table 3, as CSV.", "--out", "-o")
+    ] = None
+    results: Annotated[
+        Path | None,
+        option(
+            "FILE",
+            "Keep the finished trials here, to resume or extend the run. By default they are "
+            "kept in your cache folder until the run ends.",
+        ),
+    ] = None
+    scheduler: Annotated[str | None, option("ADDRESS", "Work on this Dask cluster.")] = None
+    force: Force = False
+    as_json: Json = False
+
+    def __post_init__(self) -> None:
+        if self.out is None:
+            return
+        if self.out.suffix.lower() != ".csv":
+            raise InputError(f"'{self.out}' names no kind of output. End it with '.csv'.")
+        check_destinations([self.out], self.force)
+        if self.results:
+            check_destinations([self.out, self.results], force=True)

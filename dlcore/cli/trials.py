@@ -27,8 +27,7 @@ from dlcore.files.text import write_file
 from dlcore.files.writing import table_csv
 
 if TYPE_CHECKING:
-    from dlcore.cli.experiment import RunOptions
-    from dlcore.cli.options import SettingOptions
+    from dlcore.cli.options import RunOptions, SettingOptions
     from dlcore.experiments.sachs import Scale
 
 _wrapped = partial(textwrap.fill, width=100)

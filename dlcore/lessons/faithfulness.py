@@ -1,7 +1,5 @@
 """Lesson 2: two paths that cancel."""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy.special import ndtri
 
@@ -12,6 +10,7 @@ from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.words import joined, signed
 from dlcore.lessons.worlds import World
+from dlcore.workspace.cache import always_cached
 
 LEVEL = 0.01
 EFFECTS = [round(-1.0 + 0.05 * k, 2) for k in range(17)]
@@ -24,7 +23,7 @@ def world(effect: float) -> World:
     return World(_PLACES, _DETOUR | {_DIRECT: effect})
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def studies(seed: int, rows: int) -> dict[float, Study]:
     """The same people under each direct effect."""
     base, found = world(0).study(rows, seed), {}
@@ -36,7 +35,7 @@ def studies(seed: int, rows: int) -> dict[float, Study]:
     return found
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def correlations(seed: int, rows: int) -> dict[float, float]:
     return {x: partial_correlation(study, *_DIRECT) for x, study in studies(seed, rows).items()}
 

@@ -1,7 +1,5 @@
 """Lesson 9: hidden causes that are themselves perturbed."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from dlcore import fitting
@@ -19,6 +17,7 @@ from dlcore.lessons.words import counted
 from dlcore.lessons.worlds import World
 from dlcore.model import Settings
 from dlcore.search import search_again
+from dlcore.workspace.cache import always_cached
 
 ROWS = 500
 WORLD = World(
@@ -43,14 +42,14 @@ _FITTED = {"H1": (95, 100), "H2": (0, 205), "H3": (190, 205)}
 _PLACES = {**WORLD.places, **_FITTED, **{hidden_id(name): at for name, at in _FITTED.items()}}
 
 
-@lru_cache(maxsize=16)
+@always_cached
 def data(seed: int) -> tuple[Study, MixedGraph, MixedGraph]:
     """The study, with the answers of GES and backShift."""
     study = WORLD.study(ROWS, seed, SHIFTS, HIDDEN_SHIFTS)
     return study, ges(study), backshift(study)
 
 
-@lru_cache(maxsize=128)
+@always_cached
 def best_fit(seed: int, settings: Settings) -> Fit:
     """A full search at the default dials, and at any others a quick one that starts from it."""
     study = data(seed)[0]

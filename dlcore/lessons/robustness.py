@@ -1,7 +1,6 @@
 """Lesson 10: the causal model is the one that survives stronger perturbations."""
 
 from dataclasses import replace
-from functools import lru_cache
 from itertools import combinations
 
 import pandas as pd
@@ -15,6 +14,7 @@ from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Example, Lesson, Panel, Scene
 from dlcore.lessons.worlds import World
 from dlcore.model import Settings
+from dlcore.workspace.cache import always_cached
 
 ROWS, SEEN = 2000, 0.2
 BOUNDS = (0, 1, 2, 4, 6, 8, 10, 15, 20)
@@ -35,7 +35,7 @@ MODELS = {
 _LOOKS = ((palette.VERMILION, "dash"), (palette.BLUE, "solid"), (palette.GREEN, "dot"))
 
 
-@lru_cache(maxsize=16)
+@always_cached
 def risks(seed: int) -> tuple[Study, pd.DataFrame]:
     """Data with one faint shift, and the risk of each model fitted to them."""
     study = WORLD.study(ROWS, seed, [[SEEN] * len(_PLACES)])

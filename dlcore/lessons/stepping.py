@@ -1,7 +1,6 @@
 """Lesson 4: PC, step by step."""
 
 from dataclasses import replace
-from functools import cache, lru_cache
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.words import counted
 from dlcore.lessons.worlds import World
+from dlcore.workspace.cache import always_cached
 
 ORACLE = 0
 SOURCES = {n: f"{n:,} rows" for n in (30, 70, 100, 150, 300, 1000)} | {ORACLE: "Oracle"}
@@ -32,7 +32,7 @@ _PHASES = {
 }
 
 
-@lru_cache(maxsize=64)
+@always_cached
 def steps(seed: int, rows: int) -> tuple[PCStep, ...]:
     return tuple(pc_steps(WORLD.dag if rows == ORACLE else WORLD.study(rows, seed)))
 
@@ -48,7 +48,7 @@ def mistakes(graph: MixedGraph) -> int:
     return len({frozenset(link[:2]) for link in set(graph.links) ^ set(cpdag(WORLD.dag).links)})
 
 
-@cache
+@always_cached
 def success_rates() -> dict[int, float]:
     """How often PC ends on the true CPDAG, over fresh data sets of each size."""
     rng, root = generator(0), np.linalg.cholesky(WORLD.model().covariances()[0])
@@ -105,7 +105,7 @@ def _drawing(step: PCStep) -> Drawing:
     return replace(drawing, legend=tuple(legend))
 
 
-@cache
+@always_cached
 def _rates_chart(rows: int) -> "plots.Figure":
     rates = success_rates()
     bars = {

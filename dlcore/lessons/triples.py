@@ -1,7 +1,5 @@
 """Lesson 1: chain, fork and collider."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from dlcore.base.seeds import generator
@@ -14,6 +12,7 @@ from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Lesson, Panel, Scene
 from dlcore.lessons.words import counted, joined, p_text, signed
 from dlcore.lessons.worlds import World
+from dlcore.workspace.cache import always_cached
 
 LEVEL = 0.01
 _PLACES = {"A": (0, 0), "B": (1, 0), "C": (2, 0)}
@@ -25,7 +24,7 @@ SHAPES = {
 }
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def studies(seed: int, rows: int) -> dict[str, Study]:
     """A data set of each shape, in an order that gives nothing away."""
     rng = generator(seed)

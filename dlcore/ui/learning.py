@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from html import escape
 from threading import Thread
 from typing import Any
@@ -25,11 +25,11 @@ from dlcore.lessons import (
     plots,
     stepping,
 )
-from dlcore.ui import network, shell, sidebar, state, widgets
+from dlcore.ui import navigation, network, sidebar, state, widgets
 from dlcore.ui.graphs.editor import Draft
 from dlcore.workspace import Analysis, Candidate
 from dlcore.workspace.analysis import TRUE_GRAPH
-from dlcore.workspace.cache import cached
+from dlcore.workspace.cache import always_cached, cached
 
 _CREDIT = (
     'Further reading: Brady Neal, <a href="https://www.bradyneal.com/causal-inference-course" '
@@ -136,9 +136,9 @@ def takeaway(lesson: Lesson, scene: Scene) -> None:
     )
 
 
-@cache
+@always_cached
 def prepare_the_rest() -> None:
-    """Once a server, load what later lessons need while the first is being discussed."""
+    """Load what later lessons need while the first is being discussed."""
     Thread(target=lessons.warm_up, name="dlcore-lessons", daemon=True).start()
 
 
@@ -237,7 +237,7 @@ def _explore(example: Example, revealed: bool) -> None:
     state.load(analysis)
     if not example.candidates:
         state.search(settings=example.settings)
-    st.switch_page(shell.page("explore"))
+    st.switch_page(navigation.page("explore"))
 
 
 def _edit(action: network.Action, edge: Edge) -> None:

@@ -1,7 +1,6 @@
 """The interactive graph: a pyvis network that stays alive in the browser between reruns."""
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -9,14 +8,14 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.graph import Edge
-from dlcore.ui.server import vis_address
-from dlcore.workspace.cache import cached
+from dlcore.ui import vis
+from dlcore.workspace.cache import always_cached, cached
 
 Action: TypeAlias = Literal["add", "reverse", "delete"]
 Places: TypeAlias = dict[str, tuple[float, float]]
 
 
-@cache
+@always_cached
 def asset(name: str) -> str:
     return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
 
@@ -48,7 +47,7 @@ def graph(
 
     data: dict[str, Any] = {
         "scene": cached(figures.network_json, drawing),
-        "script": vis_address(),
+        "script": vis.address(),
         "height": height,
         "editable": on_edit is not None,
         "handled": handled.get(key, 0),

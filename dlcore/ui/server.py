@@ -1,4 +1,4 @@
-"""What the server does beside running pages: start-up, housekeeping and the graph library."""
+"""What the server does beside running pages: start-up and housekeeping."""
 
 import asyncio
 import gc
@@ -6,35 +6,20 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import distribution
+from itertools import count
 from threading import Thread
 
 import streamlit as st
-from starlette.requests import Request
-from starlette.responses import FileResponse
-from starlette.routing import Route
 from streamlit import net_util
 
 from dlcore.base.errors import InputError
 
-_VIS = "vis-network-9.1.2.js"
-_TIDY_SECONDS = 60
-
-
-async def _vis(request: Request) -> FileResponse:
-    path = distribution("pyvis").locate_file("pyvis/lib/vis-9.1.2/vis-network.min.js")
-    return FileResponse(str(path), headers={"Cache-Control": "max-age=31536000, immutable"})
+_TIDY_SECONDS = 5
+_TURNS_A_COLLECTION = 12
 
 
 # To vet a foreign origin, or to print a URL, Streamlit would ask an outside site for our address.
 net_util.get_external_ip = lambda: None  # type: ignore[assignment]
-
-ROUTES = [Route("/{base:path}" + _VIS, _vis)]
-
-
-def vis_address() -> str:
-    """Where the browser finds pyvis's own copy of vis-network."""
-    return "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/")), _VIS])
 
 
 @asynccontextmanager
@@ -47,6 +32,9 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     tidying = asyncio.create_task(_tidy())
     yield
     tidying.cancel()
+    from dlcore.ui import tasks
+
+    tasks.POOL.end_all()
 
 
 def _prepare() -> None:
@@ -63,12 +51,14 @@ def _prepare() -> None:
 
 async def _tidy() -> None:
     """Free the data of users who have left, which an idle server would otherwise keep."""
-    while True:
+    for turn in count(1):
         await asyncio.sleep(_TIDY_SECONDS)
-        from dlcore.workspace.cache import CACHE
+        from dlcore.ui import tasks
 
-        CACHE.trim()
-        gc.collect()
+        tasks.POOL.end_abandoned()
+        if turn % _TURNS_A_COLLECTION == 0:
+            tasks.CACHE.expire()
+            gc.collect()
 
 
 def explain_error(error: Exception) -> bool:

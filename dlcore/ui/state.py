@@ -2,7 +2,7 @@
 
     analysis = state.analysis()                    # frozen: see dlcore.workspace.Analysis
     st.button("More", on_click=state.tune, kwargs={"hidden": 2})
-    state.load(Analysis(study)); st.switch_page(shell.page("explore"))   # open data in Explore
+    state.load(Analysis(study)); st.switch_page(navigation.page("explore"))   # open data in Explore
 
 Make changes in callbacks, which run before anything is drawn.
 """

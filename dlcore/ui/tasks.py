@@ -8,10 +8,9 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from dlcore.base.parallel import cores
 from dlcore.ui.widgets import literal, show_error
 from dlcore.workspace.cache import CACHE, MISSING, call_key
-from dlcore.workspace.jobs import Job, Pool
+from dlcore.workspace.jobs import Job, Pool, Watcher
 
 Value = TypeVar("Value")
 
@@ -22,11 +21,11 @@ PATIENCE = 0.7
 _POLL_SECONDS = 0.3
 
 
-def _is_present(user: str) -> bool:
-    return user == SERVER or not runtime.exists() or runtime.get_instance().is_active_session(user)
+def _is_present(tab: Any) -> bool:
+    return tab == SERVER or not runtime.exists() or runtime.get_instance().is_active_session(tab)
 
 
-POOL = Pool(CACHE, max(2, cores()), _is_present)
+POOL = Pool(CACHE, _is_present)
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class _Slot:
     def ended(self) -> bool:
         """Cancel waits only for a long job that is stopping, which may return what it has."""
         job = self.job
-        return not job or job.done.is_set() or (self.cancelled and not (job.stopping and job.long))
+        return not job or job.ended.done() or (self.cancelled and not (job.stopping and job.long))
 
 
 def background(
@@ -98,16 +97,18 @@ def background(
     abandoned = slot.job and slot.job.stopping and not slot.cancelled
     if key != slot.key or abandoned:
         if (value := CACHE.get(key)) is MISSING:
-            slot = _Slot(key, POOL.submit(_user(), label, key, work, long), slot.value)
+            slot = _Slot(
+                key, POOL.submit(Watcher(_tab(), _tab(), label), key, work, long), slot.value
+            )
         else:
-            POOL.release(_user(), label)
+            POOL.release(_tab(), label)
             slot = _Slot(key, None, value, fresh=True)
         slots[label] = slot
         if slot.job:
             slot.job.wait(PATIENCE)
     job = slot.job
     ended = slot.ended
-    if job and job.done.is_set() and job.value is not None:
+    if job and job.ended.done() and job.value is not None:
         slot.value, slot.fresh = job.value, True
     error = job.error if job else None
     outcome = Outcome(slot.value, slot.fresh, slot.cancelled and ended, job and job.partial, error)
@@ -128,14 +129,15 @@ def background(
 
 def precompute(call: Callable[..., Value], long: bool = False) -> Value | None:
     """Do at start-up what `background` will be asked for. A user who comes early joins in."""
-    job = POOL.submit(SERVER, "start", call_key(call, (), {}), lambda job: call(progress=job), long)
-    job.done.wait()
+    watcher = Watcher(SERVER, SERVER, "start")
+    job = POOL.submit(watcher, call_key(call, (), {}), lambda job: call(progress=job), long)
+    job.wait()
     return job.value
 
 
 def forget(label: str | None = None) -> None:
     """End this user's task and drop its last result; with no label, all of their tasks."""
-    POOL.release(_user(), label)
+    POOL.release(_tab(), label)
     slots = st.session_state.get("tasks", {})
     for name in [label] if label else list(slots):
         slots.pop(name, None)
@@ -160,15 +162,15 @@ def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
 
 
 def _cancel(label: str, slot: _Slot) -> None:
-    if slot.job and not slot.job.done.is_set():
+    if slot.job and not slot.job.ended.done():
         slot.cancelled = True
-        POOL.release(_user(), label)
+        POOL.release(_tab(), label)
 
 
 def _restart(slot: _Slot) -> None:
     slot.key = None
 
 
-def _user() -> str:
+def _tab() -> str:
     context = get_script_run_ctx()
     return context.session_id if context else SERVER

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dlcore.base.errors import InputError
+from dlcore.workspace.cache import always_cached
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -92,7 +92,7 @@ def bound(
     widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
 
 
-@cache
+@always_cached
 def _default_parameter(method: Callable[..., Any]) -> str:
     parameters = signature(method).parameters
     return next(name for name in ("index", "default", "value") if name in parameters)

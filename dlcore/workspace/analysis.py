@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +17,7 @@ from dlcore.graph import Dag, Knowledge, MixedGraph, equivalent_dags, orientatio
 from dlcore.graph.metrics import Comparison, compare_graphs
 from dlcore.inference.ranking import Ranking, max_candidates, rank
 from dlcore.model import Settings
+from dlcore.workspace.cache import always_cached
 from dlcore.workspace.origins import SachsSource, SimulatedSource, Source
 
 if TYPE_CHECKING:
@@ -188,7 +189,7 @@ class Analysis:
         )
 
 
-@cache
+@always_cached
 def _sachs_candidates() -> tuple[Candidate, ...]:
     networks = datasets.sachs_networks()
     names = ("Reconstructed", "Mooij and Heskes")

@@ -6,16 +6,16 @@ data would give. Values are shared: never change one.
 
 import hashlib
 import sys
-import time
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from functools import partial
+from functools import partial, wraps
 from threading import Lock
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
+from cachetools import TTLCache
 
 from dlcore.data.study import Study
 from dlcore.fitting import Fit
@@ -31,64 +31,59 @@ MISSING: Any = object()
 
 
 @dataclass
-class _Entry:
+class _Share:
+    """The room that a study takes. It lives as long as some entry refers to the study."""
+
+    size: int
+
+
+class _Entry(NamedTuple):
     value: Any
     size: int
-    studies: dict[int, Study]
-    used: float
+    shares: list[_Share]
 
 
 class Cache:
     """Drops what was used least recently. A study that many values refer to is counted once."""
 
-    def __init__(self, max_bytes: int) -> None:
-        self.max_bytes, self.size = max_bytes, 0
-        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
-        self._holders: dict[int, int] = {}
-        self._lock = Lock()
+    def __init__(self, max_bytes: int, max_idle_seconds: float = MAX_IDLE_SECONDS) -> None:
+        self._entries: TTLCache[Hashable, _Entry] = TTLCache(
+            max_bytes, max_idle_seconds, getsizeof=lambda entry: entry.size
+        )
+        self._shares: WeakValueDictionary[int, _Share] = WeakValueDictionary()
+        self._max_bytes, self._lock = max_bytes, Lock()
+
+    @property
+    def size(self) -> float:
+        return self._entries.currsize + sum(share.size for share in self._shares.values())
 
     def get(self, key: Hashable) -> Any:
         """The value, or MISSING."""
         with self._lock:
             if (entry := self._entries.get(key)) is None:
                 return MISSING
-            self._entries.move_to_end(key)
-            entry.used = time.monotonic()
+            self._entries[key] = entry  # its idle time starts again
             return entry.value
 
     def put(self, key: Hashable, value: Any) -> None:
         seen: dict[int, Any] = {}
-        size = _footprint((key, value), seen)
-        studies = {address: part for address, part in seen.items() if isinstance(part, Study)}
-        entry = _Entry(value, size, studies, time.monotonic())
-        if entry.size > self.max_bytes // 2:
+        if (size := footprint((key, value), seen)) > (most := self._max_bytes // 2):
             return
         with self._lock:
-            if key in self._entries:
-                self._count(self._entries.pop(key), -1)
-            self._entries[key] = entry
-            self._count(entry, +1)
-        self.trim()
+            # Its user holds a huge study anyway, and it must leave room for its own fits.
+            shares = [
+                self._shares.setdefault(address, _Share(min(study_bytes(part), most)))
+                for address, part in seen.items()
+                if isinstance(part, Study)
+            ]
+            self._entries[key] = _Entry(value, size, shares)
+            while self._entries and self.size > self._max_bytes:
+                self._entries.popitem()
 
-    def trim(self, max_idle_seconds: float = MAX_IDLE_SECONDS) -> None:
-        """Drop entries until all fit, and those that have lain idle for too long."""
-        oldest = time.monotonic() - max_idle_seconds
+    def expire(self) -> None:
+        """Drop what has lain idle for too long."""
         with self._lock:
-            while self._entries and (
-                self.size > self.max_bytes or next(iter(self._entries.values())).used <= oldest
-            ):
-                self._count(self._entries.popitem(last=False)[1], -1)
-
-    def _count(self, entry: _Entry, sign: int) -> None:
-        self.size += sign * entry.size
-        for address, study in entry.studies.items():
-            before = self._holders.pop(address, 0)
-            if before + sign:
-                self._holders[address] = before + sign
-            if not before or not before + sign:
-                # Its user holds a huge study anyway, and it must leave room for its own fits.
-                arrays = (study.covariances, study.covariances, *(study.samples or ()))
-                self.size += sign * min(sum(a.nbytes for a in arrays), self.max_bytes // 2)
+            self._entries.expire()
 
 
 CACHE = Cache(MAX_BYTES)
@@ -106,6 +101,11 @@ def cached(
         value = function(*args, **kwargs)
         CACHE.put(key, value)
     return value
+
+
+def always_cached(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+    """Send every call of a function through `cached`."""
+    return wraps(function)(lambda *args, **kwargs: cached(function, *args, **kwargs))
 
 
 def call_key(function: Callable[..., Any], args: Any, kwargs: Any) -> Hashable:
@@ -147,7 +147,11 @@ def content_key(value: Any) -> Hashable:
     return value
 
 
-def _footprint(value: Any, seen: dict[int, Any]) -> int:
+def study_bytes(study: Study) -> int:
+    return sum(a.nbytes for a in (study.covariances, study.covariances, *(study.samples or ())))
+
+
+def footprint(value: Any, seen: dict[int, Any]) -> int:
     """Roughly the bytes that a value keeps alive, apart from studies. Collects what it has seen."""
     if value is None or isinstance(value, str | int | float | bytes):
         return sys.getsizeof(value)
@@ -159,18 +163,18 @@ def _footprint(value: Any, seen: dict[int, Any]) -> int:
     if isinstance(value, Dag):
         return 500 + 60 * len(value.edges) + len(value.variables) ** 2
     if isinstance(value, Fit):
-        shared = sum(_footprint(part, seen) for part in (value.study, value.problem, value.dag))
+        shared = sum(footprint(part, seen) for part in (value.study, value.problem, value.dag))
         return 700 + value.optimum.theta.nbytes + shared
     if isinstance(value, pd.DataFrame):
         return 5000 + 32 * value.size
     if isinstance(size := getattr(value, "nbytes", None), int):
         return 100 + size
     if hasattr(value, "to_plotly_json"):
-        return 100_000 + _footprint(value.to_plotly_json()["data"], seen)
+        return 100_000 + footprint(value.to_plotly_json()["data"], seen)
     if isinstance(value, Mapping):
         value = list(value.values())
     elif is_dataclass(value):
         value = [getattr(value, field.name) for field in fields(value)]
     if isinstance(value, tuple | list | set | frozenset):
-        return sys.getsizeof(value) + sum(_footprint(item, seen) for item in value)
+        return sys.getsizeof(value) + sum(footprint(item, seen) for item in value)
     return sys.getsizeof(value)

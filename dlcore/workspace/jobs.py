@@ -1,14 +1,15 @@
-"""A bounded pool of background jobs, fair between users, with identical work shared."""
+"""Background jobs: bounded in number, fair between users, with identical work shared."""
 
 import logging
 import os
 import sys
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from threading import Condition, Event, Thread
-from typing import Any
+from threading import RLock
+from typing import Any, NamedTuple
 
 from dlcore.base.errors import InputError
 from dlcore.base.progress import Cancelled
@@ -17,10 +18,10 @@ from dlcore.workspace.cache import Cache
 MAX_RUNNING = 6
 """In each of the two lanes, so that refits never queue behind searches."""
 MAX_RUNNING_A_USER = 2
-FRESH_SECONDS = 1.0
-"""Jobs younger than this take turns on the cores. Older ones no longer hold new ones up."""
-GRACE_SECONDS = 5.0
-"""How long a user may be disconnected before their jobs end."""
+GRACE_SECONDS = 900.0
+"""How long a job goes on with nobody connected."""
+BUSY_GRACE_SECONDS = 10.0
+"""The same while others wait for its place: still long enough for a reload."""
 UNEXPECTED = (
     "This could not be computed because of a fault in the program. Your data and choices are "
     "kept. The terminal that runs the app has the details."
@@ -44,6 +45,15 @@ def right_of_way() -> AbstractContextManager[None]:
     return _counted(_drawing)
 
 
+class Watcher(NamedTuple):
+    """One who waits for a job."""
+
+    user: Hashable
+    """Whose share of the places the job takes."""
+    tab: Hashable
+    name: str
+
+
 @dataclass(eq=False)
 class Job:
     """One call. The job itself is the call's progress callback."""
@@ -51,16 +61,15 @@ class Job:
     key: Hashable
     work: Callable[["Job"], Any] | None
     long: bool
-    watchers: set[tuple[str, str]] = field(default_factory=set)
-    """(user, name) of all who wait for it."""
-    started: float | None = None
+    watchers: set[Watcher] = field(default_factory=set)
+    started: bool = False
     share: float = 0.0
     text: str = ""
     partial: Any = None
     value: Any = None
     error: str | None = None
     stopping: bool = False
-    done: Event = field(default_factory=Event)
+    ended: Future[None] = field(default_factory=Future)
 
     def __call__(self, share: float, text: str) -> None:
         if self.stopping:
@@ -70,79 +79,112 @@ class Job:
             time.sleep(0.002)
         self.share, self.text = min(max(share, 0.0), 1.0), text
 
-    def wait(self, seconds: float) -> None:
-        """For a page that would rather show the result than a progress bar."""
-        with _counted(_waiting):
-            self.done.wait(seconds)
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether it ends in time. For a page that would rather show no progress bar."""
+        with _counted(_waiting) if seconds else nullcontext():
+            return bool(wait([self.ended], seconds).done)
 
     def publish(self, partial: Any) -> None:
         self.partial = partial
 
     @property
-    def users(self) -> set[str]:
-        return {user for user, _ in self.watchers}
+    def users(self) -> set[Hashable]:
+        return {watcher.user for watcher in self.watchers}
+
+
+def _yield_the_cores() -> None:
+    """Pages come first. Only Linux applies a priority to one thread and its children."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(5)
 
 
 class Pool:
-    """Runs each job in a thread and puts its result in the cache."""
+    """Runs jobs in threads and puts their results in the cache.
 
-    def __init__(self, cache: Cache, turns: int, is_present: Callable[[str], bool]) -> None:
-        self._cache, self._turns, self._is_present = cache, turns, is_present
+    The rule of fairness: a free thread takes the oldest job of whoever has the fewest running.
+    """
+
+    def __init__(self, cache: Cache, is_present: Callable[[Hashable], bool]) -> None:
+        self._cache, self._is_present = cache, is_present
+        self._lanes = {
+            False: ThreadPoolExecutor(MAX_RUNNING, "dlcore-quick"),
+            True: ThreadPoolExecutor(MAX_RUNNING, "dlcore-long", _yield_the_cores),
+        }
         self._jobs: list[Job] = []
-        self._absent_since: dict[str, float] = {}
-        self._changed = Condition()
-        self._keeper: Thread | None = None
+        self._absent_since: dict[Hashable, float] = {}
+        self._lock = RLock()
 
     def submit(
-        self, user: str, name: str, key: Hashable, work: Callable[[Job], Any], long: bool = False
+        self, watcher: Watcher, key: Hashable, work: Callable[[Job], Any], long: bool = False
     ) -> Job:
-        """Start the work, or join whoever has. The user's earlier job of this name is released."""
-        with self._changed:
+        """Start the work, or join whoever has. The watcher's earlier job is released."""
+        with self._lock:
             job = next((j for j in self._jobs if j.key == key and not j.stopping), None)
             if job is None:
                 self._jobs.append(job := Job(key, work, long))
-            job.watchers.add((user, name))
-            self.release(user, name, but=job)
-            self._start_next()
-            if self._keeper is None:
-                self._keeper = Thread(target=self._keep, name="dlcore-pool", daemon=True)
-                self._keeper.start()
+            job.watchers.add(watcher)
+            self.release(watcher.tab, watcher.name, but=job)
+            self._lanes[job.long].submit(self._serve, job.long)
             return job
 
-    def release(self, user: str, name: str | None = None, but: Job | None = None) -> None:
-        """Stop waiting for a job, or for all of a user's. One that nobody waits for ends."""
-        with self._changed:
+    def release(self, tab: Hashable, name: str | None = None, but: Job | None = None) -> None:
+        """Stop waiting for a job, or for all of a tab's. One that nobody waits for ends."""
+        with self._lock:
             for job in [job for job in self._jobs if job is not but]:
-                job.watchers -= {w for w in job.watchers if w[0] == user and name in (None, w[1])}
-                if not job.watchers:
-                    job.stopping = True
-                    if job.started is None:
-                        self._finish(job)
+                leaving = {w for w in job.watchers if w.tab == tab and name in (None, w.name)}
+                users = {watcher.user for watcher in leaving}
+                # The same user's tab from before a reload must not keep the job going.
+                leaving |= {
+                    w for w in job.watchers if w.user in users and not self._is_present(w.tab)
+                }
+                self._leave(job, leaving)
 
-    def _start_next(self) -> None:
-        while True:
-            now = time.monotonic()
-            running = [job for job in self._jobs if job.started is not None]
-            ready = []
-            for job in self._jobs:
-                if job.started is None:
-                    lane = [other for other in running if other.long == job.long]
-                    fresh = sum(now - (other.started or 0) < FRESH_SECONDS for other in lane)
-                    own = min(sum(user in other.users for other in lane) for user in job.users)
-                    if len(lane) < MAX_RUNNING and fresh < self._turns and own < MAX_RUNNING_A_USER:
-                        ready.append((own, job))
-            if not ready:
-                return
-            job = min(ready, key=lambda pair: pair[0])[1]
-            job.started = now
-            Thread(target=self._run, args=(job,), name="dlcore-job", daemon=True).start()
+    def end_abandoned(self) -> None:
+        """Call every few seconds."""
+        with self._lock:
+            now, tabs = time.monotonic(), {w.tab for j in self._jobs for w in j.watchers}
+            self._absent_since = {
+                tab: self._absent_since.get(tab, now) for tab in tabs if not self._is_present(tab)
+            }
+            busy = not all(job.started for job in self._jobs)
+            grace = min(GRACE_SECONDS, BUSY_GRACE_SECONDS) if busy else GRACE_SECONDS
+            gone = {tab for tab, since in self._absent_since.items() if now - since >= grace}
+            for job in list(self._jobs):
+                self._leave(job, {watcher for watcher in job.watchers if watcher.tab in gone})
+
+    def end_all(self) -> None:
+        with self._lock:
+            for job in list(self._jobs):
+                self._leave(job, set(job.watchers))
+
+    def _leave(self, job: Job, watchers: set[Watcher]) -> None:
+        job.watchers -= watchers
+        if not job.watchers:
+            job.stopping = True
+            if not job.started:
+                self._finish(job)
+
+    def _serve(self, long: bool) -> None:
+        while job := self._take(long):
+            self._run(job)
+            self._finish(job)
+
+    def _take(self, long: bool) -> Job | None:
+        with self._lock:
+            lane = [job for job in self._jobs if job.long == long]
+
+            def load(job: Job) -> int:
+                return min(sum(j.started and user in j.users for j in lane) for user in job.users)
+
+            job = min((job for job in lane if not job.started), key=load, default=None)
+            if job is None or load(job) >= MAX_RUNNING_A_USER:
+                return None
+            job.started = True
+            return job
 
     def _run(self, job: Job) -> None:
         try:
-            if job.long and sys.platform == "linux":
-                # Pages get the cores first. Only Linux applies this to one thread and its children.
-                with suppress(OSError):
-                    os.nice(5)
             assert job.work is not None
             job.value = job.work(job)
             if not job.stopping:  # a cancelled search returns what it had so far
@@ -154,29 +196,9 @@ class Pool:
         except BaseException:  # a panic in a compiled library is no Exception
             logging.getLogger("dlcore").exception("A background job failed")
             job.error = UNEXPECTED
-        with self._changed:
-            self._finish(job)
-            self._changed.notify()  # a thread started from here would inherit a low priority
 
     def _finish(self, job: Job) -> None:
-        self._jobs.remove(job)
+        with self._lock:
+            self._jobs.remove(job)
         job.work = None
-        job.done.set()
-
-    def _keep(self) -> None:
-        """While there are jobs: end the abandoned, and start those whose turn has come."""
-        with self._changed:
-            while self._jobs:
-                now = time.monotonic()
-                users = {user for job in self._jobs for user in job.users}
-                self._absent_since = {
-                    user: self._absent_since.get(user, now)
-                    for user in users
-                    if not self._is_present(user)
-                }
-                for user, since in self._absent_since.items():
-                    if now - since >= GRACE_SECONDS:
-                        self.release(user)
-                self._start_next()
-                self._changed.wait(0.2)
-            self._keeper = None
+        job.ended.set_result(None)

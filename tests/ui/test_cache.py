@@ -57,5 +57,20 @@ def test_a_study_is_counted_once_and_freed_with_its_last_holder():
     for key in range(50):
         cache.put(key, [study])
     assert VALUES.nbytes < cache.size < 1.1 * VALUES.nbytes
-    cache.trim(max_idle_seconds=0)
+    for key in range(50):
+        cache.put(key, None)
+    assert cache.size < 0.01 * VALUES.nbytes
+
+
+def test_studies_that_only_the_cache_holds_stay_within_its_bound():
+    cache = Cache(int(2.5 * VALUES.nbytes))
+    for key in range(4):
+        cache.put(key, study_of(VALUES + key))
+    assert [key for key in range(4) if cache.get(key) is not MISSING] == [2, 3]
+
+
+def test_an_idle_value_goes():
+    cache = Cache(10_000, max_idle_seconds=0)
+    cache.put("a", 1)
+    cache.expire()
     assert cache.size == 0

@@ -13,23 +13,26 @@ class Bench:
     """A pool whose endless jobs run until they are cancelled."""
 
     def __init__(self):
-        self.cache, self.gone, self.users = Cache(10**6), set(), set()
-        self.pool = jobs.Pool(self.cache, 100, lambda user: user not in self.gone)
+        self.cache, self.gone = Cache(10**6), set()
+        self.pool = jobs.Pool(self.cache, lambda tab: tab not in self.gone)
 
-    def endless(self, user, name, key=None):
+    def endless(self, user, name, key=None, tab=None):
         def work(job):
             while not Event().wait(0.005):
                 job(0.5, "working")
 
-        self.users.add(user)
-        return self.pool.submit(user, name, key or (user, name), work, long=True)
+        watcher = jobs.Watcher(user, tab or user, name)
+        return self.pool.submit(watcher, key or (user, name), work, long=True)
+
+
+def started(some):
+    return any(all(job.started for job in some) or Event().wait(0.01) for _ in range(100 * LIMIT))
 
 
 @pytest.fixture
 def bench():
     yield (bench := Bench())
-    for user in bench.users:
-        bench.pool.release(user)
+    bench.pool.end_all()
 
 
 def test_identical_work_is_shared_until_its_last_user_leaves(bench):
@@ -38,12 +41,12 @@ def test_identical_work_is_shared_until_its_last_user_leaves(bench):
     bench.pool.release("ann", "search")
     assert not job.stopping
     bench.pool.release("bo", "search")
-    assert job.done.wait(LIMIT)
+    assert job.wait(LIMIT)
 
 
 def test_a_superseded_job_ends(bench):
     first, second = bench.endless("ann", "search", 1), bench.endless("ann", "search", 2)
-    assert first.done.wait(LIMIT)
+    assert first.wait(LIMIT)
     assert not second.stopping
 
 
@@ -51,26 +54,49 @@ def test_an_abandoned_job_ends(bench, monkeypatch):
     monkeypatch.setattr(jobs, "GRACE_SECONDS", 0)
     left, stayed = bench.endless("ann", "search"), bench.endless("bo", "search")
     bench.gone.add("ann")
-    assert left.done.wait(LIMIT)
+    bench.pool.end_abandoned()
+    assert left.wait(LIMIT)
     assert not stayed.stopping
+
+
+def test_a_job_outlasts_a_lost_connection_unless_others_need_its_place(bench, monkeypatch):
+    monkeypatch.setattr(jobs, "BUSY_GRACE_SECONDS", 0)
+    running = [bench.endless(k, "search") for k in range(1, jobs.MAX_RUNNING + 1)]
+    assert started(running)
+    bench.gone.add(1)
+    bench.pool.end_abandoned()
+    assert not running[0].stopping
+    waiting = bench.endless("bo", "search")
+    bench.pool.end_abandoned()
+    assert running[0].wait(LIMIT) and started([waiting])
+
+
+def test_a_reloaded_tab_joins_its_job_and_can_end_it(bench):
+    job = bench.endless("ann", "search", tab="before")
+    bench.gone.add("before")
+    assert bench.endless("ann", "search", tab="after") is job
+    bench.pool.release("after", "search")
+    assert job.wait(LIMIT)
 
 
 def test_the_pool_is_bounded_and_a_refit_passes_the_searches(bench):
     searches = [bench.endless(f"user {k}", "search") for k in range(jobs.MAX_RUNNING + 3)]
-    refit = bench.pool.submit("cy", "rank", "quick", lambda job: 42)
-    assert refit.done.wait(LIMIT)
+    refit = bench.pool.submit(jobs.Watcher("cy", "cy", "rank"), "quick", lambda job: 42)
+    assert refit.wait(LIMIT)
     assert bench.cache.get("quick") == 42
-    assert sum(job.started is not None for job in searches) == jobs.MAX_RUNNING
+    assert started(searches[: jobs.MAX_RUNNING])
+    assert sum(job.started for job in searches) == jobs.MAX_RUNNING
 
 
 def test_a_free_place_goes_to_the_user_who_has_none(bench):
     others = [bench.endless(f"user {k}", "search") for k in range(jobs.MAX_RUNNING - 1)]
     greedy = [bench.endless("ann", f"task {k}") for k in range(4)]
+    assert started([*others, greedy[0]])
     newcomer = bench.endless("bo", "search")
     bench.pool.release("user 0")
-    assert others[0].done.wait(LIMIT)
-    assert any(newcomer.started or Event().wait(0.01) for _ in range(100 * LIMIT))
-    assert [job.started is not None for job in greedy] == [True, False, False, False]
+    assert others[0].wait(LIMIT)
+    assert started([newcomer])
+    assert [job.started for job in greedy] == [True, False, False, False]
 
 
 def test_what_a_cancelled_call_returns_is_kept_but_not_cached(bench):
@@ -81,9 +107,10 @@ def test_what_a_cancelled_call_returns_is_kept_but_not_cached(bench):
         except dl.Cancelled:
             return "best so far"
 
-    job = bench.pool.submit("ann", "search", "key", work)
+    job = bench.pool.submit(jobs.Watcher("ann", "ann", "search"), "key", work)
+    assert started([job])
     bench.pool.release("ann", "search")
-    assert job.done.wait(LIMIT)
+    assert job.wait(LIMIT)
     assert job.value == "best so far"
     assert bench.cache.get("key") is MISSING
 
@@ -95,6 +122,6 @@ def test_a_failure_becomes_a_message(bench, error, message):
     def work(job):
         raise error
 
-    job = bench.pool.submit("ann", "rank", "key", work)
-    assert job.done.wait(LIMIT)
+    job = bench.pool.submit(jobs.Watcher("ann", "ann", "rank"), "key", work)
+    assert job.wait(LIMIT)
     assert job.error == message

@@ -10,7 +10,7 @@ from dlcore.ui import results, searching, tasks
 
 def settle(app):
     for slot in app.session_state["tasks"].values():
-        assert slot.job is None or slot.job.done.wait(60)
+        assert slot.job is None or slot.job.wait(60)
     return app.run()
 
 
@@ -58,13 +58,13 @@ def test_cancel_keeps_the_best_graph_so_far(open_app, monkeypatch, users):
     monkeypatch.setattr(tasks, "PATIENCE", 0)
     app = open_app(data="simulated", seed="12")
     job = app.session_state["tasks"]["Searching"].job
-    job.watchers |= {(tasks.SERVER, "same search")} if users == 2 else set()
+    job.watchers |= {tasks.Watcher("bo", tasks.SERVER, "same search")} if users == 2 else set()
     assert found.wait(60)
     assert "The best graph so far has 1 edge" in app.run().words
     app.click("Cancel")
     assert job.stopping == (users == 1)
     tasks.POOL.release(tasks.SERVER)
-    assert job.done.wait(60)
+    assert job.wait(60)
     settle(app.run())
     assert "The search was cancelled" in app.words
     assert app.analysis.rank().best.dag.edges == (("X2", "X1"),)

@@ -9,7 +9,7 @@ import streamlit as st
 from dlcore import figures
 from dlcore.base.phrases import counted
 from dlcore.graph import Dag
-from dlcore.ui import findings, shell, state
+from dlcore.ui import findings, navigation, state
 from dlcore.ui.examples import known_graphs
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import bound, chart, literal, table
@@ -40,7 +40,9 @@ def verdict(result: Result) -> None:
             flags.markdown(cached(_against_truth, result.edges, analysis.threshold, truth.dags[0]))
         if any(caveat.kind == "misfit" for caveat in result.caveats):
             flags.page_link(
-                shell.page("check"), label=":red[The model fits badly]", icon=":material/error:"
+                navigation.page("check"),
+                label=":red[The model fits badly]",
+                icon=":material/error:",
             )
         for caveat in result.caveats:
             if caveat.kind in _GRAVE:
