@@ -10,7 +10,8 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
 from dlcore.base.progress import Progress, portion, silent
 from dlcore.base.seeds import generator
-from dlcore.baselines.classical import boss, ges
+from dlcore.baselines.classical import boss
+from dlcore.baselines.greedy import ges
 from dlcore.baselines.weighted import WeightedGraph
 from dlcore.data.study import Study
 from dlcore.graph import Dag, orientations

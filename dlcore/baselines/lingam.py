@@ -1,4 +1,4 @@
-"""DirectLiNGAM on the pooled rows, by causal-learn."""
+"""DirectLiNGAM on the pooled rows. causal-learn selects the edges, given the order."""
 
 import numpy as np
 
@@ -24,20 +24,30 @@ def direct_lingam(study: Study, seed: int = 0, progress: Progress = silent) -> W
     if len(rows) > MAX_ROWS:
         rows = rng.choice(rows, MAX_ROWS, replace=False)
 
-    from causallearn.search.FCMBased.lingam import DirectLiNGAM
+    from causallearn.search.FCMBased.lingam.utils import predict_adaptive_lasso
 
-    class Vectorised(DirectLiNGAM):
-        def _search_causal_order(self, residuals: np.ndarray, left: np.ndarray) -> int:
-            progress(1 - (len(left) / count) ** 3, "DirectLiNGAM is ordering the variables")
-            return int(left[_most_exogenous(residuals.T[left])])
+    order, effects = _causal_order(rows.T, progress), np.zeros((count, count))
+    for position, k in enumerate(order[1:], 1):
+        effects[k, order[:position]] = predict_adaptive_lasso(rows, order[:position], k)
+    return WeightedGraph.from_effects(study.variables, effects)
 
-    return WeightedGraph.from_effects(study.variables, Vectorised().fit(rows).adjacency_matrix_)
+
+def _causal_order(series: np.ndarray, progress: Progress) -> list[int]:
+    """Take out the most exogenous row, regress the others on it, and repeat."""
+    count, order = len(series), []
+    series, left = series - series.mean(axis=1, keepdims=True), list(range(count))
+    while left:
+        progress(1 - (len(left) / count) ** 3, "DirectLiNGAM is ordering the variables")
+        first = _most_exogenous(series)
+        order.append(left.pop(first))
+        cause, series = series[first], np.delete(series, first, axis=0)
+        series -= np.outer(series @ cause / (cause @ cause), cause)
+    return order
 
 
 def _most_exogenous(series: np.ndarray) -> int:
     """The row that Hyvärinen and Smith's pairwise likelihood ratios least show as an effect."""
-    series = series - series.mean(axis=1, keepdims=True)
-    series /= series.std(axis=1, keepdims=True)
+    series = series / series.std(axis=1, keepdims=True)
     correlation = series @ series.T / series.shape[1]
     np.fill_diagonal(correlation, 0)
     # [i, j]: how non-Gaussian i and the residual of j on i are together

@@ -21,10 +21,11 @@ class Pooled:
     """The rows, less one for each mean removed after the first."""
 
     @classmethod
-    def of(cls, study: Study) -> "Pooled":
-        freedom = np.array(study.sizes) - 1
+    def of(cls, study: Study, kept: np.ndarray | bool = True) -> "Pooled":
+        """Of all conditions, or of those that the mask `kept` marks."""
+        freedom = (np.array(study.sizes) - 1) * kept
         scatter = np.tensordot(freedom, study.covariances, axes=1)
-        spread = np.sqrt(np.diag(scatter))
+        spread = np.sqrt(np.diag(scatter) + 1e-300)
         return cls(scatter / np.outer(spread, spread), int(freedom.sum()) + 1)
 
     def partial_correlations(self, queries: np.ndarray) -> np.ndarray:

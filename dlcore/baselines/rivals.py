@@ -2,14 +2,19 @@
 
 from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
-from dlcore.base.progress import Progress, silent
-from dlcore.baselines.classical import boss, fci, ges
+from dlcore.base.progress import Progress, portion, silent
+from dlcore.baselines.classical import boss, fci
 from dlcore.baselines.deconfounding import two_stage
 from dlcore.baselines.diagonalisation import backshift
+from dlcore.baselines.greedy import ges, gies
+from dlcore.baselines.instruments import inversion
+from dlcore.baselines.invariance import causal_dantzig, icp
 from dlcore.baselines.lingam import direct_lingam
+from dlcore.baselines.perturbed import require_targets
 from dlcore.baselines.stepwise import pc
+from dlcore.baselines.weighted import WeightedGraph
 from dlcore.data.study import Study
-from dlcore.graph import Dag, MixedGraph
+from dlcore.graph import Dag, Edge, MixedGraph
 from dlcore.model import Settings
 
 RIVALS = {
@@ -21,8 +26,15 @@ RIVALS = {
     "backShift": "Assumes that conditions shift the noise unevenly and leave hidden causes alone.",
     "backShift with stability": "Assumes what backShift does, and keeps only its stable edges.",
     "Two-stage deconfounding": "Assumes a few hidden causes that each act on most variables.",
+    "GIES": "Assumes no hidden causes, and that a condition cuts its targets from their causes.",
+    "Inversion": "Assumes that a condition moves only its targets directly. Allows hidden causes.",
+    "ICP": "Assumes no hidden causes, and no undeclared action on the variable that it explains.",
+    "Causal Dantzig": "Assumes no undeclared action on hidden causes or the variable it explains.",
 }
 """Each method that `run_rival` knows, with what it assumes."""
+
+FOR_ONE_VARIABLE = {"ICP": icp, "Causal Dantzig": causal_dantzig}
+"""The rivals that seek the causes of one variable."""
 
 
 @typed
@@ -33,11 +45,44 @@ def run_rival(
     seed: int = 0,
     progress: Progress = silent,
     candidates: list[Dag] | None = None,
+    outcome: str | None = None,
 ) -> MixedGraph:
-    """Run a rival with its default options. The last four of `RIVALS` give a `WeightedGraph`.
+    """Run a rival with its default options.
 
-    Only two-stage deconfounding reads `settings` and `candidates`.
+    Parameters
+    ----------
+    name : str
+        One of `RIVALS`.
+    study : Study
+        The data. GIES and inversion need its targets.
+    settings : Settings, optional
+        For two-stage deconfounding only.
+    seed : int
+        For the methods that draw at random.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+    candidates : list of Dag, optional
+        The graphs among which two-stage deconfounding chooses.
+    outcome : str, optional
+        The variable whose causes ICP or the Causal Dantzig seeks. By default they take each in
+        turn, which needs the study's targets.
+
+    Returns
+    -------
+    MixedGraph
+        A `WeightedGraph` where the method estimates effects.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(hidden=0))
+    >>> dl.baselines.run_rival("GES", made.study) == dl.cpdag(made.dag)
+    True
     """
+    if name in FOR_ONE_VARIABLE:
+        if outcome is None:
+            return _for_each_variable(name, study, progress)
+        return FOR_ONE_VARIABLE[name](study, outcome, progress=progress)
     match name:
         case "GES":
             return ges(study, progress=progress)
@@ -55,4 +100,18 @@ def run_rival(
             return backshift(study, stability=0.75, seed=seed, progress=progress)
         case "Two-stage deconfounding":
             return two_stage(study, candidates, settings, seed, progress)
+        case "GIES":
+            return gies(study, progress=progress)
+        case "Inversion":
+            return inversion(study, progress=progress)
     raise InputError(f"Unknown method '{name}'. Choose from {listed(RIVALS, len(RIVALS))}.")
+
+
+def _for_each_variable(name: str, study: Study, progress: Progress) -> WeightedGraph:
+    require_targets(study, f"To explain every variable, {name}")
+    strengths: dict[Edge, float] = {}
+    count = len(study.variables)
+    for k, outcome in enumerate(study.variables):
+        stage = portion(progress, k / count, (k + 1) / count)
+        strengths.update(FOR_ONE_VARIABLE[name](study, outcome, progress=stage).strengths)
+    return WeightedGraph.from_strengths(study.variables, strengths)

@@ -18,6 +18,14 @@ class WeightedGraph(MixedGraph):
     @classmethod
     def from_effects(cls, variables: tuple[str, ...], effects: np.ndarray) -> "WeightedGraph":
         """From standardised effects: row = effect, column = cause, zero where there is no edge."""
-        entries = sorted(np.argwhere(effects).tolist(), key=lambda at: -abs(effects[at[0], at[1]]))
+        entries = np.argwhere(effects).tolist()
         strengths = {(variables[j], variables[k]): float(effects[k, j]) for k, j in entries}
-        return cls(variables, tuple(sorted(Link(*edge) for edge in strengths)), strengths)
+        return cls.from_strengths(variables, strengths)
+
+    @classmethod
+    def from_strengths(
+        cls, variables: tuple[str, ...], strengths: Mapping[Edge, float]
+    ) -> "WeightedGraph":
+        """From the standardised effect of each (cause, effect), in any order."""
+        ordered = dict(sorted(strengths.items(), key=lambda entry: -abs(entry[1])))
+        return cls(variables, tuple(sorted(Link(*edge) for edge in ordered)), ordered)

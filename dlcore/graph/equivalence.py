@@ -47,30 +47,32 @@ def _forcing_rule(pattern: np.ndarray, apart: np.ndarray, a: int, b: int) -> int
     return 0
 
 
-def _closed(pattern: np.ndarray) -> np.ndarray:
+def _with_forced_directions(pattern: np.ndarray) -> np.ndarray:
     for _ in meek_steps(pattern):
         pass
     return pattern
 
 
-def class_pattern(adjacency: np.ndarray) -> np.ndarray:
-    """The CPDAG of a DAG (row = cause), with an undirected link set in both directions."""
+def class_pattern(adjacency: np.ndarray, shown: np.ndarray | bool = False) -> np.ndarray:
+    """The CPDAG of a DAG (row = cause), with an undirected link set in both directions.
+
+    `shown` marks the pairs whose direction is known otherwise, as from an intervention.
+    """
     linked = adjacency | adjacency.T
     apart = ~linked & ~np.eye(len(linked), dtype=bool)
-    colliding = adjacency & (apart.astype(np.float32) @ adjacency.astype(np.float32) > 0)
-    return _closed(linked & ~colliding.T)
+    colliding = apart.astype(np.float32) @ adjacency.astype(np.float32) > 0
+    return _with_forced_directions(linked & ~(adjacency & (colliding | shown)).T)
 
 
-def equivalent_with(
-    adjacency: np.ndarray, pattern: np.ndarray, cause: int, effect: int
-) -> np.ndarray:
-    """A DAG equivalent to `adjacency` that directs this undirected link of its `class_pattern`.
+def equivalent_with(adjacency: np.ndarray, pattern: np.ndarray, *leading: int) -> np.ndarray:
+    """A DAG of the same `class_pattern` in which the `leading` variables come as early as they can.
 
-    Links that follow a maximum cardinality search make no collider, wherever it starts.
+    Two that share an undirected link become cause and effect. Links that follow a maximum
+    cardinality search make no collider, wherever it starts.
     """
     undirected, graph = pattern & pattern.T, adjacency.copy()
     visited, counts = np.zeros(len(graph), dtype=bool), np.zeros(len(graph))
-    counts[[cause, effect]] = 1, 0.5
+    counts[list(leading)] = 1 / np.arange(2, len(leading) + 2)  # these only break ties
     while counts.any():
         k = counts.argmax()
         onward = undirected[k] & ~visited
@@ -80,15 +82,20 @@ def equivalent_with(
     return graph
 
 
+def pattern_graph(variables: tuple[str, ...], pattern: np.ndarray) -> MixedGraph:
+    """A `class_pattern` with names."""
+    links = [
+        Link(variables[a], variables[b], "--" if pattern[b, a] else "->")
+        for a, b in np.argwhere(pattern).tolist()
+        if not pattern[b, a] or variables[a] < variables[b]
+    ]
+    return MixedGraph(variables, tuple(sorted(links)))
+
+
 @typed
 def cpdag(dag: Dag) -> MixedGraph:
     """The graph that directs just the edges on which all equivalent DAGs agree."""
-    pattern, index = class_pattern(dag.adjacency), dag.variables.index
-    links = [
-        Link(min(a, b), max(a, b), "--") if pattern[index(b), index(a)] else Link(a, b)
-        for a, b in dag.edges
-    ]
-    return MixedGraph(dag.variables, tuple(sorted(links)))
+    return pattern_graph(dag.variables, class_pattern(dag.adjacency))
 
 
 @typed
@@ -124,7 +131,7 @@ def orientations(graph: MixedGraph) -> Iterator[Dag]:
     # Once Meek's rules are applied, either direction of any open link can be completed.
     pending = [pattern]
     while pending:
-        pattern = _closed(pending.pop())
+        pattern = _with_forced_directions(pending.pop())
         open_links = np.argwhere(pattern & pattern.T)
         if len(open_links) == 0:
             yield Dag.from_adjacency(graph.variables, pattern)

@@ -9,6 +9,9 @@ from dlcore import Cancelled, Design, InputError, Study, cpdag, simulate
 from dlcore.baselines import RIVALS, boss, direct_lingam, fci, ges, run_rival
 from dlcore.baselines.classical import _mixed
 
+NEED_TARGETS = ("GIES", "Inversion", "ICP", "Causal Dantzig")
+UNTARGETED = [name for name in RIVALS if name not in NEED_TARGETS]
+
 
 def pooled_rows(study):
     return np.vstack([rows - rows.mean(axis=0) for rows in study.samples]) / study.scales
@@ -67,7 +70,7 @@ def test_lingam_equals_causal_learn_and_finds_the_graph():
         assert found.strengths[cause, effect] == pytest.approx(weight, abs=0.01)
 
 
-@pytest.mark.parametrize("name", RIVALS)
+@pytest.mark.parametrize("name", UNTARGETED)
 def test_rivals_ignore_units_and_means_and_leave_no_trace(name, capsys):
     study = simulate(Design(graph="random", variables=5, conditions=4, shifts="uneven")).study
     units = np.logspace(-4, 4, 5)
@@ -81,7 +84,7 @@ def test_rivals_ignore_units_and_means_and_leave_no_trace(name, capsys):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("name", RIVALS)
+@pytest.mark.parametrize("name", UNTARGETED)
 @pytest.mark.parametrize(
     "options", [{"condition_size": 5}, {"condition_size": 2}, {"do_targets": 2}]
 )
@@ -95,7 +98,7 @@ def test_rivals_answer_or_refuse_awkward_studies(name, options):
         assert run_rival(name, study).variables == study.variables
 
 
-@pytest.mark.parametrize("name", RIVALS)
+@pytest.mark.parametrize("name", UNTARGETED)
 def test_rivals_can_be_cancelled(name):
     def stop(share, text):
         raise Cancelled
@@ -106,8 +109,8 @@ def test_rivals_can_be_cancelled(name):
 
 def test_bad_options_are_named():
     made = simulate()
-    with pytest.raises(InputError, match=r"Unknown method 'ICP'.*'GES'"):
-        run_rival("ICP", made.study)
+    with pytest.raises(InputError, match=r"Unknown method 'NOTEARS'.*'GES'"):
+        run_rival("NOTEARS", made.study)
     with pytest.raises(InputError, match="alpha"):
         fci(made.study, alpha=5)
     with pytest.raises(InputError, match="covariances only"):
