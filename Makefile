@@ -32,8 +32,12 @@ $(BIN)/uv:
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -e ".[dev]"
 	touch $@
 
-# utlvce needs numpy 1, so the peers live apart.
-.venv-peers/.ready: | $(BIN)/uv
+# utlvce needs numpy 1, so the peers live apart. UT-IGSP needs networkx without saying so, and a
+# later graphical-models would bring in PyTorch.
+PEERS := "numpy<2" utlvce==0.1.1 ges==1.1.1 gies==0.0.3 gnies==0.3.3 networkx \
+	graphical-model-learning==0.1a8 conditional-independence==0.1a6 graphical-models==0.1a11
+
+.venv-peers/.ready: Makefile | $(BIN)/uv
 	$(PYTHON) -m venv .venv-peers
-	$(BIN)/uv pip install --quiet --python .venv-peers/bin/python "numpy<2" utlvce==0.1.1 ges==1.1.1
+	$(BIN)/uv pip install --quiet --python .venv-peers/bin/python $(PEERS)
 	touch $@

@@ -1,9 +1,6 @@
 """Fitting, ranking and searching, beside utlvce and the `ges` package in the same run."""
 
-import pickle
 import resource
-import subprocess
-from pathlib import Path
 from statistics import median
 from time import perf_counter
 
@@ -11,30 +8,21 @@ import numpy as np
 
 import dlcore as dl
 from benchmarks.families import FIRST_SEED, print_table, random_design, seeds
+from benchmarks.peer_calls import LIMIT, call_peer
 from dlcore.experiments import sachs_protocol
 from dlcore.graph.metrics import wrong_edges
 from dlcore.search import warm_up
 
-PEER = [Path(".venv-peers/bin/python"), Path(__file__).with_name("peers.py")]
-PEER_LIMIT = 60
-
 
 def peer(name, *arguments):
     """The peer's seconds. One that is stopped at the limit counts as the limit."""
-    job = pickle.dumps((name, arguments))
-    try:
-        done = subprocess.run(
-            PEER, input=job, stdout=subprocess.PIPE, check=True, timeout=PEER_LIMIT + 3
-        )
-    except subprocess.TimeoutExpired:
-        return PEER_LIMIT
-    return min(float(done.stdout.split()[-1]), PEER_LIMIT)
+    answer, seconds = call_peer(name, *arguments)
+    assert answer is not None or seconds.cpu > LIMIT - 1, f"{name} failed"
+    return LIMIT if answer is None else min(seconds.wall, LIMIT)
 
 
 def utlvce(study, dag, hidden):
-    return peer(
-        "score_dag", study.covariances.tolist(), study.sizes, dag.adjacency.tolist(), hidden
-    )
+    return peer("utlvce", study.covariances.tolist(), study.sizes, dag.adjacency.tolist(), hidden)
 
 
 def timed(call, *arguments):
@@ -45,7 +33,7 @@ def timed(call, *arguments):
 
 def row(job, ours, theirs):
     ours, theirs = median(ours), median(theirs)
-    over = "over " if theirs >= PEER_LIMIT else ""
+    over = "over " if theirs >= LIMIT else ""
     return job, f"{ours * 1000:,.1f} ms", f"{over}{theirs:.2f} s", f"{over}{theirs / ours:,.1f}×"
 
 
@@ -75,7 +63,7 @@ def search_rows():
             chosen.append(seconds)
             statuses.append(timed(ranking.edge_table)[0])
             rows = np.vstack([each - each.mean(axis=0) for each in study.samples])
-            theirs.append(peer("pooled_ges", rows.tolist()))
+            theirs.append(peer("ges", rows.tolist()))
         extra = (f"{median(chosen):.2f} s", f"+{median(statuses) / median(chosen):.0%}")
         yield *row(p, given, theirs), *extra
 
