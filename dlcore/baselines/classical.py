@@ -16,7 +16,7 @@ from dlcore.base.errors import require_amount, typed
 from dlcore.base.progress import Progress, portion, silent
 from dlcore.base.seeds import generator
 from dlcore.baselines.pooling import Pooled, require_level
-from dlcore.baselines.skeleton import queries_for, thin
+from dlcore.baselines.skeleton import conditioning_queries, remove_independent_links
 from dlcore.data.study import Study
 from dlcore.graph import Dag, Link, LinkKind, MixedGraph, cpdag
 
@@ -38,11 +38,35 @@ _KINDS: dict[tuple[int, int], LinkKind] = {
 def boss(
     study: Study, bic_multiple: float = 4.0, seed: int = 0, progress: Progress = silent
 ) -> MixedGraph:
-    """Best order score search (Andrews et al. 2023), with causal-learn's default penalty."""
+    """Best order score search (Andrews et al. 2023), on the pooled rows.
+
+    Parameters
+    ----------
+    study : Study
+        The data. Each condition is centred, and its targets are ignored.
+    bic_multiple : float
+        The price of an edge, in multiples of BIC's. Four is causal-learn's default.
+    seed : int
+        Draws the order in which the variables are moved.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    MixedGraph
+        An equivalence class: `--` marks a link whose direction is open.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(hidden=0))
+    >>> dl.baselines.boss(made.study) == dl.cpdag(made.dag)
+    True
+    """
     from causallearn.search.PermutationBased.BOSS import better_mutation
     from causallearn.search.PermutationBased.gst import GST
 
-    names, score, rng = study.variables, _bic(study, bic_multiple), generator(seed)
+    names, score, rng = study.variables, _bic_score(study, bic_multiple), generator(seed)
     order = list(range(len(names)))
     trees = [GST(k, score) for k in order]
     total, before = -inf, None
@@ -62,7 +86,30 @@ def boss(
 
 @typed
 def fci(study: Study, alpha: float = 0.01, progress: Progress = silent) -> MixedGraph:
-    """Fast causal inference (Spirtes et al. 2000; Zhang 2008), with Fisher's z test."""
+    """Fast causal inference (Spirtes et al. 2000; Zhang 2008), with Fisher's z test.
+
+    Parameters
+    ----------
+    study : Study
+        The data. Each condition is centred, and its targets are ignored.
+    alpha : float
+        The level of each test of independence.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    MixedGraph
+        `<->` marks a hidden common cause, and a circle an undecided end.
+
+    Examples
+    --------
+    >>> import numpy as np, dlcore as dl
+    >>> a, b, noise = np.random.default_rng(0).normal(size=(3, 500))
+    >>> study = dl.Study.from_samples({"control": {"A": a, "B": b, "C": a + b + noise}})
+    >>> dl.baselines.fci(study).pairs("o->")
+    (('A', 'C'), ('B', 'C'))
+    """
     from causallearn.graph.GeneralGraph import GeneralGraph
     from causallearn.graph.GraphNode import GraphNode
     from causallearn.search.ConstraintBased.FCI import getPossibleDsep, rule0
@@ -70,7 +117,7 @@ def fci(study: Study, alpha: float = 0.01, progress: Progress = silent) -> Mixed
     require_level(alpha)
     pooled, count = Pooled.of(study), len(study.variables)
     linked, separators = ~np.eye(count, dtype=bool), {}
-    for pair in thin(linked, pooled.p_values, alpha, portion(progress, 0, 0.5)):
+    for pair in remove_independent_links(linked, pooled.p_values, alpha, portion(progress, 0, 0.5)):
         if pair.separator is not None:
             separators[pair.a, pair.b] = separators[pair.b, pair.a] = pair.separator
     # Numbers as names: it walks sets of nodes, whose order under text names varies by process.
@@ -88,7 +135,7 @@ def fci(study: Study, alpha: float = 0.01, progress: Progress = silent) -> Mixed
                 separators[a, b] = separators[b, a] = separator
                 break
     _orient(graph, separators, pooled, alpha)
-    return _mixed(study.variables, graph.graph)
+    return _from_marks(study.variables, graph.graph)
 
 
 def _orient(graph: Any, separators: _Separators, pooled: Pooled, alpha: float) -> None:
@@ -113,13 +160,13 @@ def _orient(graph: Any, separators: _Separators, pooled: Pooled, alpha: float) -
 
 def _first_separator(pooled: Pooled, a: int, b: int, pool: list[int], alpha: float) -> set[int]:
     for size in range(2, len(pool) + 1):
-        queries = queries_for(a, b, [pool], size)
+        queries = conditioning_queries(a, b, [pool], size)
         if len(separating := queries[pooled.p_values(queries) > alpha]):
             return set(separating[0, 2:].tolist())
     return set()
 
 
-def _bic(study: Study, multiple: float) -> SimpleNamespace:
+def _bic_score(study: Study, multiple: float) -> SimpleNamespace:
     """causal-learn's Gaussian score of a variable given its parents, by one Cholesky factor."""
     require_amount("bic_multiple", multiple)
     pooled = Pooled.of(study)
@@ -133,7 +180,7 @@ def _bic(study: Study, multiple: float) -> SimpleNamespace:
     return SimpleNamespace(score_nocache=score, data=pooled.correlation)
 
 
-def _mixed(variables: tuple[str, ...], marks: np.ndarray) -> MixedGraph:
+def _from_marks(variables: tuple[str, ...], marks: np.ndarray) -> MixedGraph:
     """From causal-learn's matrix, where `marks[a, b]` is the mark at a's end of a link."""
     links = []
     for a, b in np.argwhere(marks).tolist():

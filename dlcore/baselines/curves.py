@@ -10,7 +10,7 @@ from dlcore.baselines.independence import normal_scores
 Curve: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
-def straight(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
+def linear_fits(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
     """y = a + b x + noise: by least squares, then with b moved within its error.
 
     Noise with a sharp edge shows even that small an error in b as dependence.
@@ -22,15 +22,15 @@ def straight(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
         yield fitted + multiple * error, residuals - multiple * error
 
 
-def smooth(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
+def additive_fits(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
     """y = f(x) + noise, with f a natural cubic spline, then a straight line."""
     yield _least_squares(_best_spline(x, y), y)
-    yield from straight(x, y)
+    yield from linear_fits(x, y)
 
 
-def distorted(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
+def post_nonlinear_fits(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
     """g(y) = f(x) + noise, with g rising: undistorted, then for noise of three tail weights."""
-    yield from smooth(x, y)
+    yield from additive_fits(x, y)
     scores = normal_scores(y)
     causes = _best_spline(normal_scores(x), scores)
     both = _spline(np.concatenate([scores, scores + 1e-4]), 7)[:, 1:]
@@ -39,7 +39,7 @@ def distorted(x: np.ndarray, y: np.ndarray) -> Iterator[Curve]:
     slopes = np.hstack([slopes, np.zeros_like(causes)])
     weights, order = np.eye(design.shape[1])[0], np.argsort(y)
     for power in (2.0, 6.0, 1.2):
-        weights = _transformation(design, slopes, weights, power)
+        weights = _fit_undistortion(design, slopes, weights, power)
         residuals = design @ weights
         undistorted = effects @ weights[: effects.shape[1]]
         yield np.interp(undistorted - residuals, undistorted[order], y[order]), residuals
@@ -68,7 +68,7 @@ def _best_spline(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return min((_spline(x, k) for k in (2, 4, 6, 9, 13, 18) if 5 * k <= len(x)), key=error)
 
 
-def _transformation(
+def _fit_undistortion(
     design: np.ndarray, slopes: np.ndarray, weights: np.ndarray, power: float
 ) -> np.ndarray:
     """Newton's method on the convex Σ (1 + r²)^(power / 2) / power − Σ log g′(y).

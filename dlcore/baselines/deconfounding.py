@@ -35,8 +35,30 @@ def two_stage(
 ) -> WeightedGraph:
     """The best candidate by DirectLikelihood with no hidden causes, on the deconfounded study.
 
-    `settings.hidden` bounds the rank of what is removed. The candidates default to the classes
-    that GES and BOSS find on the deconfounded study.
+    Parameters
+    ----------
+    study : Study
+        The data, with at least five rows a condition.
+    candidates : list of Dag, optional
+        By default the classes that GES and BOSS find on the deconfounded study.
+    settings : Settings, optional
+        Its `hidden` bounds the rank of what is removed. The rest scores the candidates.
+    seed : int
+        Draws the rows that are held out to tune the split.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    WeightedGraph
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design("random", variables=4, conditions=3))
+    >>> found = dl.baselines.two_stage(made.study, [made.dag, dl.Dag(made.dag.variables)])
+    >>> dl.wrong_edges(found, made.dag)
+    0
     """
     from dlcore.fitting import Fit, fit  # loads numba, which the other rivals do without
 
@@ -80,6 +102,29 @@ def deconfound(study: Study, hidden: int, seed: int = 0, progress: Progress = si
 
     Each condition's precision matrix is split into a sparse part less one of low rank
     (Chandrasekaran, Parrilo and Willsky 2012), and the sparse part is inverted.
+
+    Parameters
+    ----------
+    study : Study
+        The data, with at least five rows a condition.
+    hidden : int
+        The largest rank of what is removed.
+    seed : int
+        Draws the rows that are held out to tune the split.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    Study
+        It holds covariances only.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.simulate(dl.Design("random", variables=4, conditions=3)).study
+    >>> dl.baselines.deconfound(study, hidden=1).covariances.shape
+    (3, 4, 4)
     """
     rng, hidden = generator(seed), Settings(hidden=hidden).hidden
     sizes = dict(zip(study.conditions, study.sizes, strict=True))
@@ -95,11 +140,13 @@ def deconfound(study: Study, hidden: int, seed: int = 0, progress: Progress = si
             rows = rng.permutation(study.rows(name).to_numpy()[:, varying] / spread[varying])
             stage = portion(progress, e / len(sizes), (e + 1) / len(sizes))
             block, units = np.ix_(varying, varying), np.outer(spread, spread)
-            covariances[e][block] = np.linalg.inv(_tuned(rows, hidden, stage)) * units[block]
+            covariances[e][block] = (
+                np.linalg.inv(_best_sparse_part(rows, hidden, stage)) * units[block]
+            )
     return replace(study, covariances=covariances, means=None, samples=None)
 
 
-def _tuned(rows: np.ndarray, hidden: int, progress: Progress) -> np.ndarray:
+def _best_sparse_part(rows: np.ndarray, hidden: int, progress: Progress) -> np.ndarray:
     """The sparse part that best predicts the last 20% of the rows, among ranks up to `hidden`."""
     cut, p = int(0.8 * len(rows)), rows.shape[1]
     centred = rows - rows[:cut].mean(axis=0)
@@ -140,12 +187,12 @@ def sparse_plus_low_rank(
     rate = 2 * lasso[:, None, None]
     for _ in range(500):
         values, vectors = np.linalg.eigh(sparse - low_rank - (dual + covariance) / rate)
-        precision = _composed((values + np.sqrt(values**2 + 4 / rate[:, 0])) / 2, vectors)
+        precision = _from_spectrum((values + np.sqrt(values**2 + 4 / rate[:, 0])) / 2, vectors)
         target, before = precision + dual / rate, sparse
         sparse = target + low_rank
         sparse = sparse - np.clip(sparse, -off_diagonal / rate, off_diagonal / rate)
         values, vectors = np.linalg.eigh(sparse - target)
-        low_rank = _composed(np.maximum(values - trace[:, None] / rate[:, 0], 0), vectors)
+        low_rank = _from_spectrum(np.maximum(values - trace[:, None] / rate[:, 0], 0), vectors)
         gap = precision - sparse + low_rank
         dual = dual + rate * gap
         if max(np.abs(gap).max(), np.abs(sparse - before).max()) < 1e-4 * np.abs(sparse).max():
@@ -153,5 +200,5 @@ def sparse_plus_low_rank(
     return np.array([sparse, low_rank, dual])
 
 
-def _composed(values: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def _from_spectrum(values: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return (vectors * values[:, None, :]) @ vectors.transpose(0, 2, 1)

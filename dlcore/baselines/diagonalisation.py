@@ -26,11 +26,34 @@ def backshift(
     progress: Progress = silent,
     strongest: int | None = None,
 ) -> WeightedGraph:
-    """The edges whose standardised effect is above `threshold`.
+    """backShift (Rothenhäusler et al. 2015): edges from how the covariances change.
 
-    With `stability` (0.75 in the paper), an edge must also pass in that share of random halves
-    of the rows. With `strongest`, only that many edges pass in each half, as in Meinshausen and
-    Bühlmann's error bound. Conditions with do-targets are left out, since they change the graph.
+    Parameters
+    ----------
+    study : Study
+        The data. Conditions with do-targets are left out, and three must remain.
+    threshold : float
+        An edge is kept if its standardized effect is above this.
+    stability : float, optional
+        An edge must also pass in this share of random halves of the rows. The paper has 0.75.
+    seed : int
+        Draws the halves.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+    strongest : int, optional
+        Only this many edges pass in each half, as in Meinshausen and Bühlmann's error bound.
+
+    Returns
+    -------
+    WeightedGraph
+        It may have cycles.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(hidden=0, shifts="uneven"))
+    >>> dl.wrong_edges(dl.baselines.backshift(made.population()), made.dag)
+    0
     """
     require_amount("threshold", threshold)
     if stability is not None:

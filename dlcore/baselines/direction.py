@@ -19,26 +19,63 @@ MIN_ROWS, MAX_ROWS = 50, 2_000
 PLAUSIBLE, REFUTED = 0.05, 0.001
 _MOST_TIED = 0.1
 _FEWEST_FOR_CURVE = 10
-_CURVES = {"linear": curves.straight, "additive": curves.smooth, "post-nonlinear": curves.distorted}
+_CURVES = {
+    "linear": curves.linear_fits,
+    "additive": curves.additive_fits,
+    "post-nonlinear": curves.post_nonlinear_fits,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class DirectionFit:
-    """One variable explained by the other, on the rows used, in rising order of `cause`."""
+    """One variable explained by the other, on the rows used, in rising order of `cause`.
+
+    Attributes
+    ----------
+    cause, effect, fitted : array
+        The two variables, and the curve at each value of the cause.
+    residuals : array
+        The estimated noise. For a post-nonlinear fit it is on the undistorted scale.
+    p_value : float
+        That the residuals are independent of `cause`. A small one speaks against this direction.
+
+    Examples
+    --------
+    >>> import numpy as np, dlcore as dl
+    >>> dose, noise = np.random.default_rng(0).uniform(-1, 1, (2, 500))
+    >>> dl.baselines.causal_direction(dose, dose + noise).backward.p_value < 0.001
+    True
+    """
 
     cause: np.ndarray = field(repr=False)
     effect: np.ndarray = field(repr=False)
     fitted: np.ndarray = field(repr=False)
     residuals: np.ndarray = field(repr=False)
-    """The estimated noise. For a post-nonlinear fit it is on the undistorted scale."""
     p_value: float
-    """That the residuals are independent of `cause`. A small one speaks against this direction."""
 
 
 @dataclass(frozen=True, eq=False)
 class Direction:
+    """The answer of `causal_direction`.
+
+    Attributes
+    ----------
+    verdict : str
+        "forward" for x → y, "backward" for y → x, or "undecided".
+    reason : str
+        Why, in a sentence or two.
+    forward, backward : DirectionFit
+        The fit of each direction.
+
+    Examples
+    --------
+    >>> import numpy as np, dlcore as dl
+    >>> dose, noise = np.random.default_rng(0).uniform(-1, 1, (2, 500))
+    >>> dl.baselines.causal_direction(dose, noise).reason
+    'X and Y show no clear dependence, so there is nothing to direct.'
+    """
+
     verdict: Verdict
-    """forward is x → y, and backward is y → x."""
     reason: str
     forward: DirectionFit
     backward: DirectionFit
@@ -53,9 +90,27 @@ def causal_direction(
 ) -> Direction:
     """Fit both directions, and choose one only if it alone leaves independent noise.
 
-    The effect is a x + noise (linear), f(x) + noise (additive) or g(f(x) + noise)
-    (post-nonlinear). Give the rows of one condition. `seed` draws `MAX_ROWS` of them where there
-    are more, and `names` are for the reason.
+    Parameters
+    ----------
+    x, y : array
+        Two variables, in the rows of one condition.
+    model : {"linear", "additive", "post-nonlinear"}
+        The effect is a x + noise, f(x) + noise, or g(f(x) + noise).
+    seed : int
+        Draws 2,000 rows where there are more.
+    names : (str, str)
+        What the reason calls the two.
+
+    Returns
+    -------
+    Direction
+
+    Examples
+    --------
+    >>> import numpy as np, dlcore as dl
+    >>> dose, noise = np.random.default_rng(0).uniform(-1, 1, (2, 500))
+    >>> dl.baselines.causal_direction(dose, dose + noise).verdict
+    'forward'
     """
     require_choice("model", model, PairModel)
     rng, a, b = generator(seed), _numbers(x, names[0]), _numbers(y, names[1])
@@ -69,7 +124,7 @@ def causal_direction(
     if min(len(np.unique(a)), len(np.unique(b))) < _FEWEST_FOR_CURVE:
         model = "linear"
     forward, backward = _fit(a, b, model), _fit(b, a, model)
-    if obstacle := _obstacle(a, b, names):
+    if obstacle := _why_untestable(a, b, names):
         return Direction("undecided", obstacle, forward, backward)
     return Direction(*_judge(forward, backward, names), forward, backward)
 
@@ -86,7 +141,7 @@ def _numbers(values: ArrayLike, name: str) -> np.ndarray:
     return numbers
 
 
-def _obstacle(x: np.ndarray, y: np.ndarray, names: tuple[str, str]) -> str:
+def _why_untestable(x: np.ndarray, y: np.ndarray, names: tuple[str, str]) -> str:
     """Why no test of these values could be trusted, if there is a reason."""
     if len(x) < MIN_ROWS:
         return f"{len(x)} rows are too few to tell: the test needs at least {MIN_ROWS}."
@@ -151,5 +206,5 @@ def _reverses_in_logs(fit: DirectionFit) -> bool:
     """y = exp(x + Gaussian noise) has an exact additive model, but only from y to x."""
     if fit.cause.min() <= 0:
         return False
-    _, residuals = next(curves.straight(fit.effect, np.log(fit.cause)))
+    _, residuals = next(curves.linear_fits(fit.effect, np.log(fit.cause)))
     return hsic(fit.effect, residuals) > REFUTED

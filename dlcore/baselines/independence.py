@@ -19,6 +19,22 @@ def hsic(x: np.ndarray, y: np.ndarray) -> float:
 
     Under independence the statistic is a weighted sum of χ² variables, whose first three
     cumulants are matched (Buckley and Eagleson 1988).
+
+    Parameters
+    ----------
+    x, y : array
+        Two variables of equal length.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import numpy as np, dlcore as dl
+    >>> x = np.linspace(-1, 1, 200)
+    >>> dl.baselines.hsic(x, x**2) < 0.001  # dependent, though uncorrelated
+    True
     """
     a, b = _features(x), _features(y)
     spectra = [np.linalg.eigvalsh(f.T @ f / len(f)) for f in (a, b)]

@@ -86,7 +86,7 @@ def icp(
     >>> tables = {name: {"A": a[e], "B": a[e] + b[e]} for e, name in enumerate(["mock", "siA"])}
     >>> study = dl.Study.from_samples(tables, targets={"siA": ["A"]})
     >>> dl.baselines.icp(study, "B").reason
-    'It names 1 direct cause of B: A.'
+    'ICP names 1 cause of B: A.'
     """
     require_level(alpha)
     columns = _columns(study, outcome, candidates)
@@ -120,12 +120,12 @@ def icp(
         done += len(sets)
     if largest <= alpha:
         reason = (
-            f"No set of variables predicts {outcome} alike in all conditions, so ICP names no "
-            "cause. A condition may act on it directly, or a cause may be hidden."
+            f"ICP names no cause of {outcome}: no set of variables predicts it alike in all "
+            "conditions. A condition may act on it directly, or a cause may be hidden."
         )
-        return _answer(study, columns, slopes, np.ones(count), alpha, reason)
-    reason = f"No variable is in every set that predicts {outcome} alike in all conditions."
-    return _answer(study, columns, slopes, p_values, alpha, reason)
+        return _answer("ICP", study, columns, slopes, np.ones(count), alpha, reason)
+    reason = f"ICP names no cause of {outcome}: for each variable, a set without it does as well."
+    return _answer("ICP", study, columns, slopes, p_values, alpha, reason)
 
 
 def _subsets(count: int) -> Iterator[np.ndarray]:
@@ -226,8 +226,8 @@ def causal_dantzig(
         causes, residual = (rows + offset)[:, :-1], rows[:, -1] - rows[:, :-1] @ slopes
         variances += (causes @ solver * residual[:, None]).var(axis=0, ddof=1) / len(rows)
     p_values = np.minimum(2 * ndtr(-np.abs(slopes) / np.sqrt(variances)) * len(slopes), 1)
-    reason = f"No effect on {outcome} stands out from its error."
-    return _answer(study, columns, slopes, p_values, alpha, reason)
+    reason = f"The Causal Dantzig finds no clear cause of {outcome}."
+    return _answer("The Causal Dantzig", study, columns, slopes, p_values, alpha, reason)
 
 
 def _columns(study: Study, outcome: str, candidates: Iterable[str] | None) -> list[int]:
@@ -240,6 +240,7 @@ def _columns(study: Study, outcome: str, candidates: Iterable[str] | None) -> li
 
 
 def _answer(
+    method: str,
     study: Study,
     columns: list[int],
     slopes: np.ndarray,
@@ -252,7 +253,7 @@ def _answer(
     effects[columns[-1], columns[:-1]] = slopes * (p_values <= alpha)
     graph = WeightedGraph.from_effects(study.variables, effects)
     causes = [cause for cause, _ in graph.strengths]
-    found = f"It names {counted(len(causes), 'direct cause')} of {outcome}: {joined(causes)}."
+    found = f"{method} names {counted(len(causes), 'cause')} of {outcome}: {joined(causes)}."
     return DirectCauses(
         graph.variables,
         graph.links,

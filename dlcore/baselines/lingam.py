@@ -13,7 +13,29 @@ MAX_ROWS = 20_000
 
 @typed
 def direct_lingam(study: Study, seed: int = 0, progress: Progress = silent) -> WeightedGraph:
-    """DirectLiNGAM (Shimizu et al. 2011), on at most `MAX_ROWS` rows drawn by `seed`."""
+    """DirectLiNGAM (Shimizu et al. 2011): a causal order from noise that is not Gaussian.
+
+    Parameters
+    ----------
+    study : Study
+        The data, with rows. Each condition is centred, and its targets are ignored.
+    seed : int
+        Draws 20,000 rows where there are more.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    WeightedGraph
+
+    Examples
+    --------
+    >>> import numpy as np, dlcore as dl
+    >>> dose, noise = np.random.default_rng(0).uniform(-1, 1, (2, 500))
+    >>> study = dl.Study.from_samples({"control": {"growth": dose + noise, "dose": dose}})
+    >>> list(dl.baselines.direct_lingam(study).strengths)
+    [('dose', 'growth')]
+    """
     rng, count = generator(seed), len(study.variables)
     if study.total_size <= count + 1:
         raise InputError(

@@ -41,16 +41,57 @@ class Pooled:
 
 
 def partial_correlation(study: Study, a: str, b: str, given: Iterable[str] = ()) -> float:
-    """The correlation of a and b within conditions, once `given` is regressed out of both."""
-    query = [study.variables.index(name) for name in _query(study.variables, a, b, given)]
+    """The correlation of a and b within conditions, once `given` is regressed out of both.
+
+    Parameters
+    ----------
+    study : Study
+        The data.
+    a, b : str
+        Two variables.
+    given : list of str
+        Other variables, which are held at known values.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> round(dl.baselines.partial_correlation(dl.datasets.sachs(), "Erk", "Akt", ["PKA"]), 1)
+    0.7
+    """
+    query = [study.variables.index(name) for name in _checked_names(study.variables, a, b, given)]
     return float(Pooled.of(study).partial_correlations(np.array([query]))[0])
 
 
 def d_separated(dag: Dag, a: str, b: str, given: Iterable[str] = ()) -> bool:
-    """Whether `given` blocks every path between a and b, which makes them independent."""
+    """Whether `given` blocks every path between a and b, which makes them independent.
+
+    Parameters
+    ----------
+    dag : Dag
+        The causal graph.
+    a, b : str
+        Two variables.
+    given : list of str
+        Other variables, which are held at known values.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> chain = dl.Dag(["A", "B", "C"], [("A", "B"), ("B", "C")])
+    >>> dl.baselines.d_separated(chain, "A", "C"), dl.baselines.d_separated(chain, "A", "C", ["B"])
+    (False, True)
+    """
     import networkx as nx
 
-    _, _, *blockers = _query(dag.variables, a, b, given)
+    _, _, *blockers = _checked_names(dag.variables, a, b, given)
     return bool(nx.is_d_separator(dag.to_networkx(), a, b, set(blockers)))
 
 
@@ -59,7 +100,7 @@ def require_level(alpha: object) -> None:
         raise InputError(f"alpha must be a number between 0 and 1, such as 0.01, not {alpha!r}.")
 
 
-def _query(variables: Sequence[str], a: str, b: str, given: Iterable[str]) -> list[str]:
+def _checked_names(variables: Sequence[str], a: str, b: str, given: Iterable[str]) -> list[str]:
     names = [a, b, *dict.fromkeys([given] if isinstance(given, str) else given)]
     require_known(set(names), variables)
     if len(set(names)) < len(names):

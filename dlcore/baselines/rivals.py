@@ -45,16 +45,15 @@ def run_rival(
     seed: int = 0,
     progress: Progress = silent,
     candidates: list[Dag] | None = None,
-    outcome: str | None = None,
 ) -> MixedGraph:
     """Run a rival with its default options.
 
     Parameters
     ----------
     name : str
-        One of `RIVALS`.
+        One of `RIVALS`. ICP and the Causal Dantzig explain each variable in turn.
     study : Study
-        The data. GIES and inversion need its targets.
+        The data. Those two, GIES and inversion need its targets.
     settings : Settings, optional
         For two-stage deconfounding only.
     seed : int
@@ -63,9 +62,6 @@ def run_rival(
         Called with the share done and a text. Raise `Cancelled` in it to stop.
     candidates : list of Dag, optional
         The graphs among which two-stage deconfounding chooses.
-    outcome : str, optional
-        The variable whose causes ICP or the Causal Dantzig seeks. By default they take each in
-        turn, which needs the study's targets.
 
     Returns
     -------
@@ -80,9 +76,7 @@ def run_rival(
     True
     """
     if name in FOR_ONE_VARIABLE:
-        if outcome is None:
-            return _for_each_variable(name, study, progress)
-        return FOR_ONE_VARIABLE[name](study, outcome, progress=progress)
+        return _for_each_variable(name, study, progress)
     match name:
         case "GES":
             return ges(study, progress=progress)

@@ -27,14 +27,16 @@ class PairTests(NamedTuple):
     """Every variable of a set that made the pair independent. None if no set did."""
 
 
-def queries_for(a: int, b: int, pools: Sequence[Sequence[int]], size: int) -> np.ndarray:
+def conditioning_queries(a: int, b: int, pools: Sequence[Sequence[int]], size: int) -> np.ndarray:
     """A row (a, b, *given) for each set of this size within one of the pools."""
     usable = [pool for pool in pools if comb(len(pool), min(size, len(pool) // 2)) <= MAX_SETS]
     sets = dict.fromkeys(given for pool in usable for given in combinations(pool, size))
     return np.array([(a, b, *given) for given in sets], dtype=int).reshape(-1, size + 2)
 
 
-def thin(linked: np.ndarray, test: Test, alpha: float, progress: Progress) -> Iterator[PairTests]:
+def remove_independent_links(
+    linked: np.ndarray, test: Test, alpha: float, progress: Progress
+) -> Iterator[PairTests]:
     """Remove independent pairs from `linked` in place, given ever larger sets of neighbours.
 
     Neighbours are fixed for each size, and all its sets are tried, so the order of the variables
@@ -48,7 +50,7 @@ def thin(linked: np.ndarray, test: Test, alpha: float, progress: Progress) -> It
         for done, (a, b) in enumerate(pairs):
             progress(1 - (1 - done / len(pairs) / 2) / 2**size, f"Testing pairs given {size} more")
             pools = [[k for k in neighbours[end] if k not in (a, b)] for end in (a, b)]
-            if not len(queries := queries_for(a, b, pools, size)):
+            if not len(queries := conditioning_queries(a, b, pools, size)):
                 continue
             p_values = test(queries)
             separating = queries[p_values > alpha, 2:]

@@ -10,7 +10,7 @@ import numpy as np
 from dlcore.base.errors import typed
 from dlcore.base.progress import Progress, silent
 from dlcore.baselines.pooling import Pooled, d_separated, require_level
-from dlcore.baselines.skeleton import PairTests, thin
+from dlcore.baselines.skeleton import PairTests, remove_independent_links
 from dlcore.data.study import Study
 from dlcore.graph import Dag, Edge, Link, MixedGraph, meek_steps
 
@@ -27,16 +27,36 @@ _RULES = {
 
 @dataclass(frozen=True)
 class PCStep:
-    """One thing that PC does, and the graph after it."""
+    """One thing that PC does, and the graph after it.
+
+    Attributes
+    ----------
+    kind : str
+        "start", "test", "removal", "collider", "rule" or "end".
+    reason : str
+        The step in words.
+    graph : MixedGraph
+        The graph after it.
+    pairs : tuple of (str, str)
+        The links that are tested, removed or directed.
+    given : tuple of str
+        The variables that a test holds fixed.
+    p_value : float or None
+        Of a test on samples.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> next(dl.baselines.pc_steps(dl.Dag(["A", "B"]))).reason
+    'Start with every pair linked.'
+    """
 
     kind: Literal["start", "test", "removal", "collider", "rule", "end"]
     reason: str
     graph: MixedGraph
     pairs: tuple[Edge, ...] = ()
-    """The links that are tested, removed or directed."""
     given: tuple[str, ...] = ()
     p_value: float | None = None
-    """Of a test on samples."""
 
 
 class _Collider(NamedTuple):
@@ -71,7 +91,7 @@ class _Run:
 
     def events(self, progress: Progress) -> Iterator[PairTests | _Collider | _Forced]:
         separators = {}
-        for tests in thin(self.linked, self.test, self.alpha, progress):
+        for tests in remove_independent_links(self.linked, self.test, self.alpha, progress):
             if tests.separator is not None:
                 separators[tests.a, tests.b] = tests.separator
             yield tests
@@ -100,9 +120,28 @@ class _Run:
 
 @typed
 def pc(source: Study | Dag, alpha: float = 0.01, progress: Progress = silent) -> MixedGraph:
-    """PC on a study's pooled rows (Fisher's z at level `alpha`), or on a graph as an oracle.
+    """The order-independent PC algorithm (Spirtes et al. 2000; Colombo and Maathuis 2014).
 
-    Where two colliders claim both ends of a link, it is `<->`.
+    Parameters
+    ----------
+    source : Study or Dag
+        A study's pooled rows answer the tests by Fisher's z, and a graph by d-separation.
+    alpha : float
+        The level of each test of independence.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    MixedGraph
+        Where two colliders claim both ends of a link, it is `<->`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> collider = dl.Dag(["A", "B", "C"], [("A", "C"), ("B", "C")])
+    >>> dl.baselines.pc(collider).pairs("->")
+    (('A', 'C'), ('B', 'C'))
     """
     run = _Run(source, alpha)
     for _ in run.events(progress):
@@ -111,7 +150,26 @@ def pc(source: Study | Dag, alpha: float = 0.01, progress: Progress = silent) ->
 
 
 def pc_steps(source: Study | Dag, alpha: float = 0.01) -> Iterator[PCStep]:
-    """Each test, removal and orientation of `pc`, from the complete graph to its answer."""
+    """Each test, removal and orientation of `pc`, from the complete graph to its answer.
+
+    Parameters
+    ----------
+    source : Study or Dag
+        A study's pooled rows answer the tests by Fisher's z, and a graph by d-separation.
+    alpha : float
+        The level of each test of independence.
+
+    Yields
+    ------
+    PCStep
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> collider = dl.Dag(["A", "B", "C"], [("A", "C"), ("B", "C")])
+    >>> [step.kind for step in dl.baselines.pc_steps(collider) if step.kind != "test"]
+    ['start', 'removal', 'collider', 'end']
+    """
     run = _Run(source, alpha)
     graph = run.graph()
     yield PCStep("start", "Start with every pair linked.", graph)
@@ -121,7 +179,7 @@ def pc_steps(source: Study | Dag, alpha: float = 0.01) -> Iterator[PCStep]:
             if event.separator is None:
                 continue
         graph = run.graph()
-        yield _change(run, event, graph)
+        yield _change_step(run, event, graph)
     reason = "No rule directs another link."
     if graph.pairs("--"):
         reason += " Independence tests cannot direct those that are left."
@@ -147,7 +205,7 @@ def _test_steps(run: _Run, tests: PairTests, graph: MixedGraph) -> Iterator[PCSt
         )
 
 
-def _change(run: _Run, event: PairTests | _Collider | _Forced, graph: MixedGraph) -> PCStep:
+def _change_step(run: _Run, event: PairTests | _Collider | _Forced, graph: MixedGraph) -> PCStep:
     if isinstance(event, PairTests):
         a, b, *given = run.named(event.queries[event.p_values.argmax()])
         condition = f" once {', '.join(given)} {'is' if len(given) == 1 else 'are'} known"

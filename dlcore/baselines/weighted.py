@@ -10,10 +10,25 @@ from dlcore.graph import Edge, Link, MixedGraph
 
 @dataclass(frozen=True)
 class WeightedGraph(MixedGraph):
-    """Directed edges with their strengths. Cycles are allowed."""
+    """Directed edges with their strengths. Cycles are allowed.
+
+    Attributes
+    ----------
+    variables, links : tuple
+        As in `MixedGraph`.
+    strengths : dict
+        The signed effect of each (cause, effect) in pooled standard deviations, the strongest
+        first.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> effects = {("A", "B"): 0.2, ("B", "A"): -0.5}
+    >>> dl.baselines.WeightedGraph.from_strengths(("A", "B"), effects).strengths
+    {('B', 'A'): -0.5, ('A', 'B'): 0.2}
+    """
 
     strengths: Mapping[Edge, float] = field(hash=False)
-    """Signed effects in pooled standard deviations, the strongest first."""
 
     @classmethod
     def from_effects(cls, variables: tuple[str, ...], effects: np.ndarray) -> "WeightedGraph":

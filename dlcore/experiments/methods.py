@@ -27,7 +27,35 @@ def find_graph(
     candidates: list[Dag] | None = None,
     progress: Progress = silent,
 ) -> MixedGraph:
-    """The answer of one of `METHODS`, or of "DirectLikelihood", which ranks `candidates`."""
+    """One method's graph for one study.
+
+    Parameters
+    ----------
+    method : str
+        One of `METHODS`, or "DirectLikelihood", which ranks `candidates`.
+    study : Study
+        The data.
+    settings : Settings, optional
+        For DirectLikelihood in its three forms, and for two-stage deconfounding.
+    seed : int
+        For the methods that draw at random.
+    candidates : list of Dag, optional
+        For "DirectLikelihood" and for two-stage deconfounding.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    MixedGraph
+        A `WeightedGraph` where the method estimates effects.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(hidden=0))
+    >>> dl.experiments.find_graph("GES", made.study) == dl.cpdag(made.dag)
+    True
+    """
     if method == DIRECT_SEARCH:
         ranking = discover(study, settings, seed=seed, progress=progress)
         if not ranking.complete:

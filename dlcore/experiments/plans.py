@@ -32,21 +32,41 @@ _SPURIOUS = (("X10", "X5"), ("X10", "X8"), ("X3", "X5"))
 
 @dataclass(frozen=True)
 class Scenario:
-    """One way to draw data, with the settings under which the paper would fit them."""
+    """One way to draw data, with the settings under which the paper would fit them.
+
+    Parameters
+    ----------
+    panel : str
+        Its name in tables and charts.
+    design : Design
+        What is simulated.
+    settings : Settings
+        How it is fitted.
+    hidden_shift_scale : float
+        A factor on the design's hidden shifts ψ.
+    sparse_hidden : bool
+        Table 2's three hidden causes, of which two act on one variable each, and its candidates.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> scenario = dl.experiments.figure_2(rows=[20]).scenarios[0]
+    >>> scenario.draw(seed=0).study.sizes
+    (300, 20, 20, 20, 20, 20, 20)
+    """
 
     panel: str
     design: Design
     settings: Settings
     hidden_shift_scale: float = 1.0
-    """A factor on the design's hidden shifts ψ."""
     sparse_hidden: bool = False
-    """Table 2's three hidden causes, of which two act on one variable each, and its candidates."""
 
     @property
     def rows(self) -> int:
         return self.design.condition_size
 
     def draw(self, seed: int) -> Simulation:
+        """The data set of this `seed`, with its truth."""
         made, design = simulate(self.design, seed), self.design
         if self.hidden_shift_scale == 1 and not self.sparse_hidden:
             return made
@@ -85,7 +105,32 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Experiment:
-    """Each method, on `trials` data sets of each scenario."""
+    """Each method, on `trials` data sets of each scenario. `run_experiment` runs it.
+
+    Parameters
+    ----------
+    name : str
+        Its title.
+    scenarios : tuple of Scenario
+        The ways to draw data.
+    methods : list of str
+        Names from `METHODS`, in any case or spacing.
+    trials : int
+        The data sets of each scenario.
+    seed : int
+        Draws them.
+    changes : dict
+        Fields of `Settings` to use in place of the scenarios'. With none, the direct search chooses
+        its settings from the data.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> scenarios = dl.experiments.table_2(rows=[50]).scenarios
+    >>> plan = dl.experiments.Experiment("Mine", scenarios, ("ges", "backshift"), trials=3)
+    >>> plan.methods, plan.runs
+    (('GES', 'backShift'), 6)
+    """
 
     name: str
     scenarios: tuple[Scenario, ...]
@@ -93,8 +138,6 @@ class Experiment:
     trials: int = 10
     seed: int = 0
     changes: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    """Fields of `Settings` to use in place of the scenarios'. With none, the direct search chooses
-    its settings from the data."""
 
     def __post_init__(self) -> None:
         generator(self.seed)
@@ -162,7 +205,27 @@ def figure_2(
 ) -> Experiment:
     """Recovery of the paper's graph in four settings.
 
-    `rows` lists the sizes of a perturbed condition. `options` are further fields of `Experiment`.
+    Parameters
+    ----------
+    strength : {"mild", "strong"}
+        Hidden effects as in the authors' scripts, or as in the paper's text.
+    methods : list of str
+        Names from `METHODS`.
+    rows : list of int, optional
+        The sizes of a perturbed condition. By default the paper's.
+    **options : dict
+        Further fields of `Experiment`: `trials`, `seed` and `changes`.
+
+    Returns
+    -------
+    Experiment
+        Give it to `run_experiment`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.experiments.figure_2(rows=[20, 320], trials=5).runs
+    40
     """
     base = Design(strength=strength)
     panels = {
@@ -174,7 +237,7 @@ def figure_2(
     scenarios = [
         scenario
         for panel, design in panels.items()
-        for scenario in _by_size(panel, design, design.hidden + 1, rows, _PAPER_ROWS)
+        for scenario in _scenarios_by_size(panel, design, design.hidden + 1, rows, _PAPER_ROWS)
     ]
     return Experiment("Figure 2", tuple(scenarios), _names(methods), **options)
 
@@ -185,7 +248,30 @@ def figure_3(
     rows: Sequence[int] | None = None,
     **options: Any,
 ) -> Experiment:
-    """Recovery from data that break the model's assumptions."""
+    """Recovery from data that break the model's assumptions.
+
+    Parameters
+    ----------
+    strength : {"mild", "strong"}
+        Hidden effects as in the authors' scripts, or as in the paper's text.
+    methods : list of str
+        Names from `METHODS`.
+    rows : list of int, optional
+        The sizes of a perturbed condition. By default the paper's.
+    **options : dict
+        Further fields of `Experiment`: `trials`, `seed` and `changes`.
+
+    Returns
+    -------
+    Experiment
+        Give it to `run_experiment`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.experiments.figure_3().panels[0]
+    '(a) Uniform noise'
+    """
     one, two = Design(strength=strength), Design(strength=strength, hidden=2)
     # In the first two panels the text draws ψ from U(0, 0.2), where it has U(0, 0.5) elsewhere.
     scale = 0.4 if strength == "strong" else 1.0
@@ -200,10 +286,10 @@ def figure_3(
     scenarios = [
         replace(scenario, hidden_shift_scale=scale)
         for panel, design in linear.items()
-        for scenario in _by_size(panel, design, 3, rows, _PAPER_ROWS)
+        for scenario in _scenarios_by_size(panel, design, 3, rows, _PAPER_ROWS)
     ]
     for panel, design in bent.items():
-        scenarios += _by_size(panel, design, 1, rows, _PAPER_ROWS[2:])
+        scenarios += _scenarios_by_size(panel, design, 1, rows, _PAPER_ROWS[2:])
     return Experiment("Figure 3", tuple(scenarios), _names(methods), **options)
 
 
@@ -212,9 +298,30 @@ def table_2(
     rows: Sequence[int] | None = None,
     **options: Any,
 ) -> Experiment:
-    """DirectLikelihood against its two nearest rivals, under hidden causes with few targets."""
+    """DirectLikelihood against its two nearest rivals, under hidden causes with few targets.
+
+    Parameters
+    ----------
+    methods : list of str
+        Names from `METHODS`, or "DirectLikelihood", which ranks the paper's candidates.
+    rows : list of int, optional
+        The sizes of a perturbed condition. By default the paper's.
+    **options : dict
+        Further fields of `Experiment`: `trials`, `seed` and `changes`.
+
+    Returns
+    -------
+    Experiment
+        Give it to `run_experiment`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.experiments.table_2().sizes
+    (50, 1000)
+    """
     design = Design(hidden=3, shift_size=2.0, conditions=5, control_size=1000)
-    sized = _by_size("3 hidden causes, ζ = 2", design, 3, rows, (50, 1000))
+    sized = _scenarios_by_size("3 hidden causes, ζ = 2", design, 3, rows, (50, 1000))
     scenarios = tuple(replace(scenario, sparse_hidden=True) for scenario in sized)
     return Experiment("Table 2", scenarios, _names(methods), **options)
 
@@ -225,13 +332,36 @@ def own_design(
     rows: Sequence[int] | None = None,
     **options: Any,
 ) -> Experiment:
-    """Any methods on any design, at its own sample size or at each of `rows`."""
+    """Any methods on any design.
+
+    Parameters
+    ----------
+    design : Design
+        What is simulated.
+    methods : list of str
+        Names from `METHODS`.
+    rows : list of int, optional
+        The sizes of a perturbed condition. By default the design's own.
+    **options : dict
+        Further fields of `Experiment`: `trials`, `seed` and `changes`.
+
+    Returns
+    -------
+    Experiment
+        Give it to `run_experiment`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.experiments.own_design(dl.Design(), ["GES", "PC"], rows=[20, 320], trials=3).runs
+    12
+    """
     allowed = min(design.hidden + 1, design.variables - 1, MAX_HIDDEN)
-    scenarios = _by_size("Own design", design, allowed, rows, [design.condition_size])
+    scenarios = _scenarios_by_size("Own design", design, allowed, rows, [design.condition_size])
     return Experiment("Own design", tuple(scenarios), _names(methods), **options)
 
 
-def _by_size(
+def _scenarios_by_size(
     panel: str, design: Design, hidden: int, rows: Sequence[int] | None, usual: Sequence[int]
 ) -> list[Scenario]:
     bound = 0.5 if design.strength == "strong" else 1.0

@@ -55,7 +55,23 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """The runs of an experiment that have finished. Tables list them in the experiment's order."""
+    """The runs of an experiment that have finished. Tables list them in the experiment's order.
+
+    Attributes
+    ----------
+    experiment : Experiment
+        What was run.
+    scores : dict
+        The `Score` of each finished `Run`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> plan = dl.experiments.own_design(dl.Design(hidden=0), ["GES"], trials=2)
+    >>> results = dl.experiments.run_experiment(plan)
+    >>> results.summary()[["method", "answered", "refused"]].values.tolist()
+    [['GES', 2, 0]]
+    """
 
     experiment: Experiment
     scores: Mapping[Run, Score]

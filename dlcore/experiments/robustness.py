@@ -18,7 +18,30 @@ _MOST_EQUIVALENT = 100
 
 
 def risk_study(design: Design, seed: int = 0, progress: Progress = silent) -> pd.DataFrame:
-    """`risk_curves` against the simulation's own model, for graphs fitted to its data."""
+    """`risk_curves` against a simulation's own model, for graphs fitted to its data.
+
+    Parameters
+    ----------
+    design : Design
+        What is simulated.
+    seed : int
+        Draws the model and the data.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    DataFrame
+        As from `risk_curves`, for the causal graph, its best equivalent graph, and fits that allow
+        no hidden cause.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> curves = dl.experiments.risk_study(dl.Design("random", variables=4))
+    >>> curves.columns[0]
+    'The causal graph'
+    """
     made, settings = simulate(design, seed), Settings(hidden=design.hidden)
     study, blind = made.study, replace(settings, hidden=0)
     fits = {"The causal graph": fit(study, made.dag, settings)}

@@ -28,12 +28,35 @@ def run_experiment(
     progress: Progress = silent,
     on_results: Callable[[Results], None] | None = None,
 ) -> Results:
-    """Run every trial, here or on the workers of a Dask `scheduler`, with the same results.
+    """Run every trial, here or on a Dask cluster, with the same results.
 
-    Each finished run is added to `file`. Runs already there or in `earlier` are not repeated, so
-    an experiment can be resumed, or extended by trials and methods. `on_results` is given the
-    results so far, twice a second. If `progress` raises `Cancelled` they are returned, with
-    `complete` false.
+    Parameters
+    ----------
+    experiment : Experiment
+        From `figure_2`, `figure_3`, `table_2` or `own_design`.
+    earlier : Results, optional
+        Runs that are not repeated, so that an experiment can grow by trials and methods.
+    file : path, optional
+        Each finished run is added to it, and those already there are not repeated.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+    on_results : callable, optional
+        Given the results so far, twice a second.
+
+    Returns
+    -------
+    Results
+        After a cancellation, those so far, with `complete` false.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> plan = dl.experiments.own_design(dl.Design(hidden=0), ["GES"], trials=2)
+    >>> results = dl.experiments.run_experiment(plan)
+    >>> results.complete, len(results.trials())
+    (True, 2)
     """
     runs = [
         Run(scenario.panel, scenario.rows, method, trial)

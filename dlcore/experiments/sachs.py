@@ -49,7 +49,25 @@ class Fold:
 
 @dataclass(frozen=True, eq=False)
 class SachsResult:
-    """The winners of all folds, and what they agree on."""
+    """The winners of all folds, and what they agree on.
+
+    Attributes
+    ----------
+    study : Study
+        The data.
+    settings : Settings
+        How each fold was ranked.
+    folds : tuple of Fold
+        The winner with each perturbed condition left out.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.experiments.sachs_study(["cd3cd28", "pma", "ly"])
+    >>> result = dl.experiments.sachs_protocol(study)
+    >>> len(result.table_4()) == len(result.edges)
+    True
+    """
 
     study: Study
     settings: Settings
@@ -175,7 +193,25 @@ class SachsResult:
 
 
 def sachs_study(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, scale: Scale = "log") -> Study:
-    """The data as natural logs, as arcsinh(x / 5) or raw. The first condition is the control."""
+    """The Sachs data, as the protocol takes them.
+
+    Parameters
+    ----------
+    conditions : list of str
+        The first is the control. By default the paper's.
+    scale : {"log", "arcsinh", "raw"}
+        Natural logs, arcsinh(x / 5), or the values as measured.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.experiments.sachs_study(["cd3cd28", "pma"], "arcsinh").conditions
+    ('cd3cd28', 'pma')
+    """
     require_choice("scale", scale, Scale)
     study = sachs(conditions, log=scale == "log")
     if scale != "arcsinh":
@@ -200,7 +236,29 @@ def sachs_protocol(
 ) -> SachsResult:
     """Leave out each perturbed condition in turn, and rank all candidates on the rest.
 
-    `study` defaults to `sachs_study()`. `file` and `scheduler` are as in `run_experiment`.
+    Parameters
+    ----------
+    study : Study, optional
+        By default `sachs_study()`. It needs the eleven variables and three conditions.
+    settings : Settings
+        By default the paper's.
+    file : path, optional
+        Each finished fold is added to it, and those already there are not repeated.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
+    progress : callable, optional
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Returns
+    -------
+    SachsResult
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.experiments.sachs_study(["cd3cd28", "pma", "ly"])
+    >>> [fold.left_out for fold in dl.experiments.sachs_protocol(study).folds]
+    ['pma', 'ly']
     """
     study = study or sachs_study()
     if set(study.variables) != set(SACHS_VARIABLES):
@@ -215,7 +273,10 @@ def sachs_protocol(
     within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
     described = {"experiment": "Sachs", "choice of data": study.digest, "settings": settings}
     # Locally the folds take turns, since each ranking fills the cores by itself.
-    trial, where = partial(_fold, study, settings, within), {"workers": 1, "scheduler": scheduler}
+    trial, where = (
+        partial(_rank_fold, study, settings, within),
+        {"workers": 1, "scheduler": scheduler},
+    )
     with closing(resumed_trials(trial, keys, Fold, described, file, **where)) as finished:
         for key, fold in finished:
             folds[key] = fold
@@ -223,7 +284,7 @@ def sachs_protocol(
     return SachsResult(study, settings, tuple(folds[key] for key in keys))
 
 
-def _fold(study: Study, settings: Settings, progress: Progress, key: tuple[str]) -> Fold:
+def _rank_fold(study: Study, settings: Settings, progress: Progress, key: tuple[str]) -> Fold:
     rest = study.select([name for name in study.conditions if name not in key])
     ranking = rank(rest, sachs_candidates(), settings, progress=progress)
     best, table = ranking.best, ranking.edge_table(progress=progress)

@@ -24,10 +24,23 @@ Edge: TypeAlias = tuple[str, str]
 
 @dataclass(frozen=True, eq=False, init=False)
 class Dag:
-    """A causal graph. Two are equal when their variables and edges are, in any order.
+    """A causal graph with no cycle. Two are equal when their variables and edges are, in any order.
 
-    >>> Dag(["A", "B", "C"], [("A", "C"), ("B", "C")]).parents("C")
+    Parameters
+    ----------
+    variables : list of str
+        Every variable, also those with no edge.
+    edges : list of (str, str)
+        Each as (cause, effect). A cycle is refused.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dag = dl.Dag(["A", "B", "C"], [("A", "C"), ("B", "C")])
+    >>> dag.parents("C")
     ('A', 'B')
+    >>> dag.immoralities()
+    [('A', 'C', 'B')]
     """
 
     variables: tuple[str, ...]
@@ -55,7 +68,21 @@ class Dag:
 
     @classmethod
     def from_adjacency(cls, variables: Sequence[str], adjacency: np.ndarray) -> Dag:
-        """From a matrix whose row is the cause and whose column is the effect."""
+        """The graph of a matrix.
+
+        Parameters
+        ----------
+        variables : list of str
+            The names of its rows and columns.
+        adjacency : array, p × p
+            Not zero where the row is a cause of the column.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> dl.Dag.from_adjacency(["A", "B"], [[0, 1], [0, 0]]).edges
+        (('A', 'B'),)
+        """
         if np.shape(adjacency) != (len(variables),) * 2:
             raise InputError(
                 f"The matrix has the shape {np.shape(adjacency)}. Give it a row and a column for "
@@ -75,10 +102,11 @@ class Dag:
         return matrix
 
     def over(self, variables: Sequence[str]) -> Dag:
-        """The same edges over other variables, such as a study's. New ones stay unconnected."""
+        """The same edges over other `variables`, such as a study's. New ones stay unconnected."""
         return self if tuple(variables) == self.variables else Dag(variables, self.edges)
 
     def parents(self, variable: str) -> tuple[str, ...]:
+        """The direct causes of `variable`."""
         require_known({variable}, self.variables)
         return tuple(cause for cause, effect in self.edges if effect == variable)
 
@@ -87,6 +115,7 @@ class Dag:
         return tuple(self._sorter().static_order())
 
     def skeleton(self) -> set[frozenset[str]]:
+        """The pairs of variables that an edge joins, without its direction."""
         return set(map(frozenset, self.edges))
 
     def immoralities(self) -> list[tuple[str, str, str]]:
@@ -104,6 +133,7 @@ class Dag:
         return self.skeleton() | {frozenset((a, b)) for a, _, b in self.immoralities()}
 
     def to_networkx(self) -> nx.DiGraph:
+        """A new networkx graph with the same variables and edges."""
         import networkx as nx  # slow to import, and fitting has no need of it
 
         graph = nx.DiGraph()

@@ -94,20 +94,73 @@ def pattern_graph(variables: tuple[str, ...], pattern: np.ndarray) -> MixedGraph
 
 @typed
 def cpdag(dag: Dag) -> MixedGraph:
-    """The graph that directs just the edges on which all equivalent DAGs agree."""
+    """The graph that directs just the edges on which all equivalent DAGs agree.
+
+    Parameters
+    ----------
+    dag : Dag
+        Any graph of the class.
+
+    Returns
+    -------
+    MixedGraph
+        The other links are `--`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dag = dl.Dag(["A", "B", "C", "D"], [("A", "C"), ("B", "C"), ("A", "D")])
+    >>> dl.cpdag(dag).pairs("->"), dl.cpdag(dag).pairs("--")
+    ((('A', 'C'), ('B', 'C')), (('A', 'D'),))
+    """
     return pattern_graph(dag.variables, class_pattern(dag.adjacency))
 
 
 @typed
 def class_size(dag: Dag) -> int:
-    """How many DAGs are Markov equivalent to this one, counted without listing them."""
+    """How many DAGs are Markov equivalent to this one, counted without listing them.
+
+    Parameters
+    ----------
+    dag : Dag
+        Any graph of the class.
+
+    Returns
+    -------
+    int
+        `dag` itself is counted.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> chain = dl.Dag(["A", "B", "C"], [("A", "B"), ("B", "C")])
+    >>> dl.class_size(chain)
+    3
+    """
     marks = [(a, b) for a, b in np.argwhere(class_pattern(dag.adjacency)).tolist()]
     return int(cliquepicking.mec_size(marks)) if marks else 1
 
 
 @typed
 def equivalent_dags(dag: Dag) -> Iterator[Dag]:
-    """Lazily list the Markov equivalence class of `dag`, starting with `dag` itself."""
+    """Lazily list the Markov equivalence class of `dag`, starting with `dag` itself.
+
+    Parameters
+    ----------
+    dag : Dag
+        Any graph of the class. `class_size` tells how many will come.
+
+    Yields
+    ------
+    Dag
+        Each graph with the same links and the same unshielded colliders.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> [dag.edges for dag in dl.equivalent_dags(dl.Dag(["A", "B"], [("A", "B")]))]
+    [(('A', 'B'),), (('B', 'A'),)]
+    """
     yield dag
     yield from (other for other in orientations(cpdag(dag)) if other != dag)
 

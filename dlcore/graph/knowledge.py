@@ -12,16 +12,32 @@ from dlcore.graph.reach import reachable
 
 @dataclass(frozen=True, init=False)
 class Knowledge:
-    """Constraints on the graph. A contradiction among them is refused."""
+    """Constraints on the graph. A contradiction among them is refused.
+
+    Parameters
+    ----------
+    required : list of (str, str)
+        Edges (cause, effect) that are imposed.
+    forbidden : list of (str, str)
+        Directions (cause, effect) that are ruled out. The reverse stays possible.
+    no_link : list of (str, str)
+        Pairs with no edge in either direction.
+    tiers : list of list of str
+        Groups, earliest first. No variable causes one of an earlier group, even indirectly.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> chain = dl.Dag(["A", "B", "C"], [("A", "B"), ("B", "C")])
+    >>> known = dl.Knowledge(tiers=[["A"], ["B", "C"]])
+    >>> known.admitted(dl.equivalent_dags(chain), chain.variables) == [chain]
+    True
+    """
 
     required: tuple[Edge, ...]
-    """Edges (cause, effect) that are imposed."""
     forbidden: tuple[Edge, ...]
-    """Directions (cause, effect) that are ruled out. The reverse stays possible."""
     no_link: tuple[Edge, ...]
-    """Pairs with no edge in either direction."""
     tiers: tuple[tuple[str, ...], ...]
-    """Groups, earliest first. No variable causes one of an earlier group, even indirectly."""
 
     def __init__(
         self,
@@ -40,7 +56,10 @@ class Knowledge:
         return bool(self._names())
 
     def matrices(self, variables: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """(allowed, required, precedes), each with row = cause. `precedes` orders the tiers."""
+        """(allowed, required, precedes) over `variables`, each with row = cause.
+
+        `precedes` orders the tiers.
+        """
         require_known(self._names(), variables)
         index = {name: k for k, name in enumerate(variables)}
         tier = np.full(len(index), np.nan)
@@ -57,7 +76,7 @@ class Knowledge:
         )
 
     def admitted(self, dags: Iterable[Dag], variables: Sequence[str]) -> list[Dag]:
-        """The graphs that obey this knowledge. There must be one."""
+        """Those of `dags` that obey this knowledge, over `variables`. There must be one."""
         rules = self.matrices(variables)
         kept = [dag for dag in dags if obeys(dag.over(variables).adjacency, *rules)]
         if not kept:

@@ -24,7 +24,21 @@ class EdgeVerdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """A graph against a reference DAG."""
+    """A graph against a reference DAG.
+
+    Attributes
+    ----------
+    edges : tuple of EdgeVerdict
+        Each has a `cause`, an `effect` and a `verdict`: right, reversed, undirected, extra or
+        missed.
+    wrong_edges : int
+        The edges that are not right.
+    class_distance : int
+        The same count between the two equivalence classes.
+    adjustment_distance : int or None
+        The ordered pairs whose causal effect comes out wrong when adjusting for parents. None for a
+        graph that is neither a DAG nor a CPDAG.
+    """
 
     edges: tuple[EdgeVerdict, ...]
     wrong_edges: int
@@ -34,7 +48,29 @@ class Comparison:
 
 @typed
 def compare_graphs(graph: Dag | MixedGraph, truth: Dag) -> Comparison:
-    """Each edge's verdict and all three distances, with `truth` as the reference."""
+    """Each edge's verdict, and three distances from a reference graph.
+
+    Parameters
+    ----------
+    graph : Dag or MixedGraph
+        The graph to judge. `o->` reads as directed, and `<->` as no edge.
+    truth : Dag
+        The true or reference graph.
+
+    Returns
+    -------
+    Comparison
+        With `edges`, `wrong_edges`, `class_distance` and `adjustment_distance`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> chain = dl.Dag(["A", "B", "C"], [("A", "B"), ("B", "C")])
+    >>> fork = dl.Dag(["A", "B", "C"], [("B", "A"), ("B", "C")])
+    >>> compared = dl.compare_graphs(fork, chain)
+    >>> [edge.verdict for edge in compared.edges], compared.class_distance
+    (['reversed', 'right'], 0)
+    """
     return Comparison(
         compare_edges(graph, truth),
         wrong_edges(graph, truth),
@@ -67,7 +103,27 @@ def compare_edges(graph: Dag | MixedGraph, truth: Dag) -> tuple[EdgeVerdict, ...
 
 @typed
 def wrong_edges(graph: Dag | MixedGraph, truth: Dag) -> int:
-    """The structural Hamming distance: the pairs of variables that are not joined as in `truth`."""
+    """The structural Hamming distance: the pairs of variables that are not joined as in `truth`.
+
+    Parameters
+    ----------
+    graph : Dag or MixedGraph
+        The graph to judge. `o->` reads as directed, and `<->` as no edge.
+    truth : Dag
+        The true or reference graph.
+
+    Returns
+    -------
+    int
+        An extra, missed, reversed or undirected edge counts once.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> chain = dl.Dag(["A", "B", "C"], [("A", "B"), ("B", "C")])
+    >>> dl.wrong_edges(dl.Dag(["A", "B", "C"], [("B", "A")]), chain)
+    2
+    """
     return _differing_pairs(_arrows(graph), _arrows(truth))
 
 

@@ -43,7 +43,7 @@ _PLACES = {**WORLD.places, **_FITTED, **{hidden_id(name): at for name, at in _FI
 
 
 @always_cached
-def data(seed: int) -> tuple[Study, MixedGraph, MixedGraph]:
+def study_and_rivals(seed: int) -> tuple[Study, MixedGraph, MixedGraph]:
     """The study, with the answers of GES and backShift."""
     study = WORLD.study(ROWS, seed, SHIFTS, HIDDEN_SHIFTS)
     return study, ges(study), backshift(study)
@@ -52,7 +52,7 @@ def data(seed: int) -> tuple[Study, MixedGraph, MixedGraph]:
 @always_cached
 def best_fit(seed: int, settings: Settings) -> Fit:
     """A full search at the default dials, and at any others a quick one that starts from it."""
-    study = data(seed)[0]
+    study = study_and_rivals(seed)[0]
     if settings == _USUAL:
         return discover(study, settings).best
     start = fitting.fit(study, best_fit(seed, _USUAL).dag, settings)
@@ -61,7 +61,7 @@ def best_fit(seed: int, settings: Settings) -> Fit:
 
 
 def draw(seed: int, revealed: bool, hidden: int, bound: float) -> Scene:
-    (study, by_ges, by_backshift), settings = data(seed), Settings(hidden, bound)
+    (study, by_ges, by_backshift), settings = study_and_rivals(seed), Settings(hidden, bound)
     fit = best_fit(seed, settings.unscored())
     graphs: dict[str, Dag | MixedGraph] = {
         "DirectLikelihood": fit.dag,

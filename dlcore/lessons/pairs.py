@@ -41,7 +41,32 @@ def draw_curved(seed: int, revealed: bool, model: PairModel, bend: float) -> Sce
 def own_pair(
     study: Study, condition: str, x: str, y: str, model: PairModel, seed: int = 0
 ) -> Scene:
-    """The test within one condition, since pooling conditions fakes non-Gaussian noise."""
+    """The lesson on the direction of two variables, on a study's own rows.
+
+    Parameters
+    ----------
+    study : Study
+        The data, with rows.
+    condition : str
+        One condition, since pooling them fakes non-Gaussian noise.
+    x, y : str
+        Two variables.
+    model : {"linear", "additive", "post-nonlinear"}
+        As in `causal_direction`.
+    seed : int
+        Draws 2,000 rows where there are more.
+
+    Returns
+    -------
+    Scene
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> from dlcore.lessons import own_pair
+    >>> own_pair(dl.datasets.sachs(), "cd3cd28", "Raf", "Mek", "linear").finding[:10]
+    'Undecided.'
+    """
     require_known({x, y}, study.variables)
     if x == y:
         raise InputError("Choose two different variables.")

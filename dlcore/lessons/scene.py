@@ -22,6 +22,8 @@ Picture: TypeAlias = "Drawing | Figure | None"
 
 @dataclass(frozen=True)
 class Control:
+    """A slider or a choice of a lesson."""
+
     name: str
     label: str
     options: Mapping[Any, str]
@@ -52,29 +54,88 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
+    """One screen of a lesson.
+
+    Attributes
+    ----------
+    panels : tuple of Panel
+        Each has a `title`, a `caption` and a `picture`: a plotly figure, a drawing of a graph, or
+        None until the truth is revealed.
+    finding : str
+        The takeaway's first sentence: what the data on screen show.
+    example : Example or None
+        The data, for further analysis.
+
+    Examples
+    --------
+    >>> from dlcore.lessons import LESSONS
+    >>> LESSONS["faithfulness"].scene(revealed=False).panels[-1].picture is None
+    True
+    """
+
     panels: tuple[Panel, ...]
     finding: str
-    """The takeaway's first sentence: what the data on screen show."""
     example: Example | None = None
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """One lesson of `LESSONS`.
+
+    Attributes
+    ----------
+    slug : str
+        Its name in a link.
+    title, question : str
+        What the screen opens with.
+    moral : str
+        The takeaway's second sentence: what holds in general.
+    controls : tuple of Control
+        Each has a `name`, its `options` and a `default`.
+    draw : callable
+        From the seed, whether the truth is revealed, and each control by name, to a `Scene`.
+
+    Examples
+    --------
+    >>> from dlcore.lessons import LESSONS
+    >>> list(LESSONS["faithfulness"].defaults)
+    ['effect', 'rows']
+    """
+
     slug: str
     title: str
     question: str
     moral: str
-    """The takeaway's second sentence: what holds in general."""
     controls: tuple[Control, ...]
     draw: Callable[..., Scene]
-    """From the seed, whether the truth is revealed, and each control by name."""
 
     @property
     def defaults(self) -> dict[str, Any]:
         return {control.name: control.default for control in self.controls}
 
     def scene(self, seed: int = 0, revealed: bool = False, **chosen: Any) -> Scene:
-        """The screen with these controls, and the others at their defaults."""
+        """The screen with these controls, and the others at their defaults.
+
+        Parameters
+        ----------
+        seed : int
+            Draws the data.
+        revealed : bool
+            Whether the truth is shown.
+        **chosen : dict
+            A control's name with one of its `options`.
+
+        Returns
+        -------
+        Scene
+
+        Examples
+        --------
+        >>> from dlcore.lessons import LESSONS
+        >>> scene = LESSONS["faithfulness"].scene(revealed=True, effect=-0.6)
+        >>> scene.panels[-1].title
+        'The truth'
+        """
         for control in self.controls:
             if chosen.get(control.name, control.default) not in control.options:
                 raise InputError(

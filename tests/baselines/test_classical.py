@@ -7,7 +7,7 @@ import pytest
 
 from dlcore import Cancelled, Design, InputError, Study, cpdag, simulate
 from dlcore.baselines import RIVALS, boss, direct_lingam, fci, ges, run_rival
-from dlcore.baselines.classical import _mixed
+from dlcore.baselines.classical import _from_marks
 
 NEED_TARGETS = ("GIES", "Inversion", "ICP", "Causal Dantzig")
 UNTARGETED = [name for name in RIVALS if name not in NEED_TARGETS]
@@ -23,7 +23,7 @@ def test_ges_equals_causal_learn_on_the_rows(seed):
 
     study = simulate(Design(hidden=seed), seed).study
     expected = reference(pooled_rows(study), lambda_value=1.0)["G"]
-    assert ges(study) == _mixed(study.variables, expected.graph)
+    assert ges(study) == _from_marks(study.variables, expected.graph)
 
 
 def test_twice_bic_means_what_it_does_in_the_ges_package():
@@ -32,7 +32,7 @@ def test_twice_bic_means_what_it_does_in_the_ges_package():
     score = package.scores.GaussObsL0Pen(pooled_rows(study), lmbda=np.log(150))
     pattern = package.fit(score, phases=["forward", "backward"])[0]
     marks = np.where(pattern, -1, pattern.T)
-    assert ges(study) == _mixed(study.variables, marks) != ges(study, bic_multiple=1)
+    assert ges(study) == _from_marks(study.variables, marks) != ges(study, bic_multiple=1)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -43,7 +43,7 @@ def test_fci_equals_causal_learn_on_the_rows(seed, monkeypatch):
     monkeypatch.setattr(FCI, "get_color_edges", lambda graph: [])
     study = simulate(Design(conditions=1, control_size=1000), seed).study
     expected, _ = FCI.fci(pooled_rows(study), alpha=0.01, show_progress=False, node_names=range(10))
-    assert fci(study) == _mixed(study.variables, expected.graph)
+    assert fci(study) == _from_marks(study.variables, expected.graph)
 
 
 def test_fci_sees_a_hidden_cause():

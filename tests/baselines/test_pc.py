@@ -5,7 +5,7 @@ import pytest
 
 from dlcore import Dag, Design, InputError, Study, cpdag, simulate
 from dlcore.baselines import d_separated, partial_correlation, pc, pc_steps
-from dlcore.baselines.classical import _mixed
+from dlcore.baselines.classical import _from_marks
 
 Y = Dag("ABCD", [("A", "C"), ("B", "C"), ("C", "D")])
 
@@ -25,7 +25,7 @@ def test_samples_give_causal_learns_answer():
         study = simulate(design, seed).study
         found = pc(study)
         theirs = reference(np.array(study.samples[0]), 0.01, show_progress=False).G.graph
-        expected = _mixed(study.variables, theirs)
+        expected = _from_marks(study.variables, theirs)
         assert {frozenset(k[:2]) for k in found.links} == {frozenset(k[:2]) for k in expected.links}
         # Where colliders conflict, causal-learn keeps whichever it met first.
         assert found == expected or found.pairs("<->")

@@ -115,9 +115,9 @@ def test_icp_equals_the_causalicp_package(hits):
 
 def test_icp_names_nothing_when_a_condition_acts_on_the_outcome_undeclared():
     study = screen(CHAIN, each(4), hidden=0)
-    assert icp(study, "X3").reason == "It names 1 direct cause of X3: X2."
+    assert icp(study, "X3").reason == "ICP names 1 cause of X3: X2."
     found = icp(study.with_targets({}), "X3")
-    assert not found.links and "No set of variables predicts X3 alike" in found.reason
+    assert not found.links and "no set of variables predicts it alike" in found.reason
 
 
 def test_the_causal_dantzig_makes_inner_products_invariant_with_the_bootstraps_error():

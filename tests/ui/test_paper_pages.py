@@ -102,3 +102,19 @@ def test_a_rival_runs_on_the_current_data(experiments):
     app.session_state["session"].analysis = Analysis(made.study, None, (Candidate("T", made.dag),))
     assert "of DirectLikelihood's 10 links" in app.run().words
     assert "backShift refused these data" in change(app, rival="backShift").words
+    assert "GIES finds" in change(app, rival="GIES").words
+    app.session_state["session"].analysis = Analysis(
+        dl.simulate().study, None, (Candidate("T", made.dag),)
+    )
+    assert "Declare the targets" in change(app, rival="Inversion").words
+
+
+def test_a_rival_explains_one_variable_among_chosen_candidates(experiments):
+    app = experiments("Rivals on your data", rival="Causal Dantzig")
+    app.selectbox("rival outcome").set_value("Akt").run()
+    app.multiselect("rival candidates").set_value(["Erk"]).run()
+    assert "The Causal Dantzig names 1 cause of Akt: Erk." in app.words
+    made = dl.simulate()
+    app.session_state["session"].analysis = Analysis(made.study, None, (Candidate("T", made.dag),))
+    app = change(app, rival="ICP")
+    assert "ICP names no cause of X8" in app.words

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from typing import TypeAlias
 
 import pandas as pd
 import streamlit as st
@@ -10,7 +11,8 @@ from dlcore import figures
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted
 from dlcore.base.progress import Progress
-from dlcore.baselines import RIVALS, WeightedGraph, run_rival
+from dlcore.baselines import RIVALS, DirectCauses, WeightedGraph, run_rival
+from dlcore.baselines.rivals import FOR_ONE_VARIABLE
 from dlcore.data.study import Study
 from dlcore.files.writing import table_csv
 from dlcore.graph import Dag, MixedGraph
@@ -21,6 +23,9 @@ from dlcore.ui.examples import known_graphs
 from dlcore.ui.widgets import dimmed, download, literal
 from dlcore.workspace import SimulatedSource
 from dlcore.workspace.cache import cached
+
+_Question: TypeAlias = tuple[str, tuple[str, ...] | None]
+"""The variable to explain, and its possible causes unless those are all others."""
 
 _HEIGHT = 370
 _WAYS = {
@@ -48,10 +53,14 @@ def on_current_data() -> None:
         )
         marked = st.toggle("Mark differences", key="rival differences", persist_state="session")
     study, ours = result.ranking.study, result.fit.dag
-    call = partial(_answer, name, study, result.ranking.settings.unscored())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        question = _question(ours) if name in FOR_ONE_VARIABLE else None
+        verdict = st.container(key="verdict")
+    if question:
+        ours = Dag(ours.variables, [edge for edge in ours.edges if edge[1] == question[0]])
+    call = partial(_answer, name, study, result.ranking.settings.unscored(), question)
     outcome = tasks.background("Running the rival", call)
     answer = outcome.value if outcome.fresh else None
-    verdict = st.container(key="verdict")
     left, right = st.columns(2, gap="medium")
     with left, dimmed(stale):
         drawing = results.drawing(result)
@@ -71,9 +80,35 @@ def on_current_data() -> None:
             download("Its edges (CSV)", "rival-edges.csv", lambda: table_csv(_links(answer)))
 
 
-def _answer(name: str, study: Study, settings: Settings, progress: Progress) -> MixedGraph | str:
+def _question(ours: Dag) -> _Question:
+    """It opens on the variable with the most causes."""
+    explained = st.selectbox(
+        "The variable to explain",
+        ours.variables,
+        int(ours.adjacency.sum(axis=0).argmax()),
+        format_func="Causes of {}".format,
+        label_visibility="collapsed",
+        key="rival outcome",
+        width=180,
+    )
+    candidates = st.multiselect(
+        "Its possible causes",
+        [name for name in ours.variables if name != explained],
+        placeholder="All as candidates",
+        label_visibility="collapsed",
+        key="rival candidates",
+        width=200,
+    )
+    return explained, tuple(candidates) or None
+
+
+def _answer(
+    name: str, study: Study, settings: Settings, question: _Question | None, progress: Progress
+) -> MixedGraph | str:
     """The rival's graph, or why it refuses the data."""
     try:
+        if question:
+            return FOR_ONE_VARIABLE[name](study, *question, progress=progress)
         return run_rival(name, study, settings, progress=progress)
     except InputError as refusal:
         return str(refusal)
@@ -96,6 +131,8 @@ def _links(graph: MixedGraph) -> pd.DataFrame:
 
 
 def _in_words(name: str, graph: MixedGraph, ours: Dag) -> str:
+    if isinstance(graph, DirectCauses):
+        return graph.reason
     counts: Counter[str] = Counter(edge.verdict for edge in compare_edges(graph, ours))
     ways = [f"{n} {words}" for kind, words in _WAYS.items() if (n := counts[kind])]
     shared = len(ours.edges) - counts["missed"]
