@@ -10,6 +10,7 @@ from dlcore.base.errors import InputError, require_amount
 from dlcore.base.phrases import counted, listed
 from dlcore.cli.options import DataOptions, GraphOptions, KnowledgeOptions, SettingOptions, names_in
 from dlcore.cli.terminal import say, show_progress
+from dlcore.files.choices import ByCondition
 from dlcore.files.graphs.reading import MAX_GRAPH_BYTES
 from dlcore.files.sources import file_bytes
 from dlcore.graph import Edge, Knowledge
@@ -66,7 +67,7 @@ def _read_data(options: DataOptions) -> Analysis:
         _refuse_other_options(options, "a saved analysis")
         analysis = open_analysis(paths[0])
     elif paths == ["sachs"]:
-        _refuse_other_options(options, "'sachs'", "conditions", "control", "transform", "do")
+        _refuse_other_options(options, "'sachs'", "conditions", "control", "transform", "do", "aim")
         analysis = _sachs(options)
     else:
         return _read_files(options)
@@ -82,7 +83,9 @@ def _read_data(options: DataOptions) -> Analysis:
 def _refuse_other_options(options: DataOptions, subject: str, *allowed: str) -> None:
     for name, value in asdict(options).items():
         if value is not None and name not in ("data", *allowed):
-            raise InputError(f"--{name} does not apply to {subject}. Leave it out.")
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to {subject}. Leave it out."
+            )
 
 
 def _sachs(options: DataOptions) -> Analysis:
@@ -95,7 +98,10 @@ def _sachs(options: DataOptions) -> Analysis:
     control = options.control or (usual if usual in conditions else conditions[0])
     ordered = tuple(dict.fromkeys((control, *conditions)))
     analysis = Analysis.of_sachs(ordered, log=options.transform != "none")
-    return replace(analysis, study=analysis.study.with_do(dict(_do(options) or ())))
+    study = analysis.study.with_do(dict(_by_condition("--do", options.do) or ()))
+    if (aimed := _by_condition("--aim", options.aim)) is not None:
+        study = study.with_targets({**study.targets, **dict(aimed)} if aimed else {})
+    return replace(analysis, study=study)
 
 
 def _read_files(options: DataOptions) -> Analysis:
@@ -109,7 +115,12 @@ def _read_files(options: DataOptions) -> Analysis:
         variables=names_in(options.variables),
         transform=options.transform,
         cofactor=options.cofactor,
-        do=_do(options),
+        do=_by_condition("--do", options.do),
+        aimed_at=_by_condition("--aim", options.aim),
+        do_column=options.do_column,
+        without=names_in(options.without),
+        layer=options.layer,
+        transpose=options.transpose,
     )
     tables = files.load_tables(options.data, options.decimal, options.header, show_progress)
     reading = files.interpret(tables, choices)
@@ -122,14 +133,16 @@ def _read_files(options: DataOptions) -> Analysis:
     )
 
 
-def _do(options: DataOptions) -> tuple[tuple[str, tuple[str, ...]], ...] | None:
-    targets: dict[str, tuple[str, ...]] = {}
-    for text in options.do or ():
+def _by_condition(flag: str, texts: list[str] | None) -> ByCondition | None:
+    if texts == ["none"]:
+        return ()
+    found: dict[str, tuple[str, ...]] = {}
+    for text in texts or ():
         condition, _, names = map(str.strip, text.rpartition("="))
         if not condition:
-            raise InputError(f"--do '{text}' names no condition. Write it as --do drug=A,B.")
-        targets[condition] = targets.get(condition, ()) + (names_in([names]) or ())
-    return tuple(targets.items()) or None
+            raise InputError(f"{flag} '{text}' names no condition. Write it as {flag} drug=A,B.")
+        found[condition] = found.get(condition, ()) + (names_in([names]) or ())
+    return tuple(found.items()) or None
 
 
 def _candidate(text: str, analysis: Analysis, options: GraphOptions) -> Candidate:

@@ -66,6 +66,7 @@ class DataOptions:
     control: Annotated[str | None, option("NAME", "The unperturbed condition.")] = None
     conditions: Annotated[list[str] | None, option("A,B", "The conditions to keep.")] = None
     variables: Annotated[list[str] | None, option("A,B", "The variables to keep.")] = None
+    without: Annotated[list[str] | None, option("A,B", "The variables to leave out.")] = None
     transform: Annotated[
         Literal["auto", "log", "arcsinh", "none"] | None,
         typer.Option(help="auto, the default, transforms only skewed data, and says so."),
@@ -74,9 +75,26 @@ class DataOptions:
     do: Annotated[
         list[str] | None, option("CONDITION=A,B", "Variables that a condition sets from outside.")
     ] = None
-    targets: Annotated[str | None, option("COLUMN", "The column of do-targets.")] = None
+    aim: Annotated[
+        list[str] | None,
+        option(
+            "CONDITION=A,B",
+            "What a condition was aimed at, in place of what its name suggests. "
+            "'none' clears all targets.",
+        ),
+    ] = None
+    targets: Annotated[str | None, option("COLUMN", "The column of targets.")] = None
+    do_column: Annotated[str | None, option("COLUMN", "The column of what was held fixed.")] = None
     indicators: Annotated[list[str] | None, option("A,B", "Columns that mark treatments.")] = None
-    tables: Annotated[list[str] | None, option("A,B", "The files and sheets to keep.")] = None
+    tables: Annotated[
+        list[str] | None, option("A,B", "The files, sheets and FCS data sets to keep.")
+    ] = None
+    layer: Annotated[
+        str | None, option("NAME", "The matrix of an h5ad file; 'stored' for uncompensated FCS.")
+    ] = None
+    transpose: Annotated[
+        bool | None, typer.Option("--transpose", help="Rows are variables, columns samples.")
+    ] = None
     decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None
     header: Annotated[bool | None, typer.Option(help="Whether the first row holds names.")] = None
 

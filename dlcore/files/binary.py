@@ -1,14 +1,11 @@
-"""Workbooks, Parquet, FCS and h5ad."""
+"""Workbooks and Parquet."""
 
-import importlib
 import io
 from collections.abc import Iterator
 from dataclasses import replace
-from types import ModuleType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import python_calamine
@@ -17,7 +14,7 @@ from dlcore.base.errors import InputError
 from dlcore.files.layout import NoTable, build_table, column_names, find_layout, top_rows
 from dlcore.files.numbers import DecimalMark, decimal_mark
 from dlcore.files.sources import Source, check_unpacked, opening
-from dlcore.files.table import EMPTY, Column, Genes, LeftOut, Table
+from dlcore.files.table import EMPTY, Column, LeftOut, Table
 
 
 def read_workbook(
@@ -41,6 +38,8 @@ def read_workbook(
 
 def sheets(source: Source) -> Iterator[tuple[str, bool, list[list[Any]]]]:
     """Each worksheet's name, whether it is visible, and its rows."""
+    if "EncryptedPackage".encode("utf-16-le") in source.content:
+        raise InputError(f"'{source.name}' is locked with a password. Save a copy without one.")
     with opening(source.name, "a workbook"):
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(source.content))
     for about in book.sheets_metadata:
@@ -115,78 +114,3 @@ def _text_size(cells: pa.ChunkedArray) -> int:
         return 0
     lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks)
     return sum(pc.sum(each).as_py() or 0 for each in lengths)
-
-
-def read_fcs(source: Source) -> Table:
-    flowio = _extra("flowio", "fcs", source)
-    with opening(source.name, "FCS"):
-        flow = flowio.FlowData(io.BytesIO(source.content))
-        events = np.asfortranarray(flow.as_array())
-        if len(events) != flow.event_count:
-            raise ValueError(f"{len(events)} of {flow.event_count} events")
-    note = _compensate(events, flow.pnn_labels, flow.text, source.name)
-    names, notes = column_names(
-        [
-            f"{n} :: {s}" if s.strip() else n
-            for n, s in zip(flow.pnn_labels, flow.pns_labels, strict=True)
-        ]
-    )
-    columns = tuple(Column(name, pa.chunked_array([events[:, k]])) for k, name in enumerate(names))
-    return Table(source.name, columns, len(events), notes=(*notes, note))
-
-
-def _compensate(events: np.ndarray, channels: list[str], text: dict[str, str], name: str) -> str:
-    """Undo spillover in place, as it would show as edges; and say what was done."""
-    spill = text.get("spillover") or text.get("spill")
-    if not spill:
-        return "No spillover matrix was applied, as the FCS data come without one."
-    with opening(name, "FCS with a spillover matrix"):
-        count, *fields = (field.strip() for field in spill.split(","))
-        labels = fields[: int(count)]
-        matrix = np.array(fields[int(count) :], dtype=float).reshape(len(labels), len(labels))
-        if any(channel.startswith(("Comp-", "FJComp-")) for channel in channels):
-            return "No spillover matrix was applied, as the FCS channels are already compensated."
-        used = [channels.index(n) if n in channels else int(n) - 1 for n in labels]
-        events[:, used] = events[:, used] @ np.linalg.inv(matrix)
-    return "The spillover matrix stored with the FCS data was applied."
-
-
-def read_h5ad(source: Source) -> Table:
-    """The cell annotations. The matrix is read in blocks, when genes are chosen."""
-    anndata, h5py = _extra("anndata", "h5ad", source), _extra("h5py", "h5ad", source)
-    with opening(source.name, "h5ad"), h5py.File(io.BytesIO(source.content)) as file:
-        cells, genes = (anndata.io.read_elem(file[part]) for part in ("obs", "var"))
-        names, notes = column_names([*map(str, genes.index), *map(str, cells.columns)])
-        columns = tuple(
-            Column.of(name, pa.chunked_array([_arrow(column)]), aside="an annotation of the cells")
-            for name, (_, column) in zip(names[len(genes) :], cells.items(), strict=True)
-        )
-
-    def blocks() -> Iterator[tuple[int, Any]]:
-        with opening(source.name, "h5ad"), h5py.File(io.BytesIO(source.content)) as file:
-            stored = file["X"]
-            matrix = (
-                stored if isinstance(stored, h5py.Dataset) else anndata.io.sparse_dataset(stored)
-            )
-            if getattr(matrix, "format", "") == "csc":  # each slice of rows would read it all
-                matrix = matrix.to_memory().tocsr()
-            step = 1 + 10_000_000 // max(len(genes), 1)
-            for start in range(0, len(cells), step):
-                yield start, matrix[start : start + step].astype(float)
-
-    matrix = Genes(tuple(names[: len(genes)]), blocks)
-    return Table(source.name, columns, len(cells), notes=tuple(notes), genes=matrix)
-
-
-def _arrow(column: pd.Series) -> pa.Array:
-    return pa.array(column if column.dtype.kind in "fiu" else column.astype("string"))
-
-
-def _extra(module: str, extra: str, source: Source) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise InputError(
-            f"Reading '{source.name}' needs {module}. "
-            f'Install it with: pip install "directlikelihood[{extra}]"'
-        ) from None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -13,45 +13,86 @@ from dlcore.data.study import DO_FORM, Study, as_names
 from dlcore.files.table import EMPTY, LeftOut
 
 Transform: TypeAlias = Literal["none", "log", "arcsinh"]
+ByCondition: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 @dataclass(frozen=True)
 class Choices:
     """How to make a study of tables. None asks for a guess; "" or () says that there is none.
 
-    With no condition, indicator or targets column, each file or sheet is a condition.
-    Lists, and a dict for `do`, are accepted and stored as tuples.
+    Lists and dicts are accepted, and stored as tuples.
+
+    Parameters
+    ----------
+    tables : list of str
+        The files, sheets and FCS data sets to use.
+    condition : str
+        The column that names each row's condition. With no such column, no indicators and no
+        targets column, each file or sheet is a condition.
+    indicators : list of str
+        Columns of 0 and 1 whose patterns are the conditions.
+    targets : str
+        The column that says what each condition was aimed at. A dict is taken for `aimed_at`.
+    conditions : list of str
+        The conditions to keep.
+    control : str
+        The unperturbed condition.
+    variables : list of str
+        The columns or genes to analyse.
+    transform : {"none", "log", "arcsinh"}
+        None or "auto" chooses it from the data, and "none" keeps the values as they are.
+    cofactor : float
+        The c of arcsinh(x / c).
+    do : dict
+        The variables that each condition held fixed. None takes them from `do_column`.
+    aimed_at : dict
+        The targets of the conditions that it names, in place of those that the targets column or
+        the conditions' names suggest. An empty list clears one condition's, and `{}` clears all.
+    do_column : str
+        The column that says what each condition held fixed.
+    without : list of str
+        Variables to leave out.
+    layer : str
+        The matrix of an h5ad file ("X", "raw" or a layer), or "stored" for FCS values to which no
+        spillover matrix is applied.
+    transpose : bool
+        Whether the rows are the variables, and the columns the samples.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.files.Choices(control="DMSO", aimed_at={"U0126": ["Mek"]}).aimed_at
+    (('U0126', ('Mek',)),)
     """
 
     tables: tuple[str, ...] | None = None
-    """The files and sheets to use."""
     condition: str | None = None
     indicators: tuple[str, ...] | None = None
     targets: str | None = None
     conditions: tuple[str, ...] | None = None
-    """The conditions to keep."""
     control: str | None = None
     variables: tuple[str, ...] | None = None
     transform: Transform | Literal["auto"] | None = None
-    """None or "auto" chooses it from the data, and "none" keeps the values as they are."""
     cofactor: float | None = None
-    """The c of arcsinh(x / c)."""
-    do: tuple[tuple[str, tuple[str, ...]], ...] | None = None
-    """(condition, its do-targets) pairs. None takes them from the targets column."""
+    do: ByCondition | None = None
+    aimed_at: ByCondition | None = None
+    do_column: str | None = None
+    without: tuple[str, ...] | None = None
+    layer: str | None = None
+    transpose: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in ("tables", "indicators", "conditions", "variables"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, as_names(value))
-        for name in ("condition", "targets", "control"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, str(value))
-        if self.do is not None:
-            try:
-                pairs = tuple((str(name), as_names(held)) for name, held in dict(self.do).items())
-            except (TypeError, ValueError):
-                raise InputError(DO_FORM) from None
-            object.__setattr__(self, "do", pairs)
+        if isinstance(self.targets, Mapping):  # as in Study.from_samples
+            object.__setattr__(self, "aimed_at", self.targets)
+            object.__setattr__(self, "targets", None)
+        for names, convert in (
+            (("tables", "indicators", "conditions", "variables", "without"), as_names),
+            (("condition", "targets", "control", "do_column", "layer"), str),
+            (("do", "aimed_at"), _pairs),
+        ):
+            for name in names:
+                if (value := getattr(self, name)) is not None:
+                    object.__setattr__(self, name, convert(value))
         if self.transform not in (None, "auto", *get_args(Transform)):
             raise InputError(f"Unknown transform '{self.transform}'. Choose none, log or arcsinh.")
         cofactor = 1 if self.cofactor is None else self.cofactor
@@ -63,14 +104,32 @@ class Choices:
         """The choices of a saved analysis of this format version, with their meaning then."""
         if unknown := sorted(set(saved) - {entry.name for entry in fields(cls)}):
             raise InputError(f"Unknown choice {listed(unknown)} for reading data. Remove it.")
-        if version == 1:
-            saved = {**saved, "transform": saved.get("transform") or "none"}
+        if version == 1:  # its targets column gave `do`, which is saved filled in
+            unguessed = {"transform": "none", "aimed_at": (), "do_column": ""}
+            saved = unguessed | {name: value for name, value in saved.items() if value is not None}
         return cls(**saved)
+
+
+def _pairs(given: Any) -> ByCondition:
+    try:
+        return tuple((str(name), as_names(names)) for name, names in dict(given).items())
+    except (TypeError, ValueError):
+        raise InputError(DO_FORM) from None
 
 
 @dataclass(frozen=True)
 class Options:
-    """The alternatives for the fields of `Choices` that have the same names."""
+    """The alternatives for the fields of `Choices` that have the same names.
+
+    `targets` also lists the candidates for `do_column`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> parsed = dl.files.load_tables(("a.csv", b"A,B,well\\n1,2,x\\n3,5,y\\n"))
+    >>> dl.files.interpret(parsed).options.variables
+    ('A', 'B')
+    """
 
     tables: tuple[str, ...] = ()
     condition: tuple[str, ...] = ()
@@ -78,13 +137,22 @@ class Options:
     targets: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
+    layer: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Reading:
     """What was understood of some tables. It holds a `study`, or else the `problem`.
 
-    After a problem, the fields are filled as far as the reading got.
+    `interpret` makes one. After a problem, the fields are filled as far as the reading got.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> content = dl.files.study_csv(dl.datasets.sachs())
+    >>> reading = dl.files.interpret(dl.files.load_tables(("sachs.csv", content)))
+    >>> reading.problem, reading.choices.condition, reading.sizes["pma"]
+    (None, 'condition', 913)
     """
 
     choices: Choices
@@ -104,8 +172,11 @@ class Reading:
     """The variables that are constant in a condition and not yet its do-targets."""
     suggested_variables: tuple[str, ...] = ()
     """For a table too wide to fit whole: those whose variance changes most."""
+    suggested_targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The targets that the targets column or the conditions' names give, before corrections."""
 
     def require_study(self) -> Study:
+        """The study, or an InputError with the problem."""
         if self.study is None:
             raise InputError(self.problem)
         return self.study
@@ -122,3 +193,15 @@ class Reading:
         if columns := [*filter(None, [self.choices.condition]), *(self.choices.indicators or ())]:
             lines.append(f"The conditions come from {listed(columns)}.")
         return [*lines, *self.notes, *(str(x) for x in self.left_out if x.reason != EMPTY)]
+
+
+def chosen(reading: Reading, **choices: Any) -> Reading:
+    return replace(reading, choices=replace(reading.choices, **choices))
+
+
+def told(reading: Reading, left_out: Iterable[LeftOut] = (), notes: Iterable[str] = ()) -> Reading:
+    return replace(
+        reading,
+        left_out=(*reading.left_out, *left_out),
+        notes=tuple(dict.fromkeys([*reading.notes, *notes])),
+    )

@@ -22,6 +22,7 @@ MAX_ROWS, MAX_COLUMNS = 20_000_000, 200_000
 # A file with decimal commas also splits evenly on commas, so they come after tabs and semicolons.
 _SEPARATORS = "\t;,| "
 _WORD_AND_SPACE = re.compile(r"[^\s\d] \S")
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]*([eE][-+]?[0-9]+)?")
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 
 
@@ -141,7 +142,7 @@ def _separator(source: Source, encoding: str) -> str:
 
 def _type_of(numeric: bool, first_cells: Sequence[str]) -> pa.DataType:
     """Short whole numbers are kept in two bytes, as floats would take twice their file's size."""
-    if not numeric:
+    if not numeric or not all(c in GAPS or _PLAIN_NUMBER.fullmatch(c) for c in first_cells):
         return pa.string()
     return pa.int16() if all(c.isdigit() and len(c) < 5 for c in first_cells) else pa.float64()
 
@@ -192,21 +193,19 @@ def _by_arrow(
         try:
             table = pyarrow.csv.read_csv(pa.BufferReader(source.content), read, parse, convert)
             break
-        except pa.ArrowInvalid as error:
-            failed = re.match(r"In CSV column #(\d+)", str(error))
-            if failed and pa.int16() in types:
-                types = [pa.float64() if t == pa.int16() else t for t in types]
-            elif failed and types[int(failed[1])] != pa.string():
-                # One column with a stray cell is read as text; after that, all are.
-                second = types.count(pa.float64()) < sum(layout.numeric)
-                types = [
-                    pa.string() if second or k == int(failed[1]) else t for k, t in enumerate(types)
-                ]
-            elif read.use_threads:  # rows have numbers only when they are read in order
-                read.use_threads, parse.invalid_row_handler = False, judge
-            else:
-                if stopped_at and separator != " ":
+        except pa.ArrowInvalid:
+            if stopped_at:
+                if separator != " ":
                     odd.padded(*stopped_at[0])
+                return None
+            if read.use_threads:  # the handler is told a row's number only if they come in order
+                read.use_threads, parse.invalid_row_handler = False, judge
+            # The handler saw no fault in the rows, so a cell does not fit its column's type.
+            elif pa.int16() in types:
+                types = [pa.float64() if kind == pa.int16() else kind for kind in types]
+            elif pa.float64() in types:
+                types = [pa.string()] * len(types)
+            else:
                 return None
     # An empty row takes the place of each remark, so that later rows keep their numbers.
     blank = pa.table([pa.nulls(1, kind) for kind in types], names)

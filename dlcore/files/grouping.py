@@ -1,16 +1,17 @@
 """Which condition each row belongs to."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.data.study import MAX_CONDITIONS
 from dlcore.files.choices import Choices
 from dlcore.files.names import Names, folded, natural_order
 from dlcore.files.numbers import is_number
@@ -18,57 +19,72 @@ from dlcore.files.roles import ON, is_indicator, is_own
 from dlcore.files.table import Table
 
 UNLABELLED = "(no label)"
+MAX_LABELS = 100_000
+"""Room for every guide of a genome-wide screen, of which some are then chosen."""
 _NO_LABEL = ("", "NA", "N/A", "NaN", "nan", "#N/A", "<NA>")
 
 
 @dataclass
 class Groups:
-    rows: dict[str, list[tuple[Table, np.ndarray]]]
+    rows: dict[str, list[tuple[Table, np.ndarray]]] = field(default_factory=dict)
     """Each condition's rows, table by table."""
-    targets: dict[str, str]
+    targets: dict[str, str] = field(default_factory=dict)
     """The cell of the targets column, for each condition."""
-    untouched: list[str]
+    held: dict[str, str] = field(default_factory=dict)
+    """The cell of the do column, for each condition."""
+    untouched: set[str] = field(default_factory=set)
     """The conditions with no target and no indicator on."""
-    marked: list[str]
+    marked: set[str] = field(default_factory=set)
     """The conditions that an is_control column marks."""
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+
+
+class _Part(NamedTuple):
+    """The rows of one table that agree in every column that makes conditions."""
+
+    label: str
+    targets: str
+    held: str
+    on: str
+    table: Table
+    rows: np.ndarray
 
 
 def group_rows(tables: Sequence[Table], choices: Choices) -> Groups:
-    own = is_own(tables)
-    gaps = ("",) if own else _NO_LABEL
-    indicators = sorted(choices.indicators or (), key=natural_order)
-    for name in indicators:
+    for name in choices.indicators or ():
         if not is_indicator([table[name] for table in tables]):
             raise InputError(
                 f"Column '{name}' holds more than 0 and 1. Do not use it as an indicator."
             )
-    keys = [name for name in (choices.condition, *indicators, choices.targets) if name]
-    found = []
-    for table in tables:
-        for rows in _patterns(table, keys):
-            cell = {key: table[key].labels[0][table[key].labels[1][rows[0]]] for key in keys}
-            cell = {key: "" if text in gaps else text for key, text in cell.items()}
-            on = "+".join(name for name in indicators if folded(cell[name]) in ON)
-            held = cell.get(choices.targets or "", "")
-            held = "" if folded(held) in ("none", "-") and not own else held
-            if choices.condition:
-                label = cell[choices.condition]
-                label = f"{label}: {on}" if label and on else label
-            elif indicators:
-                known = all(cell[name] for name in indicators) or _blank_is_off(table, indicators)
-                label = (on or "control") if known else ""
-            elif choices.targets and len(tables) == 1:
-                label = _as_set(held) or "control"
-            else:
-                label = table.name
-            found.append((label or UNLABELLED, held, on, table, rows))
-    return _merged(found, own, perturbs=bool(indicators or choices.targets))
+    own = is_own(tables)
+    parts = [part for table in tables for part in _parts(table, choices, own, len(tables) == 1)]
+    return _merged(parts, choices, own)
 
 
-def _blank_is_off(table: Table, indicators: Sequence[str]) -> bool:
-    """In a table that only ticks what is on, an empty cell is no gap."""
-    return not any("0" in table[name].labels[0] for name in indicators)
+def _parts(table: Table, choices: Choices, own: bool, alone: bool) -> Iterator[_Part]:
+    indicators = sorted(choices.indicators or (), key=natural_order)
+    keys = list(filter(None, (choices.condition, *indicators, choices.targets, choices.do_column)))
+    labels = {key: table[key].labels for key in keys}
+    # In a table that only ticks what is on, an empty cell is no gap.
+    blank_is_off = not any("0" in labels[name][0] for name in indicators)
+    for rows in _patterns(table, keys):
+        cell = {key: texts[positions[rows[0]]] for key, (texts, positions) in labels.items()}
+        cell = {key: "" if text in _NO_LABEL and not own else text for key, text in cell.items()}
+        on = "+".join(name for name in indicators if folded(cell[name]) in ON)
+        targets, held = (
+            "" if folded(text := cell.get(key or "", "")) in ("none", "-") and not own else text
+            for key in (choices.targets, choices.do_column)
+        )
+        if choices.condition:
+            label = cell[choices.condition]
+            label = f"{label}: {on}" if label and on else label
+        elif indicators:
+            label = (on or "control") if blank_is_off or all(map(cell.get, indicators)) else ""
+        elif (choices.targets or choices.do_column) and alone:
+            label = _described(targets, held, choices) or "control"
+        else:
+            label = table.name
+        yield _Part(label or UNLABELLED, targets, held, on, table, rows)
 
 
 def _patterns(table: Table, keys: Sequence[str]) -> list[np.ndarray]:
@@ -77,75 +93,88 @@ def _patterns(table: Table, keys: Sequence[str]) -> list[np.ndarray]:
     for key in keys:
         labels, positions = table[key].labels
         codes, distinct = pd.factorize(codes * len(labels) + positions)
-        if len(distinct) > 2 * MAX_CONDITIONS:
+        if len(distinct) > MAX_LABELS:
             raise InputError(
-                f"Column '{key}' makes {len(distinct):,} conditions, and the limit is "
-                f"{MAX_CONDITIONS}. Choose another condition column."
+                f"Column '{key}' has {len(distinct):,} different labels, and the limit is "
+                f"{MAX_LABELS:,}. Choose another condition column."
             )
-    order = np.argsort(codes.astype(np.int16), kind="stable")
-    return np.split(order, np.cumsum(np.bincount(codes))[:-1]) if table.size else []
+    counts = np.bincount(codes)
+    order = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")
+    return np.split(order, np.cumsum(counts)[:-1]) if table.size else []
 
 
-def _merged(
-    found: list[tuple[str, str, str, Table, np.ndarray]], own: bool, perturbs: bool
-) -> Groups:
+def _merged(parts: Sequence[_Part], choices: Choices, own: bool) -> Groups:
     """Join the spellings of one label, and part the rows of one label that differ in targets."""
-    key = (lambda label: label) if own else _same_label
-    spellings: dict[str, dict[str, int]] = {}
+    key = {part.label: part.label if own else _same_label(part.label) for part in parts}
+    # Spellings that the user lists side by side are meant to stay apart.
+    asked = Counter(key[name] for name in choices.conditions or () if name in key)
+    key = {label: label if asked[same] > 1 else same for label, same in key.items()}
+    spellings: dict[str, Counter[str]] = {}
     target_sets: dict[str, set[str]] = {}
-    for label, held, _, _, rows in found:
-        counts = spellings.setdefault(key(label), {})
-        counts[label] = counts.get(label, 0) + len(rows)
-        target_sets.setdefault(key(label), set()).add(folded(_as_set(held)))
-    usual = {k: max(counts, key=counts.__getitem__) for k, counts in spellings.items()}
-    notes = [
-        f"The labels {listed(c)} are read as one condition."
-        for c in spellings.values()
-        if len(c) > 1
-    ]
-    groups = Groups({}, {}, [], [], notes)
-    for label, held, on, table, rows in found:
-        name = usual[key(label)]
-        if len(target_sets[key(label)]) > 1 and held and name != UNLABELLED:
-            name = f"{name}: {_as_set(held)}"
-        parts = groups.rows.setdefault(name, [])
-        if not parts and perturbs and not held and not on:
-            groups.untouched.append(name)
-        if not parts and (flag := table.find("is_control")):
-            groups.marked += [name] * (folded(flag.labels[0][flag.labels[1][rows[0]]]) in ON)
-        if parts and parts[-1][0] is table:
-            rows = np.sort(np.concatenate([parts.pop()[1], rows]))
-        parts.append((table, rows))
-        groups.targets[name] = held
-    if pooled := [n for n, parts in groups.rows.items() if len(parts) > 1 and n != UNLABELLED]:
-        notes.append(f"The rows of {listed(pooled)} are pooled from several files or sheets.")
+    for part in parts:
+        spellings.setdefault(key[part.label], Counter())[part.label] += len(part.rows)
+        described = folded(_described(part.targets, part.held, choices))
+        target_sets.setdefault(key[part.label], set()).add(described)
+    groups = Groups()
+    for label, targets, held, on, table, rows in parts:
+        name, described = (
+            spellings[key[label]].most_common(1)[0][0],
+            _described(targets, held, choices),
+        )
+        if len(target_sets[key[label]]) > 1 and described and name != UNLABELLED:
+            name = f"{name}: {described}"
+        found = groups.rows.setdefault(name, [])
+        if (choices.indicators or choices.targets or choices.do_column) and not (described or on):
+            groups.untouched.add(name)
+        flag = table.find("is_control")
+        if flag and not found and folded(flag.labels[0][flag.labels[1][rows[0]]]) in ON:
+            groups.marked.add(name)
+        if found and found[-1][0] is table:
+            rows = np.sort(np.concatenate([found.pop()[1], rows]))
+        found.append((table, rows))
+        groups.targets[name], groups.held[name] = targets, held
+    if several := [labels for labels in spellings.values() if len(labels) > 1]:
+        more = f" So are those of {len(several) - 1:,} more." * (len(several) > 1)
+        groups.notes.append(f"The labels {listed(several[0])} are read as one condition.{more}")
+    named = {name: found for name, found in groups.rows.items() if name != UNLABELLED}
+    if pooled := [name for name, found in named.items() if len(found) > 1]:
+        groups.notes.append(
+            f"The rows of {listed(pooled)} are pooled from several files or sheets."
+        )
     # Conditions that come in blocks keep the file's order, and shuffled ones have none.
-    spans = sorted(
-        (id(t), r[0], r[-1])
-        for n, parts in groups.rows.items()
-        if n != UNLABELLED
-        for t, r in parts
-    )
+    spans = sorted((id(t), r[0], r[-1]) for found in named.values() for t, r in found)
     if any(a[0] == b[0] and a[2] > b[1] for a, b in pairwise(spans)):
         groups.rows = {name: groups.rows[name] for name in sorted(groups.rows, key=natural_order)}
     return groups
 
 
 def _same_label(label: str) -> str:
+    """The same for '1' and '1.0', for 'A+B' and 'b + a', and for 'A+ctrl', 'ctrl+A' and 'A'."""
     if is_number(label):
         return re.sub(r"\.0+$", "", label)
-    return folded(label)
+    parts = [part.strip() for part in folded(label).split("+")]
+    if not all(parts):  # as in 'CD4+'
+        return folded(label)
+    return "+".join(sorted(part for part in parts if part not in ("ctrl", "control"))) or parts[0]
 
 
-def _as_set(cell: str) -> str:
-    return ";".join(sorted({name.strip() for name in cell.split(";")} - {""}))
+def _described(targets: str, held: str, choices: Choices) -> str:
+    aimed, fixed = (
+        ";".join(sorted({name.strip() for name in cell.split(";")} - {""}))
+        for cell in (targets, held)
+    )
+    return f"{aimed} do({fixed})".strip() if fixed and choices.targets else aimed or fixed
 
 
-def target_names(cell: str, variables: Names) -> list[str]:
-    """The names in a cell such as 'A;B'. A comma, '+' or '|' also parts them, outside a name."""
-    if variables.find(cell):
-        return [cell]
-    parts = [
-        [part] if variables.find(part) else re.split(r"[,+|]", part) for part in cell.split(";")
+def find_condition(name: str, conditions: Names) -> str:
+    """The condition of this name. '8. pma' answers to 'pma' and to '8. pma.xls', '1' to '1.0'."""
+    if found := conditions.find(name):
+        return found
+    same = _same_label(name)
+    alike = [
+        c for c in conditions if same in (_same_label(c), folded(re.sub(r"^\d+[.)_ -]+", "", c)))
     ]
-    return [name.strip() for names in parts for name in names if name.strip()]
+    if len(alike) == 1:
+        return alike[0]
+    bare = re.sub(r"\.[A-Za-z]\w*$", "", name)
+    return conditions.find(bare) or conditions.require(name, "condition")

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
+from dlcore.files.channels import as_channels, is_cytometry, marker_name
 from dlcore.files.names import tidy
 from dlcore.files.numbers import GAPS, DecimalMark, is_number
 from dlcore.files.table import Column, LeftOut, Table, row_list
-from dlcore.files.vocabulary import names_conditions, names_targets
+from dlcore.files.vocabulary import names_labels
 
 _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|mean|average|avg|median|sd|st\.? ?dev|std|sem|cv|min|max|count):?",
@@ -76,6 +77,8 @@ def find_layout(top: list[list[str]], where: str, header: bool | None) -> Layout
         k for k in above if _names_columns(top[k], numeric) and 2 * sum(map(bool, top[k])) > filled
     ]
     line = max(named, key=lambda k: len(set(top[k]) - {""}), default=None)
+    if line is None and above and _names_groups(top[above[-1]], numeric):
+        line = above[-1]
     if line is None and (header or _is_numbered_header(top[first], body)):
         line = first
     if header is False:
@@ -89,8 +92,7 @@ def find_layout(top: list[list[str]], where: str, header: bool | None) -> Layout
     skipped = [k + 1 for k in above if k < start and k != line]
     # Labels stay as they are written: '1.10' and '1.1' may be two conditions.
     numeric = [
-        number and not (names_conditions(name) or names_targets(name))
-        for number, name in zip(numeric, names, strict=True)
+        number and not names_labels(name) for number, name in zip(numeric, names, strict=True)
     ]
     return Layout(names, line is not None, start, numeric, skipped)
 
@@ -107,6 +109,8 @@ def build_table(
         columns = [Column.of(n, cells[:size], mark) for n, cells in zip(names, data, strict=True)]
     if layout.has_header and layout.header[0] in ("", "Unnamed: 0"):
         columns[0] = replace(columns[0], aside="an unnamed index")
+    if is_cytometry(layout.header):
+        columns = as_channels(columns, list(map(tidy, layout.header)))
     columns = [c for c, cell in zip(columns, layout.header, strict=True) if cell or not c.empty]
     left_out = []
     if layout.skipped:
@@ -126,7 +130,7 @@ def column_names(header: Sequence[str], has_header: bool = True) -> tuple[list[s
     full = [tidy(cell) or f"X{k + 1}" for k, cell in enumerate(header)]
     if has_header and full:
         full[0] = full[0].removeprefix("# ")  # as numpy.savetxt writes a header
-    short = list(map(_marker, full))
+    short = list(map(marker_name, full))
     uses = Counter(short)
     wanted = [s if uses[s] == 1 else f for s, f in zip(short, full, strict=True)]
     names: dict[str, None] = {}
@@ -141,11 +145,6 @@ def column_names(header: Sequence[str], has_header: bool = True) -> tuple[list[s
     return list(names), notes
 
 
-def _marker(name: str) -> str:
-    channel, _, marker = (part.strip() for part in name.partition(" ::"))
-    return channel if marker in ("", "null") else marker
-
-
 def _is_text(cell: str) -> bool:
     return cell not in GAPS and not is_number(cell)
 
@@ -154,10 +153,15 @@ def _names_columns(row: list[str], numeric: list[bool]) -> bool:
     return any(_is_text(cell) for cell, number in zip(row, numeric, strict=False) if number)
 
 
+def _names_groups(row: list[str], numeric: list[bool]) -> bool:
+    """A header as Prism writes it, which names each group above the first of its columns."""
+    return not numeric[0] and len(row) == len(numeric) and len(list(filter(None, row[1:]))) > 1
+
+
 def _is_numbered_header(row: list[str], body: list[list[str]]) -> bool:
     """A header whose variables are numbers: 'condition,101,102', or pandas' '0,1,2'."""
     below = {cell for other in body[1:] for cell in other}
-    if any((names_conditions(c) or names_targets(c)) and c not in below for c in row):
+    if any(names_labels(c) and c not in below for c in row):
         return True
     cells = [cell for cell in row if cell]
     counting = len(cells) > 1 and cells == [str(k) for k in range(len(cells))]

@@ -11,8 +11,10 @@ import pyarrow as pa
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.base.progress import Progress, silent
-from dlcore.files.binary import read_fcs, read_h5ad, read_parquet, read_workbook
+from dlcore.files import fcs
+from dlcore.files.binary import read_parquet, read_workbook
 from dlcore.files.delimited import read_delimited
+from dlcore.files.h5ad import read_h5ad
 from dlcore.files.layout import NoTable
 from dlcore.files.names import tidy
 from dlcore.files.numbers import DecimalMark
@@ -20,9 +22,18 @@ from dlcore.files.sources import WORKBOOKS, Files, Source, gather
 from dlcore.files.table import LeftOut, Table, Tables
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
-_READERS = {".parquet": read_parquet, ".pq": read_parquet, ".fcs": read_fcs, ".h5ad": read_h5ad}
-DATA_SUFFIXES = (*_TEXT, *WORKBOOKS, *_READERS, ".zip")
+_PARQUET, _FCS = (".parquet", ".pq"), (".fcs", ".lmd")
+DATA_SUFFIXES = (*_TEXT, *WORKBOOKS, *_PARQUET, *_FCS, ".h5ad", ".zip", ".gz")
 _PROSE = re.compile(r"(licen[cs]e|readme|copying|notice|citation|changelog)\b", re.IGNORECASE)
+_ZIP, _OLE, _HDF = b"PK\3\4", b"\xd0\xcf", b"\x89HDF"
+_OTHER_PROGRAMS = {
+    (".ods", ".numbers", ".xlsb"): "Save it as .xlsx.",
+    (".pzfx", ".prism", ".pzf"): "In Prism, export its data table as CSV.",
+    (".wsp", ".jo", ".acs"): "It is a workspace: give the FCS files, or export the gated events.",
+    (".rds", ".rdata", ".rda"): "In R, save the table with write.csv.",
+    (".loom", ".mtx", ".h5mu", ".h5seurat"): "Convert it to h5ad.",
+    (".sav", ".dta", ".mat", ".npy", ".npz", ".pkl", ".feather", ".json"): "Export it as CSV.",
+}
 
 
 def load_tables(
@@ -31,7 +42,31 @@ def load_tables(
     header: bool | None = None,
     progress: Progress = silent,
 ) -> Tables:
-    """Parse files, folders and zips, each a path or (name, bytes). None asks for a guess."""
+    """Parse data files, with nothing decided yet about what their columns mean.
+
+    Parameters
+    ----------
+    files : path, (name, bytes), or a list of them
+        Text tables, workbooks, Parquet, FCS or h5ad files, or folders or zips of them.
+    decimal : {".", ","}, optional
+        The decimal mark. By default it is the one that the numbers show.
+    header : bool, optional
+        Whether the first row holds names. By default it does if it holds text.
+    progress : callable, optional
+        Called with the share that is done and a message.
+
+    Returns
+    -------
+    Tables
+        For `interpret`, which can try other choices without parsing again.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> parsed = dl.files.load_tables(("a.csv", b"A;B\\n1,5;2\\n3;5,5\\n4;4\\n"))
+    >>> dl.files.interpret(parsed).study.rows("a").A.tolist()
+    [1.5, 3.0, 4.0]
+    """
     if decimal not in (None, ".", ","):
         raise InputError(f"'{decimal}' is not a decimal mark. Give '.' or ','.")
     sources = _shortly_named(gather(files))
@@ -55,23 +90,35 @@ def load_tables(
 def _parse(
     source: Source, decimal: DecimalMark | None, header: bool | None, alone: bool
 ) -> tuple[list[Table], list[LeftOut]]:
-    is_zip, is_ole = source.content.startswith(b"PK\3\4"), source.content.startswith(b"\xd0\xcf")
-    if not alone and (
-        source.suffix not in (*_TEXT, *WORKBOOKS, *_READERS)
-        or _PROSE.match(PurePosixPath(source.name).name)
-    ):
-        return [], [LeftOut("file", source.name, "it is not a data file")]
-    if not source.content:
-        raise InputError(f"'{source.name}' is empty. Export it again, or leave it out.")
-    if source.suffix in _READERS:
-        return [_READERS[source.suffix](source)], []
+    name, content, suffix = source.name, source.content, source.suffix
+    if fcs.HEADER.match(content):
+        return fcs.read_fcs(source)
+    if not alone and (suffix not in DATA_SUFFIXES or _PROSE.match(PurePosixPath(name).name)):
+        return [], [LeftOut("file", name, "it is not of a kind that can be read")]
+    if not content:
+        raise InputError(f"'{name}' is empty. Export it again, or leave it out.")
+    if content.startswith(b"version https://git-lfs"):
+        raise InputError(f"'{name}' is only a pointer to the data. Fetch them with 'git lfs pull'.")
+    if advice := [text for endings, text in _OTHER_PROGRAMS.items() if suffix in endings]:
+        raise InputError(f"'{name}' is of a kind that cannot be read. {advice[0]}")
+    if suffix in _FCS:
+        return fcs.read_fcs(source)
+    if suffix in _PARQUET or content.startswith(b"PAR1\x15"):
+        return [read_parquet(source)], []
+    if suffix == ".h5ad" or content.startswith(_HDF):
+        return [read_h5ad(source)], []
     # Instruments often write text and call it .xls.
-    if source.suffix in WORKBOOKS and (is_zip or is_ole or source.suffix != ".xls"):
+    if suffix in WORKBOOKS and content.startswith((_ZIP, _OLE)):
         return read_workbook(source, decimal, header)
-    if is_zip or is_ole or source.content.startswith((b"\x1f\x8b", b"%PDF", b"\x89")):
+    if content.startswith((_ZIP, _OLE, b"\x1f\x8b", b"%PDF", b"\x89")):
         raise InputError(
-            f"'{source.name}' is not a text table. Give it the right one of the endings "
+            f"'{name}' is not a text table. Give it the right one of the endings "
             f"{', '.join(DATA_SUFFIXES)}, or export it as CSV."
+        )
+    if re.match(rb"\W{0,9}<(\?xml|!doctype|html|table)", content, re.IGNORECASE):
+        raise InputError(
+            f"'{name}' is a web page or XML. If a spreadsheet program shows a table in it, save "
+            "that as .xlsx or CSV."
         )
     try:
         return [read_delimited(source, decimal, header)], []
@@ -96,7 +143,8 @@ def _shortly_named(sources: list[Source]) -> list[Source]:
 def _named_as_conditions(parsed: list[tuple[Source, list[Table]]]) -> tuple[Table, ...]:
     named = []
     for source, tables in parsed:
-        stem = source.name[: len(source.name) - len(source.suffix)]
+        # In 'Data.001', as older cytometers name their files, the ending tells the tubes apart.
+        stem = source.name[: -len(source.suffix)] if source.suffix in DATA_SUFFIXES else source.name
         for table in tables:
             sheet = table.name[len(source.name) + 1 :]
             name = stem if len(tables) == 1 else sheet if len(parsed) == 1 else f"{stem}/{sheet}"

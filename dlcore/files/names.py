@@ -1,9 +1,10 @@
 """How names are tidied, matched, ordered and kept from being read as formulas."""
 
+import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
@@ -46,10 +47,18 @@ class Names:
         counts = Counter(map(folded, self._exact))
         self._folded = {key: name for name in self._exact if counts[key := folded(name)] == 1}
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._exact)
+
     def find(self, name: str) -> str | None:
         return name if name in self._exact else self._folded.get(folded(name))
 
     def require(self, name: object, kind: str) -> str:
         if (found := self.find(str(name))) is None:
-            raise InputError(f"There is no {kind} '{name}'. Choose from {listed(self._exact, 20)}.")
+            many = len(self._exact) > 20
+            close = difflib.get_close_matches(str(name)[:100], self._exact, 5) if many else ()
+            advice = (
+                f"The nearest are {listed(close)}" if close else f"Choose from {listed(self, 20)}"
+            )
+            raise InputError(f"There is no {kind} '{name}'. {advice}.")
         return found

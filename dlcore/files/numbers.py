@@ -20,7 +20,7 @@ _SPACERS = " '’\u00a0\u202f\u2009"
 
 def _pattern(mark: str, thousands: str) -> str:
     whole = f"[0-9]+|[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+"
-    return f"^[-+−]?(({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$"
+    return f"^[-+−]?(({whole})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?([{_SPACERS}]?%)?$"
 
 
 # Until a table has shown its decimal mark, '1,234' is not taken for a number.
@@ -63,8 +63,11 @@ def parse_numbers(
     """The cells as floats, and the position of the first that is neither a number nor a gap."""
     cells = pc.utf8_trim_whitespace(cells)
     valid = pc.match_substring_regex(cells, _PATTERNS[mark])
-    stray = pc.index(pc.or_(valid, pc.is_in(cells, pa.array(GAPS))), False).as_py()
-    plain = pc.if_else(valid, cells, None)
-    plain = pc.replace_substring_regex(plain, f"[{'.' if mark == ',' else ','}{_SPACERS}]", "")
+    plain, usable = pc.if_else(valid, cells, None), valid
+    if pc.any(percent := pc.ends_with(plain, "%")).as_py():
+        # Beside '12%', a bare 0.1 could be either 10% or 0.1%.
+        usable = pc.or_(percent, pc.equal(plain, "0")).fill_null(False)
+    stray = pc.index(pc.or_(usable, pc.is_in(cells, pa.array(GAPS))), False).as_py()
+    plain = pc.replace_substring_regex(plain, f"[{'.' if mark == ',' else ','}{_SPACERS}%]", "")
     plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
     return plain.cast(pa.float64()), None if stray < 0 else stray

@@ -9,23 +9,16 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.base.progress import Progress, silent
 from dlcore.data.study import MAX_VARIABLES, DoTargets, Study, check_shape
-from dlcore.files.choices import Choices, Options, Reading, Transform
+from dlcore.files import steps
+from dlcore.files.choices import Choices, Options, Reading, Transform, chosen
 from dlcore.files.grouping import group_rows
 from dlcore.files.loading import load_tables
 from dlcore.files.numbers import DecimalMark
 from dlcore.files.roles import guess_grouping, is_own
 from dlcore.files.samples import collect_samples, study_of
 from dlcore.files.sources import Files
-from dlcore.files.steps import (
-    choose_conditions,
-    choose_do,
-    choose_tables,
-    choose_variables,
-    chosen,
-    offer_columns,
-    offer_conditions,
-)
 from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables
+from dlcore.files.targets import choose_targets
 from dlcore.files.transforms import apply_transform, choose_transform
 from dlcore.files.wide import most_changing
 
@@ -39,46 +32,108 @@ def read_study(
     variables: Sequence[str] | None = None,
     conditions: Sequence[Any] | None = None,
     indicators: Sequence[str] | None = None,
-    targets: str | None = None,
+    without: Sequence[str] | None = None,
+    targets: str | DoTargets | None = None,
+    aimed_at: DoTargets | None = None,
     tables: Sequence[str] | None = None,
     do: DoTargets | None = None,
+    do_column: str | None = None,
+    layer: str | None = None,
+    transpose: bool | None = None,
     cofactor: float | None = None,
     decimal: DecimalMark | None = None,
     header: bool | None = None,
     progress: Progress = silent,
 ) -> Study:
-    """Read a file, a folder, a zip or a list of them. See `Choices` for the options.
+    """Read a study from files. Whatever is left out is chosen as the app and the commands do.
 
-    What was left out or transformed is logged; `interpret` tells all that was understood.
+    What was guessed or left out is logged as a warning. `files.interpret` tells all of it.
+
+    Parameters
+    ----------
+    files : path, (name, bytes), or a list of them
+        Text tables, workbooks, Parquet, FCS or h5ad files, or folders or zips of them.
+    condition : str, optional
+        The column that names each row's condition. "" makes each file or sheet a condition.
+    control : str, optional
+        The unperturbed condition.
+    transform : {"none", "log", "arcsinh"}, optional
+        By default clearly skewed values are transformed. "none" keeps them as they are.
+    variables, without, conditions, tables : list of str, optional
+        The variables to keep or to leave out, and the conditions and the files or sheets to keep.
+    targets : str or dict, optional
+        The column that says what each condition was aimed at, or a dict as for `aimed_at`.
+    aimed_at : dict, optional
+        Corrects the targets that names such as 'siTP53' suggest. `{}` clears them all.
+    indicators, do, do_column, layer, transpose, cofactor : optional
+        As in `files.Choices`.
+    decimal, header, progress : optional
+        As in `files.load_tables`.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> rest = ("control.csv", b"Raf,Mek\\n5,7\\n6,9\\n7,8\\n")
+    >>> silenced = ("siRaf.csv", b"Raf,Mek\\n1,4\\n2,3\\n3,5\\n")
+    >>> study = dl.read_study([rest, silenced])
+    >>> study.control, study.targets
+    ('control', {'siRaf': ('Raf',)})
     """
     given: dict[str, Any] = {
         "tables": tables,
         "indicators": indicators,
+        "targets": targets,
         "conditions": conditions,
         "variables": variables,
+        "without": without,
+        "aimed_at": aimed_at,
         "do": do,
     }
     choices = Choices(
         condition=condition,
-        targets=targets,
         control=control,
         transform=transform,
         cofactor=cofactor,
+        do_column=do_column,
+        layer=layer,
+        transpose=transpose,
         **given,
     )
     reading = interpret(load_tables(files, decimal, header, progress), choices)
     study = reading.require_study()
-    warn = logging.getLogger("dlcore").warning
-    for item in reading.left_out:
-        if item.reason not in (EMPTY, NOT_CHOSEN):
-            warn("%s", item)
-    if transform is None and reading.choices.transform != "none":
-        warn("%s", reading.notes[-1])
+    left_out = [item for item in reading.left_out if item.reason not in (EMPTY, NOT_CHOSEN)]
+    for line in (*reading.notes, *left_out):
+        logging.getLogger("dlcore").warning("%s", line)
     return study
 
 
 def interpret(parsed: Tables, choices: Choices | None = None) -> Reading:
-    """Make a study of the tables, or get as far as possible and report the problem."""
+    """Make a study of parsed tables, or get as far as possible and report the problem.
+
+    Parameters
+    ----------
+    parsed : Tables
+        From `load_tables`.
+    choices : Choices, optional
+        The user's corrections. Everything else is guessed.
+
+    Returns
+    -------
+    Reading
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> parsed = dl.files.load_tables(("a.csv", b"A,B\\n1,2\\n3,5\\n4,4\\n"))
+    >>> dl.files.interpret(parsed).study.variables
+    ('A', 'B')
+    >>> dl.files.interpret(parsed, dl.files.Choices(variables=["A", "C"])).problem
+    "There is no column of numbers 'C'. Choose from 'A' and 'B'."
+    """
     reading = Reading(choices or Choices(), left_out=parsed.left_out)
     try:
         for step in _steps(parsed.tables, reading):
@@ -90,18 +145,25 @@ def interpret(parsed: Tables, choices: Choices | None = None) -> Reading:
 
 def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     """Yield the reading so far before each step that can fail."""
-    yield (reading := replace(reading, options=Options(tuple(table.name for table in found))))
-    tables, reading = choose_tables(found, reading)
-    yield (reading := offer_columns(tables, reading))
+    layers = tuple(dict.fromkeys(layer for table in found for layer in table.layers))
+    options = Options(tuple(table.name for table in found), layer=layers)
+    yield (reading := replace(reading, options=options))
+    given = reading.choices
+    tables, reading = steps.choose_layer(found, reading)
+    tables, reading = steps.choose_tables(tables, reading)
+    yield (reading := steps.offer_columns(tables, reading))
     yield (reading := replace(reading, choices=guess_grouping(tables, reading.choices)))
     groups = group_rows(tables, reading.choices)
-    yield (reading := offer_conditions(groups, reading))
-    yield (reading := choose_conditions(groups, reading))
+    yield (reading := steps.offer_conditions(groups, reading))
+    yield (reading := steps.choose_variables(tables, reading))
+    variables, guessed = reading.choices.variables or (), given.variables is None
+    # Too many variables to show as chosen.
+    yield chosen(reading, variables=()) if len(variables) > MAX_VARIABLES else reading
+    yield (reading := steps.choose_conditions(groups, reading))
     kept = {name: groups.rows[name] for name in reading.choices.conditions or ()}
-    guessed = reading.choices.variables is None
-    yield (reading := choose_variables(tables, reading))
-    variables = reading.choices.variables or ()
     check_shape(2, len(kept))
+    if guessed and not given.transpose:
+        steps.check_guessed_variables(tables, reading)
     if guessed and len(variables) > MAX_VARIABLES:
         best = most_changing(variables, kept)
         yield replace(chosen(reading, variables=()), suggested_variables=best)
@@ -120,7 +182,7 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     yield reading
     variables = reading.choices.variables or ()
     check_shape(len(variables), len(kept))
-    yield (reading := choose_do(groups, samples, reading))
+    yield (reading := steps.note_dates(choose_targets(groups, samples, reading)))
     if small := [name for name, rows in samples.items() if len(rows) < 2]:
         raise InputError(
             f"Condition {listed(small)} has {counted(len(samples[small[0]]), 'complete row')}, and "
@@ -128,4 +190,7 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
         )
     yield (reading := choose_transform(samples, reading, to_the_letter=is_own(tables)))
     apply_transform(samples, reading.choices)
+    if given.control is None:
+        yield (reading := steps.settle_control(groups, samples, reading))
+    reading = chosen(reading, conditions=[reading.choices.control, *kept])
     yield replace(reading, study=study_of(samples, reading.choices))

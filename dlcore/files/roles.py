@@ -1,7 +1,6 @@
 """Guesses at what each column is: a label, an indicator, bookkeeping or a variable."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,21 +11,21 @@ from dlcore.files.choices import Choices
 from dlcore.files.names import Names, folded, words
 from dlcore.files.table import Column, Table
 from dlcore.files.vocabulary import (
+    FLAGGED,
+    IMPLIED,
     OWN_COLUMNS,
+    is_date,
     names_bookkeeping,
     names_conditions,
     names_counter,
+    names_held,
     names_position,
-    names_scatter,
     names_setting,
     names_targets,
 )
 
 ON = frozenset({"1", "1.0", "true", "yes", "y", "+"})
 _OFF = frozenset({"0", "0.0", "false", "no", "n", "-", "", "na", "nan"})
-
-
-_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ](\d\d?|[A-Z][a-z]{2})[-/. ]\d{4}")
 
 
 def is_own(tables: Sequence[Table]) -> bool:
@@ -52,30 +51,38 @@ def is_indicator(parts: Sequence[Column]) -> bool:
 
 
 def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
-    """Fill in the condition, indicator and targets columns."""
+    """Fill in the condition, indicator, targets and do columns."""
     shared = shared_columns(tables)
     names = Names(shared)
-    free = {
-        n: parts for n, parts in shared.items() if n not in map(names.find, choices.variables or ())
-    }
-    condition = choices.condition and names.require(choices.condition, "column")
+    condition, targets, held = (
+        name and names.require(name, "column")
+        for name in (choices.condition, choices.targets, choices.do_column)
+    )
     indicators = tuple(names.require(name, "column") for name in choices.indicators or ())
-    targets = choices.targets and names.require(choices.targets, "column")
+    taken = {condition, targets, held, *map(names.find, choices.variables or ())}
+    free = {n: parts for n, parts in shared.items() if n not in taken and n not in IMPLIED}
+
+    def first(fits: Callable[[str], bool]) -> str:
+        is_names = (lambda parts: not _is_measured(parts)) if is_own(tables) else _is_text
+        return next((n for n, parts in free.items() if fits(n) and is_names(parts)), "")
+
     if targets is None:
-        named = (
-            n
-            for n, parts in free.items()
-            if names_targets(n) and n != condition and _is_text(parts)
-        )
-        targets = next(named, "")
+        targets = first(names_targets)
+    if held is None:
+        held = FLAGGED if FLAGGED in shared else first(names_held)
     if condition is None and not indicators:
-        free.pop(targets, None)
-        condition = _named_label(free, grouped=len(tables) > 1 or bool(targets))
+        free = {n: parts for n, parts in free.items() if n not in (targets, held)}
+        implied = [name for name in IMPLIED if name in shared and name != FLAGGED]
+        condition = _named_label(free, grouped=len(tables) > 1 or bool(targets or held))
         if condition and len(tables) > 1:
             condition = _across_tables(condition, free[condition])
-        elif not condition and len(tables) == 1 and not targets:
+        elif not condition and implied:
+            condition = implied[0]
+        elif not condition and len(tables) == 1 and not (targets or held):
             condition, indicators = _likely_labels(free, choices.indicators is None)
-    return replace(choices, condition=condition or "", indicators=indicators, targets=targets)
+    return replace(
+        choices, condition=condition or "", indicators=indicators, targets=targets, do_column=held
+    )
 
 
 def _named_label(columns: dict[str, list[Column]], grouped: bool) -> str:
@@ -108,24 +115,28 @@ def _likely_labels(
     columns: dict[str, list[Column]], may_switch: bool
 ) -> tuple[str, tuple[str, ...]]:
     """The condition column or the indicators of a lone table, told from their values."""
-    coded = label_like(columns)
     plain = {
-        name: parts
+        name: parts[0]
         for name, parts in columns.items()
         if not (names_bookkeeping(name) or names_counter(name)) or folded(name) == "sample"
     }
-    binary = [name for name, parts in plain.items() if is_indicator(parts)]
-    switches = tuple(name for name in binary if may_switch and not plain[name][0].aside)
+    counts = holds_counts(columns)
+    binary = [name for name, column in plain.items() if _is_switch([column], counts)]
+    switches = tuple(name for name in binary if may_switch and not plain[name].aside)
+    numeric = [n for n, c in plain.items() if c.values is not None and not c.aside]
     labels = [
-        n for n, (c,) in plain.items() if n not in binary and (n in coded or _holds_labels(c))
+        name
+        for name, column in plain.items()
+        if name not in binary
+        and (_holds_labels(column) or (name in numeric and _is_coded(name, [column])))
+        and len(set(column.labels[0]) - {""}) > 1
     ]
-    labels = [name for name in labels if len(set(plain[name][0].labels[0]) - {""}) > 1]
-    # A few numbers in no order may as well be a measured score.
-    doubtful = any(
-        n in coded and not names_setting(n) and not _in_blocks(plain[n][0]) for n in labels
-    )
-    if len(labels) + bool(switches) > 1 or doubtful:
+    if len(labels) + bool(switches) > 1:
         raise _which([*labels, *switches])
+    # Among measurements, a few numbers in no order may be a label or a score.
+    few = [name for name in numeric if name not in binary and _has_few_levels(plain[name])]
+    if not labels and not switches and not counts and 0 < len(few) <= min(3, len(numeric) - 2):
+        raise _which(few)
     return (labels[0] if labels else ""), switches
 
 
@@ -134,7 +145,7 @@ def _holds_labels(column: Column) -> bool:
         return False
     labels = [label for label in column.labels[0] if label]
     # Numbers with a stray word are labels only if they are few.
-    return not all(map(_DATE.match, labels)) and (column.values is None or len(labels) <= 20)
+    return not all(map(is_date, labels)) and (column.values is None or len(labels) <= 20)
 
 
 def _which(names: Sequence[str]) -> InputError:
@@ -144,52 +155,51 @@ def _which(names: Sequence[str]) -> InputError:
     )
 
 
-def label_like(columns: dict[str, list[Column]]) -> set[str]:
-    """Columns of a few recurring numbers, such as doses, among columns that are not so."""
-    numeric = {
-        n: parts
-        for n, parts in columns.items()
-        if parts[0].values is not None and not parts[0].aside
-    }
-    few = {
-        name
-        for name, parts in numeric.items()
-        if all(
-            p.repeats and (_has_few_levels(p) or _in_blocks(p) or names_setting(name))
-            for p in parts
-        )
-    }
-    measured = [numeric[name][0].glimpse for name in numeric if name not in few]
-    # Among counts, or in a wide table, a few levels are just a weak signal.
-    if len(few) > max(3, len(measured)) or len(measured) < 2 or all(map(_is_whole, measured)):
-        return {
-            name
-            for name in few
-            if len(measured) >= 2 and (_in_blocks(numeric[name][0]) or names_setting(name))
-        }
-    return few
+def holds_counts(columns: dict[str, list[Column]]) -> bool:
+    """Whether low counts are usual here, so that a column of 0 and 1 is just one more of them."""
+    low = [
+        seen.min() == 0 and np.mean(seen <= 2) > 0.02 and _is_whole(seen) and not _in_blocks(first)
+        for first, *_ in columns.values()
+        if first.values is not None
+        and len(seen := first.glimpse)
+        and not np.isin(seen, (0, 1)).all()
+    ]
+    return 2 * sum(map(bool, low)) > len(low)
 
 
-def reason_to_skip(name: str, parts: Sequence[Column], coded: bool) -> str:
+def _is_switch(parts: Sequence[Column], among_counts: bool) -> bool:
+    may_be_count = among_counts and all(p.values is not None and not _in_blocks(p) for p in parts)
+    return is_indicator(parts) and not may_be_count
+
+
+def _is_coded(name: str, parts: Sequence[Column]) -> bool:
+    """Whether numbers stand for a setting such as a dose. Being few is not enough."""
+    return all(part.repeats and (names_setting(name) or _in_blocks(part)) for part in parts)
+
+
+def reason_to_skip(name: str, parts: Sequence[Column], among_counts: bool) -> str:
     """Why a column of numbers is by default no variable; empty if it is one."""
     first = parts[0]
     if first.aside:
         return f"it is {first.aside}"
-    if names_scatter(name):
-        return "it is a scatter channel"
     if names_position(name):
         return "it is a position in an image"
     # A time that was measured, unlike one that was logged, does not rise from row to row.
     may_be_id = not words(name).endswith(" time")
+    if not any(len(part.glimpse) for part in parts):
+        return ""
     if names_bookkeeping(name) and all(
         _is_sorted(p.glimpse) or (may_be_id and (p.repeats or _is_whole(p.glimpse))) for p in parts
     ):
         return "it looks like an ID, a date or a time"
     if all(map(_counts_rows, parts)) or (names_counter(name) and all(map(_may_number, parts))):
         return "it numbers the rows"
-    if is_indicator(parts):
+    if _is_switch(parts, among_counts):
         return "it holds only 0 and 1"
-    return "it holds a few recurring values, like a label" if coded else ""
+    if _is_coded(name, parts):
+        sign = "its name is that of a setting" if names_setting(name) else "they come in blocks"
+        return f"it holds a few recurring values, and {sign}"
+    return ""
 
 
 def _is_text(parts: Sequence[Column]) -> bool:
@@ -210,7 +220,12 @@ def _has_few_levels(column: Column) -> bool:
 
 
 def _in_blocks(column: Column) -> bool:
-    return int(np.count_nonzero(np.diff(column.glimpse))) < len(np.unique(column.glimpse))
+    """Whether each of several values fills one run of rows."""
+    if np.count_nonzero(np.diff(column.glimpse)) >= len(np.unique(column.glimpse)):
+        return False
+    numbers = (numbers := column.numbers())[~np.isnan(numbers)]
+    counts = np.unique(numbers, return_counts=True)[1]
+    return bool(np.count_nonzero(np.diff(numbers)) + 1 == len(counts) > 1 and counts.min() > 1)
 
 
 def _is_whole(numbers: np.ndarray) -> bool:

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.data.study import Study, checked_targets, mean_and_covariance
 from dlcore.files.choices import Choices, Reading
 from dlcore.files.roles import is_own
-from dlcore.files.table import Column, LeftOut, Table, row_list
+from dlcore.files.table import LeftOut, Table, row_list
 from dlcore.files.wide import with_genes
 
 _GAP_CODES = (-99999, -9999, -999, -99, 999, 9999, 99999)
+_SATURATED = 0.95
 
 
 def collect_samples(
@@ -33,9 +33,10 @@ def collect_samples(
             start += len(rows)
     for table, blocks in places.items():
         _fill(with_genes(table, variables), variables, blocks)
-    notes = [] if is_own(list(places)) else list(_blank_codes(list(samples.values()), variables))
+    own = is_own(list(places))
+    notes = [] if own else list(_blank_codes(list(samples.values()), variables))
 
-    useless = _useless_columns(samples, variables) if drop_constant else {}
+    useless = _useless_columns(samples, variables) if drop_constant and not own else {}
     left_out = [LeftOut("column", name, reason) for name, reason in useless.items()]
     used = [k for k, name in enumerate(variables) if name not in useless]
     gap_rows = 0
@@ -73,12 +74,7 @@ def _fill(
     table: Table, variables: Sequence[str], blocks: list[tuple[np.ndarray, np.ndarray]]
 ) -> None:
     for k, name in enumerate(variables):
-        column = table[name]
-        if column.stray is not None:
-            raise _not_a_number(table, column, column.stray)
-        numbers = column.numbers()
-        if len(huge := np.flatnonzero((numbers >= 1e100) | (numbers <= -1e100))):
-            raise _not_a_number(table, column, huge[0])
+        numbers = table[name].require_numbers(table)
         for rows, block in blocks:
             numbers.take(rows, out=block[:, k], mode="clip")  # other modes copy twice
 
@@ -97,39 +93,38 @@ def _blank_codes(samples: Sequence[np.ndarray], variables: Sequence[str]) -> Ite
                 yield f"In '{variables[k]}', {code:g} is read as a gap: no other value comes near."
 
 
-def _not_a_number(table: Table, column: Column, row: int) -> InputError:
-    value = column.numbers()[row] if column.cells is None else column.cells[int(row)].as_py()
-    return InputError(
-        f"Column '{column.name}' has '{str(value)[:40]}' in row {row + table.first_row} of "
-        f"'{table.name}', which is not a usable number. Correct or empty that cell, check the "
-        "decimal mark, or leave the column out."
-    )
-
-
 def _useless_columns(samples: Mapping[str, np.ndarray], variables: Sequence[str]) -> dict[str, str]:
-    """Columns that would take every row of a condition with them, or that never vary."""
+    """Columns that would take every row of a condition with them, or that do not vary."""
     low = np.array([np.fmin.reduce(values) for values in samples.values()])
     high = np.array([np.fmax.reduce(values) for values in samples.values()])
     measured = ~np.isnan(low).all(axis=1)
     sizes = np.array([len(values) for values in samples.values()])
-    reasons = {}
+    reasons, top = {}, np.fmax.reduce(high)
     for k, name in enumerate(variables):
         absent = np.isnan(low[:, k]) & measured & (sizes > 1)
         if absent.any():
             reasons[name] = f"it has no values in {listed(np.array(list(samples))[absent])}"
         elif not (high[:, k] > low[:, k]).any() and sizes.max() > 1:
             reasons[name] = "it does not vary within any condition"
+        elif all((rows[:, k] == top[k]).mean() > _SATURATED for rows in samples.values()):
+            reasons[name] = f"it is saturated, at {top[k]:g} in nearly all rows of every condition"
     return reasons
 
 
 def study_of(samples: Mapping[str, np.ndarray], choices: Choices) -> Study:
     """As Study.from_samples, which would copy the rows twice more."""
-    variables, conditions = choices.variables or (), tuple(samples)
+    variables, conditions = choices.variables or (), choices.conditions or ()
+    samples = {name: samples[name] for name in conditions}
     for rows in samples.values():
         rows.flags.writeable = False
     means, covariances = map(
         np.array, zip(*map(mean_and_covariance, samples.values()), strict=True)
     )
-    do = checked_targets(dict(choices.do or ()), conditions, variables)
+    do, targets = (
+        checked_targets(dict(pairs or ()), conditions, variables)
+        for pairs in (choices.do, choices.aimed_at)
+    )
     sizes = tuple(map(len, samples.values()))
-    return Study(variables, conditions, sizes, covariances, do, means, tuple(samples.values()))
+    return Study(
+        variables, conditions, sizes, covariances, do, means, tuple(samples.values()), targets
+    )

@@ -1,5 +1,6 @@
 """Named bytes from paths, folders, uploads and zips, within the size limit."""
 
+import gzip
 import io
 import os
 import re
@@ -28,6 +29,7 @@ WORKBOOKS = (".xls", ".xlsx", ".xlsm")
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>')
 _CELL_BYTES = 32
+_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 
 
 class Source(NamedTuple):
@@ -121,12 +123,24 @@ def _entries(file: File) -> list[tuple[str, Path | bytes]]:
 
 def _unpacked(source: Source, used: int) -> list[tuple[Source, int]]:
     """The files in a zip, or else the file itself, each with its unpacked size."""
+    if source.suffix == ".gz" and not source.name.lower().endswith(".tar.gz"):
+        with opening(source.name, "gzip"), gzip.open(io.BytesIO(source.content)) as packed:
+            blocks: list[bytes] = []
+            while block := packed.read(1 << 24):
+                blocks.append(block)
+                check_unpacked(source.name, used + sum(map(len, blocks)))
+        source = Source(source.name[:-3], b"".join(blocks))
     if source.suffix != ".zip":
         return [(source, _unpacked_size(source, used))]
     with opening(source.name, "a zip"), zipfile.ZipFile(io.BytesIO(source.content)) as archive:
         members = [m for m in archive.infolist() if not m.is_dir() and not _hidden(m.filename)]
         size = used + sum(member.file_size for member in members)
         _check_size(size, len(members), f"With '{source.name}' unpacked, the data")
+        if any(member.flag_bits & 1 or member.compress_type not in _PACKINGS for member in members):
+            raise InputError(
+                f"'{source.name}' is locked with a password, or packed in an unusual way. Unpack "
+                "it, and give the files."
+            )
         inner = []
         for member in members:
             with archive.open(member) as stream:

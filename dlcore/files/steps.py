@@ -1,8 +1,7 @@
 """The steps of a reading. Each takes the reading so far and adds what it has settled."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,31 +9,36 @@ import numpy as np
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
-from dlcore.data.study import MAX_VARIABLES
-from dlcore.files.choices import Reading
-from dlcore.files.grouping import UNLABELLED, Groups, target_names
+from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
+from dlcore.files.choices import Reading, chosen, told
+from dlcore.files.control import likely_controls, most_typical, names_control
+from dlcore.files.designs import looks_transposed, transposed, with_implied_labels
+from dlcore.files.grouping import UNLABELLED, Groups, find_condition
 from dlcore.files.names import Names, folded
-from dlcore.files.roles import (
-    is_indicator,
-    is_own,
-    label_like,
-    reason_to_skip,
-    shared_columns,
-)
+from dlcore.files.roles import holds_counts, is_indicator, is_own, reason_to_skip, shared_columns
 from dlcore.files.table import NOT_CHOSEN, LeftOut, Table, row_list
-from dlcore.files.vocabulary import guess_control, names_samples
+from dlcore.files.targets import suggest_targets
+from dlcore.files.vocabulary import IMPLIED, is_date
 
 
-def chosen(reading: Reading, **choices: Any) -> Reading:
-    return replace(reading, choices=replace(reading.choices, **choices))
-
-
-def told(reading: Reading, left_out: Iterable[LeftOut] = (), notes: Iterable[str] = ()) -> Reading:
-    return replace(
-        reading,
-        left_out=(*reading.left_out, *left_out),
-        notes=tuple(dict.fromkeys([*reading.notes, *notes])),
-    )
+def choose_layer(found: Sequence[Table], reading: Reading) -> tuple[list[Table], Reading]:
+    """The tables with the chosen version of their values, the right way round."""
+    layer, tables = reading.choices.layer, list(found)
+    if layer and not reading.options.layer:
+        raise InputError(f"These files have no layers. Leave out the choice of '{layer}'.")
+    if layer:
+        layer = Names(reading.options.layer).require(layer, "layer")
+        for k, table in enumerate(found):
+            if table.genes:
+                Names(table.layers).require(layer, f"layer in '{table.name}' called")
+            if layer in list(table.layers)[1:]:
+                other = table.layers[layer]()
+                tables[k] = replace(
+                    table, columns=other.columns, genes=other.genes, notes=other.notes
+                )
+    if reading.choices.transpose:
+        tables = list(map(transposed, tables))
+    return tables, chosen(reading, layer=layer or next(iter(reading.options.layer), None))
 
 
 def choose_tables(found: Sequence[Table], reading: Reading) -> tuple[list[Table], Reading]:
@@ -50,7 +54,8 @@ def choose_tables(found: Sequence[Table], reading: Reading) -> tuple[list[Table]
     left_out = [LeftOut("sheet" if t.is_sheet else "file", t.name, reason) for t in odd]
     left_out += [item for table in tables for item in table.left_out]
     reading = told(reading, left_out, [note for table in tables for note in table.notes])
-    return tables, chosen(reading, tables=[table.name for table in tables])
+    reading = chosen(reading, tables=[table.name for table in tables])
+    return (tables if is_own(tables) else with_implied_labels(tables)), reading
 
 
 def _odd_tables(tables: Sequence[Table]) -> list[Table]:
@@ -106,92 +111,157 @@ def offer_conditions(groups: Groups, reading: Reading) -> Reading:
 
 
 def choose_conditions(groups: Groups, reading: Reading) -> Reading:
+    """Keep the chosen conditions, and name the control as far as the labels tell it."""
     choices, found = reading.choices, reading.options.conditions
-    if choices.conditions is None:
-        kept = [name for name in found if name != UNLABELLED]
-    else:
-        kept = list(dict.fromkeys(_condition(name, found) for name in choices.conditions))
+    names, kept = Names(found), [name for name in found if name != UNLABELLED]
+    control = None if choices.control is None else find_condition(choices.control, names)
+    reason = NOT_CHOSEN
+    if choices.conditions is not None:
+        kept = list(dict.fromkeys(find_condition(name, names) for name in choices.conditions))
+    elif len(kept) > MAX_CONDITIONS:
+        kept, reason = (
+            _aimed_at_variables(groups, kept, control, reading),
+            "no variable is a target",
+        )
     if not kept:
         raise InputError("No condition is chosen, or none has rows. Choose at least one.")
-    if choices.control is not None:
-        control, reason = _condition(choices.control, kept), "it was chosen"
-    elif marked := [name for name in groups.marked if name in kept]:
-        control, reason = marked[0], "the is_control column marks it"
-    else:
-        control, reason = guess_control(kept, [name for name in groups.untouched if name in kept])
-    left_out = [
-        LeftOut(
-            "condition",
-            name,
-            f"{counted(reading.sizes[name], 'row')} with no condition"
-            if name == UNLABELLED
-            else NOT_CHOSEN,
+    if control is not None:
+        Names(kept).require(control, "chosen condition")
+    dropped = [name for name in _without(found, kept) if name != UNLABELLED]
+    left_out = [LeftOut("condition", name, reason) for name in dropped]
+    if len(dropped) > 10:
+        why = (
+            "they were not chosen" if reason == NOT_CHOSEN else "they aim at none of the variables"
         )
-        for name in found
-        if name not in kept
-    ]
-    reading = chosen(reading, conditions=[control, *kept], control=control)
-    return told(replace(reading, control_reason=reason), left_out)
+        left_out = [LeftOut("conditions", counted(len(dropped), "condition"), why)]
+    if UNLABELLED in found and UNLABELLED not in kept:
+        rows = counted(reading.sizes[UNLABELLED], "row")
+        left_out.append(LeftOut("condition", UNLABELLED, f"{rows} with no condition"))
+    (control, *_), why = ([control], "it was chosen") if control else _controls(groups, kept)
+    reading = chosen(reading, conditions=kept, control=control)
+    return told(replace(reading, control_reason=why), left_out)
 
 
-def _condition(name: str, conditions: Sequence[str]) -> str:
-    """The condition of this name. '8. pma' answers to 'pma' and to '8. pma.xls', '1' to '1.0'."""
-    names = Names(conditions)
-    bare = [
-        c
-        for c in conditions
-        if folded(name) in (folded(re.sub(r"^\d+[.)_ -]+", "", c)), c.removesuffix(".0"))
-    ]
-    if not names.find(name) and len(bare) == 1:
-        return bare[0]
-    return (
-        names.find(name)
-        or names.find(re.sub(r"\.([A-Za-z]\w*|0)$", "", name))
-        or names.require(name, "condition")
-    )
+def _without(names: Sequence[str], others: Sequence[str]) -> list[str]:
+    unwanted = set(others)
+    return [name for name in names if name not in unwanted]
+
+
+def _controls(groups: Groups, kept: Sequence[str]) -> tuple[list[str], str]:
+    if marked := [name for name in kept if name in groups.marked]:
+        return marked, "the is_control column marks it"
+    return likely_controls(kept, [name for name in kept if name in groups.untouched])
+
+
+def _aimed_at_variables(
+    groups: Groups, found: Sequence[str], control: str | None, reading: Reading
+) -> list[str]:
+    """Of a whole screen, the controls and the conditions that are aimed at a chosen variable."""
+    fits = len(reading.choices.variables or ()) <= MAX_VARIABLES
+    aimed = suggest_targets(groups, found, reading) if fits else {}
+    controls = {control, *groups.marked} - {None} or {n for n in found if names_control(n)}
+    kept = [name for name in found if name in aimed or name in controls]
+    if not aimed or len(kept) > MAX_CONDITIONS:
+        other = "" if fits else ", or choose the variables to keep the conditions aimed at them"
+        raise InputError(
+            f"The data have {len(found):,} conditions, and at most {MAX_CONDITIONS} can be fitted. "
+            f"Choose the conditions to keep{other}."
+        )
+    return kept
+
+
+def settle_control(groups: Groups, samples: Mapping[str, np.ndarray], reading: Reading) -> Reading:
+    """Where the labels leave several conditions, let the values decide, and not their order."""
+    candidates, reason = _controls(groups, reading.choices.conditions or ())
+    if len(candidates) == 1:
+        return reading
+    aimed = {
+        n for n, names in (*(reading.choices.aimed_at or ()), *(reading.choices.do or ())) if names
+    }
+    control = most_typical(samples, _without(candidates, list(aimed)) or candidates)
+    if reason:
+        reason = f"{reason}, and it is the most typical of {len(candidates)} such conditions"
+    else:
+        reason = "nothing marks a control, and its values are the most typical"
+        note = f"No label marks a control, so '{control}' stands in. If there is one, choose it."
+        reading = told(reading, notes=[note])
+    return replace(chosen(reading, control=control), control_reason=reason)
 
 
 def choose_variables(tables: Sequence[Table], reading: Reading) -> Reading:
-    choices, shared = reading.choices, shared_columns(tables)
-    used = {choices.condition, choices.targets, *(choices.indicators or ()), "is_control"}
+    choices = reading.choices
+    used = {choices.condition, choices.targets, choices.do_column, *(choices.indicators or ())}
+    used |= {"is_control", *IMPLIED}
     offered = [name for name in reading.options.variables if name not in used]
-    numeric = set(offered)
-    reasons = _unusable_columns(tables, numeric | used)
-    if choices.variables is not None:
-        names, unusable = Names(offered), Names(reasons)
-        for name in choices.variables:
-            if not names.find(name) and (column := unusable.find(name)):
-                raise InputError(
-                    f"Column '{column}' cannot be a variable: {reasons[column]}. Choose another."
-                )
-        variables = [names.require(name, "column of numbers") for name in choices.variables]
-        if len(offered) <= MAX_VARIABLES:
-            reasons |= {name: NOT_CHOSEN for name in offered if name not in variables}
-    else:
-        columns = {name: parts for name, parts in shared.items() if name in numeric}
-        if not is_own(tables):
-            coded = label_like(columns)
-            reasons |= {
-                n: why
-                for n, parts in columns.items()
-                if (why := reason_to_skip(n, parts, n in coded))
-            }
+    reasons = _unusable_columns(tables, {*offered, *used})
+    names = Names([*offered, *(tables[0].genes.ids if tables[0].genes else ())])
+    if choices.variables is None:
+        columns = {
+            n: parts for n, parts in shared_columns(tables).items() if n not in {*reasons, *used}
+        }
+        counts = holds_counts(columns)
+        for name, parts in {} if is_own(tables) else columns.items():
+            if why := reason_to_skip(name, parts, counts):
+                reasons[name] = why
         variables = [name for name in offered if name not in reasons]
-        if len(choices.conditions or ()) == 1 and names_samples(variables):
-            raise InputError(
-                f"The columns {listed(variables, 4)} look like samples. Transpose the table, so "
-                "that each row is a sample and each column a variable, and add a condition "
-                "column. If they are the variables, choose them."
-            )
-        twice = [name for name in variables if f"{name} (2)" in numeric]
-        if twice and len(variables) <= MAX_VARIABLES and not is_own(tables):
-            raise InputError(
-                f"Several columns are named {listed(twice)}. Choose the variables. If conditions "
-                "stand side by side, give each its own sheet or file."
-            )
+    else:
+        variables = [_variable(name, names, reasons, tables[0]) for name in choices.variables]
+        if len(offered) <= MAX_VARIABLES and set(variables) <= set(offered):
+            reasons |= dict.fromkeys(_without(offered, variables), NOT_CHOSEN)
+    unwanted = [names.require(name, "column of numbers") for name in choices.without or ()]
+    reasons |= dict.fromkeys(unwanted, NOT_CHOSEN)
     reading = replace(reading, options=replace(reading.options, variables=tuple(offered)))
     left_out = [LeftOut("column", name, reason) for name, reason in reasons.items()]
-    return told(chosen(reading, variables=variables), left_out)
+    # Once `variables` is filled in, it says all.
+    return told(chosen(reading, variables=_without(variables, unwanted), without=None), left_out)
+
+
+def _variable(name: str, offered: Names, unusable: Mapping[str, str], table: Table) -> str:
+    if found := offered.find(name):
+        return found
+    if column := Names(unusable).find(name):
+        raise InputError(
+            f"Column '{column}' cannot be a variable: {unusable[column]}. Choose another."
+        )
+    for layer, load in table.layers.items() if table.genes else ():
+        if (genes := load().genes) and Names([*genes.names, *genes.ids]).find(name):
+            raise InputError(
+                f"The gene '{name}' is not in the chosen matrix of '{table.name}', but '{layer}' "
+                f"has it. Choose the layer '{layer}'."
+            )
+    return offered.require(name, "gene" if table.genes else "column of numbers")
+
+
+def check_guessed_variables(tables: Sequence[Table], reading: Reading) -> None:
+    """Ask where the columns are unlikely to be variables."""
+    variables = reading.choices.variables or ()
+    if is_own(tables) or tables[0].genes:
+        return
+    if not reading.choices.condition and looks_transposed(tables[0], variables):
+        raise InputError(
+            f"The columns of '{tables[0].name}', from '{variables[0]}' on, look like replicates of "
+            "groups. Transpose the table if each column is one sample, in which every row was "
+            "measured. If the columns are the variables, choose them."
+        )
+    twice = [name for name in variables if tables[0].find(f"{name} (2)")]
+    if twice and len(variables) <= MAX_VARIABLES:
+        raise InputError(
+            f"Several columns are named {listed(twice)}. Choose the variables. If conditions "
+            "stand side by side, give each its own sheet or file."
+        )
+
+
+def note_dates(reading: Reading) -> Reading:
+    """Excel turns SEPT2 into the 2nd of September, and 1-Mar may be MARCH1 or MARC1."""
+    found: list[str] = []
+    for names in (reading.choices.variables or (), reading.choices.conditions or ()):
+        dates = list(filter(is_date, names))
+        found += dates if len(dates) < len(names) else []
+    note = (
+        f"{listed(dict.fromkeys(found))} may be what Excel made of a gene's name: it turns SEPT2 "
+        "and MARCH1 into dates. If so, restore the name in the file."
+    )
+    return told(reading, notes=[note] * bool(found))
 
 
 def _unusable_columns(tables: Sequence[Table], usable: set[Any]) -> dict[str, str]:
@@ -214,38 +284,3 @@ def _unusable_columns(tables: Sequence[Table], usable: set[Any]) -> dict[str, st
             else f"it has no values{where}"
         )
     return reasons
-
-
-def choose_do(groups: Groups, samples: dict[str, np.ndarray], reading: Reading) -> Reading:
-    variables = reading.choices.variables or ()
-    names, notes = Names(variables), []
-    if reading.choices.do is None:
-        cells = {name: target_names(groups.targets[name], names) for name in samples}
-        do = {
-            name: [found for n in held if (found := names.find(n))] for name, held in cells.items()
-        }
-        if unknown := sorted({n for held in cells.values() for n in held if not names.find(n)}):
-            notes.append(f"The targets {listed(unknown)} are not among the variables.")
-        if any(do.values()):
-            notes.append(f"Column '{reading.choices.targets}' gives the do-targets.")
-    else:
-        # Do-targets outlive the choice of conditions and variables, but a misspelt one is refused.
-        offered = Names(reading.options.variables)
-        do = {
-            _condition(name, reading.options.conditions): [
-                v for n in held if (v := offered.require(n, "variable")) in variables
-            ]
-            for name, held in reading.choices.do
-        }
-    do = {name: held for name, held in do.items() if held and name in samples}
-    constant = {
-        name: tuple(
-            v
-            for v, flat in zip(variables, np.ptp(rows, axis=0) == 0, strict=True)
-            if flat and v not in do.get(name, ())
-        )
-        for name, rows in samples.items()
-        if len(rows) > 1
-    }
-    suggested = {name: held for name, held in constant.items() if held}
-    return told(replace(chosen(reading, do=do), suggested_do=suggested), notes=notes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dlcore.base.errors import InputError
 from dlcore.data.study import MAX_CONDITIONS
 from dlcore.files.names import Names, tidy
 from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
@@ -21,12 +22,26 @@ EMPTY, NOT_CHOSEN = "it is empty", "it was not chosen"
 
 
 class LeftOut(NamedTuple):
-    kind: Literal["file", "sheet", "rows", "column", "condition"]
+    """Something in the files that the study does not use. `str` gives a sentence.
+
+    Parameters
+    ----------
+    kind, name, reason : str
+        What it is, what it is called, and why it is left out.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> print(dl.files.LeftOut("column", "well", "it holds text"))
+    Left out column 'well': it holds text.
+    """
+
+    kind: Literal["file", "sheet", "data set", "rows", "column", "condition", "conditions"]
     name: str
     reason: str
 
     def __str__(self) -> str:
-        subject = self.name if self.kind == "rows" else f"{self.kind} '{self.name}'"
+        subject = self.name if self.kind.endswith("s") else f"{self.kind} '{self.name}'"
         return f"Left out {subject}: {self.reason}."
 
 
@@ -69,6 +84,24 @@ class Column:
         assert self.values is not None
         return self.values.to_numpy().astype(float, copy=False)
 
+    def require_numbers(self, table: Table) -> np.ndarray:
+        """The numbers, unless a cell is neither a usable number nor a gap."""
+        numbers = self.numbers()
+        huge = np.flatnonzero((numbers >= 1e100) | (numbers <= -1e100))
+        if self.stray is None and not len(huge):
+            return numbers
+        row = int(huge[0]) if self.stray is None else self.stray
+        cell = str(numbers[row] if self.cells is None else self.cells[row].as_py())
+        if is_number(cell) and "%" in "".join(self.labels[0]):
+            problem = "among cells with and without %. Write them all in one way"
+        else:
+            mark = ", check the decimal mark" if is_number(cell) else ""
+            problem = f"which is not a usable number. Correct or empty that cell{mark}"
+        raise InputError(
+            f"Column '{self.name}' has '{cell[:40]}' in row {row + table.first_row} of "
+            f"'{table.name}', {problem}, or leave the column out."
+        )
+
     @cached_property
     def glimpse(self) -> np.ndarray:
         """Numbers from all over the column, in order: enough to rule out most guesses."""
@@ -84,8 +117,11 @@ class Column:
     @cached_property
     def repeats(self) -> bool:
         """Whether the values are few and recur, as the labels of conditions do."""
-        seen = _spread(self.values if self.cells is None else self.cells, _GLIMPSE)
-        return len(seen.unique()) <= min(MAX_CONDITIONS + 1, len(seen) / 2)
+        if self.values is not None and self.stray is None:  # gaps are no recurring value
+            distinct, seen = len(np.unique(self.glimpse)), max(len(self.glimpse), 2)
+        else:
+            distinct, seen = len((some := _spread(self.cells, _GLIMPSE)).unique()), len(some)
+        return distinct <= min(MAX_CONDITIONS + 1, seen / 2)
 
     @cached_property
     def labels(self) -> tuple[list[str], np.ndarray]:
@@ -102,6 +138,8 @@ class Genes(NamedTuple):
     names: tuple[str, ...]
     blocks: Callable[[], Iterator[tuple[int, Any]]]
     """Yields (first row, dense or sparse rows)."""
+    ids: tuple[str, ...] = ()
+    """Other names that the same genes answer to, such as Ensembl's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +154,8 @@ class Table:
     notes: tuple[str, ...] = ()
     is_sheet: bool = False
     genes: Genes | None = None
+    layers: Mapping[str, Callable[[], Table]] = field(default_factory=dict)
+    """The versions of the values that the file holds. This table is the first."""
 
     @cached_property
     def _by_name(self) -> tuple[Names, dict[str, Column]]:
@@ -135,7 +175,17 @@ class Table:
 
 @dataclass(frozen=True)
 class Tables:
-    """Everything that was parsed from some files. Equal when the digests are."""
+    """Everything that was parsed from some files. Equal when the digests are.
+
+    `load_tables` makes one, and `interpret` takes it.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> parsed = dl.files.load_tables(("rest.csv", b"A,B\\n1,2\\n3,5\\n"))
+    >>> [(table.name, table.size) for table in parsed.tables]
+    [('rest', 2)]
+    """
 
     digest: str
     """SHA-256 of the files' names and content, and of how they were parsed."""

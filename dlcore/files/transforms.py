@@ -18,7 +18,7 @@ def choose_transform(
     samples: Mapping[str, np.ndarray], reading: Reading, to_the_letter: bool
 ) -> Reading:
     """Fill in the transform. A study that we wrote is already on the scale of its fit."""
-    suggested, cofactor = suggest_transform(list(samples.values()))
+    suggested, cofactor = suggest_transform([samples[name] for name in sorted(samples)])
     given, cofactor = reading.choices.transform, reading.choices.cofactor or cofactor
     guessed = given is None or given == "auto"
     kind = ((not to_the_letter and suggested) or "none") if guessed else given

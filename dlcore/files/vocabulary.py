@@ -1,20 +1,28 @@
 """What the names of columns and conditions usually mean."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 
-from dlcore.files.names import natural_order, words
+from dlcore.files.names import words
 
 OWN_COLUMNS = ("condition", "targets", "is_control")
 """A table that begins with these is read to the letter: each other column is a variable."""
+FLAGGED, ROW_BY_ROW, SAMPLE_GROUPS = IMPLIED = (
+    "(0/1 flags under repeated names)",
+    "(the variable that each row lowers)",
+    "(sample names without their numbers)",
+)
+"""The columns of labels that the reader adds where a table implies them."""
 
 _CONDITION = re.compile(
     r"(experimental )?(condition|cond|environment|env|treatment|perturbation|intervention|regime"
     r"|group|stimulation|stimulus|stim)s?( (name|id|label|number|no))?"
 )
 _SETTING = re.compile(r"(dose|setting|context|experiment|drug|arm|label|class|domain|site)( .*)?")
-_TARGETS = re.compile(r"((do|intervention|intervened) )?targets?|intervened( variables?)?|do")
+_TARGETS = re.compile(
+    r"((intervention|intervened|gene|guide|drug) )?targets?( (gene|name|variable)s?)?"
+    r"|intervened( variables?)?|(targeted|perturbed) (gene|variable)s?"
+)
+_HELD = re.compile(r"do( targets?)?|held( fixed)?")
 _THING = "row|event|cell|sample|obs|observation|run|mouse|animal|object|image|file|record"
 _BOOKKEEPING = re.compile(
     r"(.* )?(id|idx|date|time|timestamp|datetime|replicate|rep|batch|plate|well|barcode|donor"
@@ -23,20 +31,13 @@ _BOOKKEEPING = re.compile(
     r"|day|year|unnamed \d+|event length|cluster|column|col|lane|passage|run"
 )
 _COUNTER = re.compile(rf"({_THING})( ?(no|nr|num|number))?|(.* )?(index|order)|n|no|nr")
-_SCATTER = re.compile(r"(fsc|ssc)( [a-z])?( [ahw])?")
 _POSITION = re.compile(r"(.* )?(location|centroid|center|centre|position)( .*)? [xyz]( .*)?")
-# These mark a control wherever they stand in a name, and `_SHORT_CONTROL` only as the whole name.
-_CONTROLS = (
-    *("controls?", "[ck]ontrol+e", "ctrl", "ctl", "observational", "obs"),
-    *("(un|non ?|not )(treated|perturbed|stimulated|stim|infected|transfected)", "vehicle", "veh"),
-    *("dmso", "non ?targeting", "ntc", "scrambled?", "mock", "baseline", "basal", "reference"),
-    *("no (drug|treatment|stim|stimulation|inhibitor)", "empty vector", "wt", "wild ?type"),
-    *("none", "placebo", "pbs", "saline", "sham", "naive", "healthy", "normoxia", "parental"),
+_DATE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d.*|\d\d?[-/. ](\d\d?|[A-Z][a-z]{2})[-/. ]\d{4}.*|\d\d?/\d\d?/\d\d"
 )
-_SHORT_CONTROL = (
-    r"(\d+ )?((si|sh|sg) ?)?(nt|nc|neg|negative|con|ctr|ctrl|scr|ev|lac ?z|media|medium|pre)"
+_DAY_AND_MONTH = re.compile(
+    r"\d\d?(-|\. ?)(Feb|Mar|Mrz|Apr|Sept?|O[ck]t|Nov|De[cz])(-\d\d)?|(Mar|Sep|Oct|Dec)-\d\d"
 )
-_REPLICATE = re.compile(r"(.+?) ?(r|rep )?\d+")
 
 
 def names_conditions(column: str) -> bool:
@@ -49,6 +50,14 @@ def names_setting(column: str) -> bool:
 
 def names_targets(column: str) -> bool:
     return bool(_TARGETS.fullmatch(words(column)))
+
+
+def names_held(column: str) -> bool:
+    return bool(_HELD.fullmatch(words(column)))
+
+
+def names_labels(column: str) -> bool:
+    return names_conditions(column) or names_targets(column) or names_held(column)
 
 
 def names_bookkeeping(column: str) -> bool:
@@ -64,33 +73,5 @@ def names_position(column: str) -> bool:
     return bool(_POSITION.fullmatch(words(column)))
 
 
-def names_samples(columns: Sequence[str]) -> bool:
-    """Whether columns are replicates of conditions, as ctrl_1, ctrl_2, ko_1 and ko_2 are."""
-    stems = Counter(match[1] if (match := _REPLICATE.fullmatch(words(c))) else "" for c in columns)
-    repeated = "" not in stems and len(stems) > 1 and min(stems.values()) > 1
-    return repeated and _named_control(list(stems)) is not None
-
-
-def names_scatter(column: str) -> bool:
-    return bool(_SCATTER.fullmatch(words(column)))
-
-
-def guess_control(conditions: Sequence[str], untouched: Sequence[str] = ()) -> tuple[str, str]:
-    """The likely control, and why. `untouched` conditions have no target and no indicator on."""
-    ordered = sorted(conditions, key=natural_order)
-    if len(untouched) == 1:
-        return untouched[0], "nothing is perturbed in it"
-    if named := _named_control(ordered):
-        return named, "its name says so"
-    return ordered[0], "it comes first by name, and no name marks a control"
-
-
-def _named_control(conditions: Sequence[str]) -> str | None:
-    spellings = {name: words(name) for name in conditions}
-    whole = [rf"(\d+ )?{word}" for word in _CONTROLS]
-    within = [rf"(?!.*\bpos(itive)?\b)(.* )?{word}\d*( .*)?" for word in _CONTROLS]
-    for pattern in (*whole, *within, _SHORT_CONTROL):
-        if named := [name for name, spelt in spellings.items() if re.fullmatch(pattern, spelt)]:
-            # Of 'KO control' and 'WT control', the second.
-            return min(named, key=lambda n: (len(n.split()), "wt" not in spellings[n].split()))
-    return None
+def is_date(name: str) -> bool:
+    return bool(_DATE.fullmatch(name) or _DAY_AND_MONTH.fullmatch(name))

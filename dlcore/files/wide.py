@@ -63,7 +63,10 @@ def _power_sums(member: Any, block: Any) -> np.ndarray:
 
 def with_genes(table: Table, names: Sequence[str]) -> Table:
     """The table with those of `names` that are genes loaded as columns."""
-    genes = [name for name in names if not table.find(name)]
+    # The gene SET is not the annotation 'set', so only the very same spelling counts here.
+    annotations = {column.name for column in table.columns}
+    known = Names([*table.genes.names, *table.genes.ids] if table.genes else ())
+    genes = [name for name in names if name not in annotations and known.find(name)]
     if not table.genes or not genes:
         return table
     chosen = _gene_positions(table, genes)
@@ -79,5 +82,6 @@ def with_genes(table: Table, names: Sequence[str]) -> Table:
 
 def _gene_positions(table: Table, names: Sequence[str]) -> list[int]:
     assert table.genes
-    known, position = Names(table.genes.names), {n: k for k, n in enumerate(table.genes.names)}
+    position = {n: k for each in (table.genes.ids, table.genes.names) for k, n in enumerate(each)}
+    known = Names(position)
     return [position[known.require(name, "gene")] for name in names]

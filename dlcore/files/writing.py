@@ -21,24 +21,59 @@ from dlcore.files.vocabulary import OWN_COLUMNS
 
 @typed
 def study_csv(study: Study) -> bytes:
-    """One long table with condition and targets columns, which reads back as the same study.
+    """One long table that reads back as the same study.
 
-    An is_control column is added only if the reader's guesses would otherwise change the study.
+    It begins with the columns `condition` and `targets`, and `do` if a variable was held fixed.
+    With `is_control` it is read to the letter, so that is added where a guess would change it.
+
+    Parameters
+    ----------
+    study : Study
+        It must hold its rows.
+
+    Returns
+    -------
+    bytes
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.datasets.sachs()
+    >>> dl.read_study(("sachs.csv", dl.files.study_csv(study))) == study
+    True
     """
-    for labels in (OWN_COLUMNS[:2], OWN_COLUMNS):
+    for first in (OWN_COLUMNS[:2], OWN_COLUMNS):
+        labels = [*first, *["do"] * bool(study.do)]
         content = _long_table(study, labels)
         back = interpret(load_tables(("study.csv", content), ".", header=True)).study
         if back == study:
             return content
     raise InputError(
         "These names would not read back from a CSV file as they are. Rename any variable called "
-        "'condition', 'targets' or 'is_control', and any name with outer spaces, ' ::' or ';'."
+        "'condition', 'targets', 'do' or 'is_control', and any name with outer spaces, ' ::' "
+        "or ';'."
     )
 
 
 @typed
 def write_study(study: Study, path: str | os.PathLike[str]) -> None:
-    """Save `study_csv(study)`."""
+    """Save a study as one CSV file, which `read_study` reads back as the same study.
+
+    Parameters
+    ----------
+    study : Study
+        It must hold its rows.
+    path : str or path
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import dlcore as dl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     dl.write_study(dl.datasets.sachs(), f"{folder}/sachs.csv")
+    ...     dl.read_study(f"{folder}/sachs.csv").control
+    'cd3cd28'
+    """
     write_file(path, study_csv(study))
 
 
@@ -52,19 +87,59 @@ def _long_table(study: Study, labels: Sequence[str]) -> bytes:
         numbers = io.BytesIO()
         table = pa.table({str(k): column for k, column in enumerate(rows.T)})
         pyarrow.csv.write_csv(table, numbers, pyarrow.csv.WriteOptions(include_header=False))
-        cells = [name, ";".join(study.do.get(name, ())), int(name == study.control)][: len(labels)]
-        lead = csv_text([cells]).removesuffix("\n").encode() + b","
+        cells = {
+            "condition": name,
+            "targets": ";".join(study.targets.get(name, ())),
+            "is_control": int(name == study.control),
+            "do": ";".join(study.do.get(name, ())),
+        }
+        lead = csv_text([[cells[label] for label in labels]]).removesuffix("\n").encode() + b","
         output.write(lead + numbers.getvalue()[:-1].replace(b"\n", b"\n" + lead) + b"\n")
     return output.getvalue()
 
 
 def table_csv(table: pd.DataFrame | pd.Series) -> bytes:
-    """A table as CSV. An index that holds labels becomes the first column."""
+    """A table as CSV, in which no text can run as a spreadsheet's formula.
+
+    Parameters
+    ----------
+    table : DataFrame or Series
+        An index that holds labels becomes the first column.
+
+    Returns
+    -------
+    bytes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import dlcore as dl
+    >>> dl.files.table_csv(pd.DataFrame({"name": ["=A1"], "weight": [-0.5]}))
+    b"name,weight\\n'=A1,-0.5\\n"
+    """
     return text_bytes(csv_text(_cells(table)))
 
 
 def tables_xlsx(tables: Mapping[str, pd.DataFrame | pd.Series]) -> bytes:
-    """A workbook with a sheet for each table, named by its key."""
+    """A workbook with a sheet for each table, in which text is stored as text.
+
+    Parameters
+    ----------
+    tables : dict
+        From a sheet's name to its DataFrame or Series.
+
+    Returns
+    -------
+    bytes
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.datasets.sachs()
+    >>> book = dl.files.tables_xlsx({name: study.rows(name) for name in ("pma", "ly")})
+    >>> dl.read_study(("book.xlsx", book), control="pma").conditions
+    ('pma', 'ly')
+    """
     import xlsxwriter  # slow to import
 
     output = io.BytesIO()

@@ -48,6 +48,9 @@ def _data(analysis: Analysis) -> list[str]:
         ]
     if isinstance(source, FileSource):
         choices = _changed(source.choices) | {"do": do}
+        # Every condition is named, so that no suggestion fills a gap.
+        aimed = {name: analysis.study.targets.get(name, ()) for name in analysis.study.conditions}
+        choices["aimed_at"] = aimed if analysis.study.targets else {}
         if choices.get("transform") != "arcsinh":
             choices.pop("cofactor", None)
         formats = {"decimal": source.decimal, "header": source.header}

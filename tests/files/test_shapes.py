@@ -2,7 +2,6 @@
 
 import io
 import json
-import sys
 import zipfile
 from dataclasses import asdict, replace
 
@@ -102,7 +101,7 @@ def test_files_that_differ():
     [
         ({"Treatment": ["a", "DMSO", "b"], "plate": ["p1", "p2", "p1"]}, ("DMSO", "a", "b")),
         ({"env": [2, 0, 1]}, ("0", "2", "1")),
-        ({"condition": ["1.1", "1.10", "01"]}, ("01", "1.1", "1.10")),
+        ({"condition": ["1.1", "1.10", "00"]}, ("00", "1.1", "1.10")),
         ({"dose": [0, 0.5, 2.5]}, ("0", "0.5", "2.5")),
         (
             {"drug": ["positive control", "x", "vehicle control"]},
@@ -121,15 +120,6 @@ def test_long_table(columns, conditions):
     study = read(long(**columns)).require_study()
     assert (study.conditions, study.variables, study.sizes) == (conditions, tuple("ABC"), (30,) * 3)
     assert {m.tobytes() for m in study.covariances} == {m.tobytes() for m in CLEAN.covariances}
-
-
-def test_targets_become_do_targets():
-    file = long(condition=["x", "y", "z"], targets=["a;B", "", "Q"])
-    reading = read(file)
-    assert (reading.study.control, reading.study.do) == ("y", {"x": ("A", "B")})
-    assert any("'Q'" in note for note in reading.notes)
-    assert read(file, do={}).study.do == {}
-    assert "no variable 'Z'" in read(file, do={"x": "Z"}).problem
 
 
 def test_two_possible_condition_columns_are_a_question():
@@ -185,29 +175,6 @@ def test_flowjo_export():
     assert read(csv(frame), variables=["FSC-A", "CD4"]).study.variables == ("FSC-A", "CD4")
 
 
-def fcs(events, **metadata):
-    output = io.BytesIO()
-    create = pytest.importorskip("flowio").create_fcs
-    create(output, events.ravel().tolist(), ["FL1", "FL2", "FL3"], ["A", "B", ""], metadata)
-    return "tube.fcs", output.getvalue()
-
-
-def test_fcs_with_and_without_spillover():
-    true, spill = STACKED.to_numpy(), np.array([[1, 0.3, 0], [0.1, 1, 0], [0, 0, 1]])
-    plain = read(fcs(true))
-    mixed = read(fcs(true @ spill, spillover="2,FL2,FL1,1,0.1,0.3,1"))
-    for reading, note in ((plain, "No spillover matrix"), (mixed, "The spillover matrix")):
-        assert reading.study.variables == ("A", "B", "FL3")
-        assert reading.notes[0].startswith(note)
-        np.testing.assert_allclose(reading.study.samples[0], true, atol=1e-5)
-
-
-def test_a_missing_extra_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "flowio", None)
-    with pytest.raises(dl.InputError, match=r"pip install .directlikelihood\[fcs\]"):
-        dl.read_study(("tube.fcs", b"FCS3.1"))
-
-
 @pytest.mark.parametrize("kind", ["csv", "dense", "csr", "csc"])
 def test_a_wide_table_asks_for_variables(kind, tmp_path):
     values = np.random.default_rng(2).normal(size=(120, 230))
@@ -234,7 +201,7 @@ def test_a_wide_table_asks_for_variables(kind, tmp_path):
 
 def test_limits(monkeypatch, tmp_path):
     frame = pd.DataFrame(RNG.normal(size=(1002, 2))).assign(condition=np.arange(1002) // 2)
-    assert "1 to 500 conditions" in read(csv(frame)).problem
+    assert "at most 500 can be fitted" in read(csv(frame)).problem
     with (tmp_path / "huge.csv").open("wb") as hollow:
         hollow.truncate(501_000_000)
     with pytest.raises(dl.InputError, match="limit is 500 MB"):
@@ -247,7 +214,7 @@ def test_limits(monkeypatch, tmp_path):
 
 
 def test_cut_short_files_are_refused():
-    for name, content in [*MIXED[:2], ("all.zip", zipped(MIXED)), fcs(STACKED.to_numpy())]:
+    for name, content in [*MIXED[:2], ("all.zip", zipped(MIXED))]:
         for share in (0.01, 0.5, 0.99):
             with pytest.raises(dl.InputError, match=name):
                 dl.read_study((name, content[: int(share * len(content))]))

@@ -19,14 +19,16 @@ names = st.lists(st.sampled_from(AWKWARD), min_size=2, max_size=4, unique=True)
 
 
 @settings(max_examples=80, deadline=None, derandomize=True)
-@given(names, names)
-def test_a_study_reads_back_the_same(variables, conditions):
+@given(names, names, st.integers(0, 2), st.integers(0, 2))
+def test_a_study_reads_back_the_same(variables, conditions, held, aimed):
     rng = np.random.default_rng(0)
     tables = {
         name: pd.DataFrame(rng.normal(size=(6, len(variables))), columns=variables)
         for name in conditions
     }
-    study = dl.Study.from_samples(tables, do={conditions[1]: variables[:2]})
+    study = dl.Study.from_samples(
+        tables, do={conditions[1]: variables[:held]}, targets={conditions[-1]: variables[:aimed]}
+    )
     assert dl.read_study(("any.csv", study_csv(study))) == study
 
 
