@@ -17,11 +17,13 @@ _INSTRUMENT = re.compile(
     r"hdr .*|(event|cell) ?length|center|offset|residual|doublet|(pulse |trigger pulse )?width"
     r"|(event|file|sample) ?(no|num|number|id|count)?|tof"
 )
+# 'FL1-A', 'FL1 INT LOG' and 'YEL-HLin', but not 'Cyclin A' or 'Bcl-w'.
 _PULSE = re.compile(
-    r"(?P<detector>.+?)([-_ .]((?P<area>a|area|int)|h|height|peak|(?P<width>w|width|tof)))?"
-    r"([-_ ]?(lin|(?P<log>log)))?",
-    re.IGNORECASE,
+    r"(?P<detector>.+?)([-_.](?P<letter>[AHW])"
+    r"|[-_ .](?P<word>(?i:area|int|height|peak|width|tof)))?"
+    r"([-_ ]?(?P<scale>Lin|LIN|Log|LOG))?"
 )
+_PREFERENCE = {"a": 0, "area": 0, "int": 0, "w": 2, "width": 2, "tof": 2}
 
 
 def is_cytometry(header: Sequence[str]) -> bool:
@@ -53,8 +55,7 @@ def role(detector: str) -> str:
     ):
         if pattern.fullmatch(spelt):
             return kind
-    pulse = _PULSE.fullmatch(uncompensated(detector))
-    return "the width of a pulse" if pulse and pulse["width"] else ""
+    return ""
 
 
 def as_channels(columns: Sequence[Column], headers: Sequence[str]) -> list[Column]:
@@ -62,14 +63,15 @@ def as_channels(columns: Sequence[Column], headers: Sequence[str]) -> list[Colum
 
     The headers are 'detector :: label', or the detector alone.
     """
-    result, by_detector = list(columns), dict[str, list[tuple[tuple[bool, ...], int]]]()
+    result, by_detector = list(columns), dict[str, list[tuple[tuple[int, ...], int]]]()
     for k, header in enumerate(headers):
         detector = header.partition(" ::")[0].strip()
         if kind := role(detector):
             result[k] = replace(result[k], aside=kind)
         elif pulse := _PULSE.fullmatch(uncompensated(detector)):
             raw, unlabelled = uncompensated(detector) == detector, marker_name(header) == detector
-            rank = raw, unlabelled, not pulse["area"], bool(pulse["log"])
+            measure = _PREFERENCE.get((pulse["letter"] or pulse["word"] or "").lower(), 1)
+            rank = measure == 2, raw, unlabelled, measure, pulse["scale"] in ("Log", "LOG")
             by_detector.setdefault(pulse["detector"], []).append((rank, k))
     best = {min(ranked)[1]: ranked for ranked in by_detector.values()}
     uses, taken = Counter(marker_name(headers[k]) for k in best), {c.name for c in columns}

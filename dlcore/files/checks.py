@@ -15,7 +15,27 @@ _RUN = 12
 
 
 class DataWarning(NamedTuple):
-    kind: Literal["copied", "repeated", "outlier", "near_copy", "floor", "ceiling", "few_rows"]
+    """One sign from `data_warnings`. `str` gives its text.
+
+    Parameters
+    ----------
+    kind : str
+    variables, conditions : tuple of str
+        Those that it is about.
+    text : str
+        What was found, and what to do about it.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> warning = dl.data_warnings(dl.datasets.sachs())[0]
+    >>> warning.kind, str(warning) == warning.text
+    ('copied', True)
+    """
+
+    kind: Literal[
+        "copied", "repeated", "outlier", "near_copy", "constant", "floor", "ceiling", "few_rows"
+    ]
     variables: tuple[str, ...]
     conditions: tuple[str, ...]
     text: str
@@ -26,8 +46,23 @@ class DataWarning(NamedTuple):
 
 @typed
 def data_warnings(study: Study) -> list[DataWarning]:
-    """What to check before trusting a fit, the gravest first."""
-    checks = (_copied, _repeated, _outliers, _near_copies, _piles, _few_rows)
+    """What to check before trusting a fit, the gravest first.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    list of files.DataWarning
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.data_warnings(dl.simulate().study)
+    []
+    """
+    checks = (_copied, _repeated, _outliers, _near_copies, _constants, _piles, _few_rows)
     return [warning for check in checks for warning in check(study)]
 
 
@@ -127,6 +162,21 @@ def _near_copies(study: Study) -> Iterator[DataWarning]:
             tuple(found),
             f"{listed(names)} are nearly copies of each other in {listed(found)} (correlation "
             f"{max(found.values(), key=abs):.3f}). If both measure the same thing, leave one out.",
+        )
+
+
+def _constants(study: Study) -> Iterator[DataWarning]:
+    flat = np.diagonal(study.covariances, axis1=1, axis2=2) == 0
+    flat &= ~study.held & (np.array(study.sizes) > 1)[:, None]
+    if places := [(study.variables[k], study.conditions[e]) for e, k in np.argwhere(flat)]:
+        examples = ", ".join(f"'{variable}' in '{condition}'" for variable, condition in places[:3])
+        more = f" and {len(places) - 3} more" if len(places) > 3 else ""
+        yield DataWarning(
+            "constant",
+            tuple(dict.fromkeys(variable for variable, _ in places)),
+            tuple(dict.fromkeys(condition for _, condition in places)),
+            f"A variable does not vary within a condition: {examples}{more}. It may be knocked "
+            "out, held fixed or saturated there. If it was held fixed, mark it so.",
         )
 
 

@@ -173,13 +173,14 @@ def _table(name: str, data: _DataSet, stored: bool = False) -> Table:
 
 
 def _values(cells: np.ndarray, text: dict[str, str], channel: str, is_time: bool) -> np.ndarray:
-    """One channel's bytes as numbers on a linear scale."""
+    """One channel's bytes as numbers. Only integers are coded on a log scale."""
     order = [int(place) for place in text["BYTEORD"].split(",")]
     if order not in (sorted(order), sorted(order, reverse=True)):
         cells = cells[:, np.argsort(order)]
     elif order[0] > 1:
         cells = cells[:, ::-1]
-    gain = float(text.get(f"{channel}G") or 0) or 1
+    decades, lowest = map(float, (text.get(f"{channel}E") or "0,0").split(","))
+    gain = 1 if decades else float(text.get(f"{channel}G") or 0) or 1
     if is_time:
         gain = 1 / (float(text.get("TIMESTEP") or 0) or 1)
     if text.get(f"{channel}DATATYPE", text["DATATYPE"]).upper() != "I":
@@ -189,6 +190,5 @@ def _values(cells: np.ndarray, text: dict[str, str], channel: str, is_time: bool
     extent = float(text[f"{channel}R"])
     # The bits above the range may hold flags.
     whole &= np.uint64(2 ** min(64, (int(extent) - 1).bit_length()) - 1)
-    decades, lowest = map(float, (text.get(f"{channel}E") or "0,0").split(","))
     with np.errstate(over="ignore"):
         return (lowest or 1) * 10 ** (decades * whole / extent) if decades else whole / gain

@@ -171,17 +171,10 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
             f"The data have {len(variables):,} variables, and at most {MAX_VARIABLES} can be "
             f"fitted. Choose the variables to analyse. Variance changes most in {listed(best, 10)}."
         )
-    if guessed and len(variables) < 2:
-        skipped = [str(item) for item in reading.left_out if item.kind == "column"]
-        raise InputError(
-            f"The data have {counted(len(variables), 'column')} of measurements, and a study needs "
-            f"at least 2. Check the file, or choose the variables. {' '.join(skipped[:4])}".strip()
-        )
-    check_shape(len(variables), len(kept))
+    _check_count(reading, guessed)
     samples, reading = collect_samples(kept, reading, drop_constant=guessed)
     yield reading
-    variables = reading.choices.variables or ()
-    check_shape(len(variables), len(kept))
+    _check_count(reading, guessed)
     yield (reading := steps.note_dates(choose_targets(groups, samples, reading)))
     if small := [name for name, rows in samples.items() if len(rows) < 2]:
         raise InputError(
@@ -194,3 +187,14 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
         yield (reading := steps.settle_control(groups, samples, reading))
     reading = chosen(reading, conditions=[reading.choices.control, *kept])
     yield replace(reading, study=study_of(samples, reading.choices))
+
+
+def _check_count(reading: Reading, guessed: bool) -> None:
+    count = len(reading.choices.variables or ())
+    if guessed and count < 2:
+        skipped = [str(item) for item in reading.left_out if item.kind == "column"]
+        raise InputError(
+            f"The data have {counted(count, 'column')} of measurements, and a study needs at least "
+            f"2. Check the file, or choose the variables. {' '.join(skipped[-4:])}".strip()
+        )
+    check_shape(count, len(reading.choices.conditions or ()))

@@ -83,6 +83,10 @@ def encoding_of(source: Source) -> str:
     return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
 
 
+class Flaw(ValueError):
+    """What we found wrong with a file, in words for the user. `opening` quotes no other error."""
+
+
 @contextmanager
 def opening(
     name: str, kind: str, errors: tuple[type[BaseException], ...] = (BaseException,)
@@ -93,9 +97,13 @@ def opening(
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except errors as error:  # a panic in a Rust library is not an Exception
+        if isinstance(error, MemoryError):
+            raise InputError(f"'{name}' does not fit in memory. Export a part of it.") from None
+        cause = "it may be cut short, damaged or of another kind"
+        if isinstance(error, Flaw):
+            cause = f"it is damaged or of another kind ({str(error).rstrip('.')})"
         raise InputError(
-            f"'{name}' cannot be read as {kind}: it is damaged, cut short or of another kind "
-            f"({str(error)[:120] or type(error).__name__}). Save or export it again."
+            f"'{name}' cannot be read as {kind}: {cause}. Save or export it again."
         ) from None
 
 

@@ -8,6 +8,7 @@ from dlcore.base.phrases import listed
 from dlcore.files.channels import role, uncompensated
 from dlcore.files.numbers import is_number
 
+_BY_INSTRUMENT = ("DFC", "ANALOG_COMP")
 _NOT_APPLIED = "No spillover matrix was applied, as"
 _RISK = "Spillover can show as edges: unless the values are compensated, export them so."
 
@@ -19,7 +20,7 @@ def compensate(
     key = next((key for key in ("SPILLOVER", "SPILL", "COMP") if text.get(key, "").strip("0")), "")
     if any(uncompensated(name) != name for name in detectors):
         return False, f"{_NOT_APPLIED} the FCS channels are already compensated."
-    if not key and any(k.startswith("DFC") and value.strip("0.") for k, value in text.items()):
+    if not key and any(k.startswith(_BY_INSTRUMENT) and text[k].strip("0.") for k in text):
         return False, f"{_NOT_APPLIED} the instrument has already compensated the values."
     if not key:
         return False, f"{_NOT_APPLIED} the FCS data come without one."

@@ -18,7 +18,7 @@ from dlcore.data.simulation import Design
 from dlcore.data.study import Study, check_shape
 from dlcore.files.choices import Choices
 from dlcore.files.graphs.draft import MAX_NODES
-from dlcore.files.sources import file_bytes, opening
+from dlcore.files.sources import Flaw, file_bytes, opening
 from dlcore.files.text import write_file
 from dlcore.graph import Dag, Knowledge, Link, LinkKind, MixedGraph, require_known
 from dlcore.model import Settings
@@ -68,7 +68,7 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
         with archive.open(_INDEX) as stream:
             index = json.loads(stream.read(size))
         if index["format"] != _FORMAT:
-            raise ValueError("another program wrote it")
+            raise Flaw("another program wrote it")
         if index["version"] > VERSION:
             raise InputError(
                 f"'{name}' was saved by a newer DirectLikelihood (format {index['version']}; this "
@@ -77,7 +77,7 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
         try:
             return from_index(index, _study(index["study"], archive))
         except InputError as error:  # the remedy is not the user's, so report it as damage
-            raise ValueError(str(error).partition(". ")[0]) from None
+            raise Flaw(str(error).partition(". ")[0]) from None
 
 
 def _check_size(subject: str, index: int, total: int) -> None:
@@ -144,7 +144,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
     def candidate(entry: dict[str, Any]) -> Candidate:
         name, whole_class = str(entry["name"]), bool(entry["whole_class"])
         if len(entry["variables"]) > MAX_NODES:
-            raise ValueError("a graph has too many nodes")
+            raise Flaw("a graph has too many nodes")
         own = Dag(entry["variables"]).variables
         if "edges" in entry:
             return Candidate(name, Dag(own, entry["edges"]), whole_class)
@@ -163,7 +163,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
             require_amount(name, value if name.isidentifier() else None)
         graphs = tuple(Dag(variables, edges) for edges in entry["graphs"])
         if not graphs:
-            raise ValueError("a search has no graph")
+            raise Flaw("a search has no graph")
         return Search(
             graphs,
             _settings(entry["settings"]),
@@ -176,7 +176,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
 
     positions = {name: (float(x), float(y)) for name, (x, y) in index["positions"].items()}
     if not all(abs(value) < 1e7 for point in positions.values() for value in point):
-        raise ValueError("a node has no usable position")
+        raise Flaw("a node has no usable position")
     require_amount("threshold", index["threshold"])
     knowledge = Knowledge(**index["knowledge"])
     knowledge.matrices(variables)
@@ -233,7 +233,7 @@ def _study(saved: dict[str, Any], archive: zipfile.ZipFile) -> Study:
         study = Study.from_samples(tables, do=saved["do"])
     units = np.outer(study.scales, study.scales)
     if not np.allclose(study.covariances / units, covariances / units, atol=1e-6):
-        raise ValueError("its covariances are not those of its rows")
+        raise Flaw("its covariances are not those of its rows")
     # The saved covariances are kept, because another machine may round its sums differently.
     return replace(study, covariances=covariances)
 
@@ -244,6 +244,6 @@ def _array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> np.nd
         np.lib.format.read_magic(stream)
         found, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
         if (found, dtype) != (shape, "<f8") or 8 * prod(shape) > archive.getinfo(name).file_size:
-            raise ValueError(f"{name} has the wrong shape or type")
+            raise Flaw(f"{name} has the wrong shape or type")
         values = np.frombuffer(stream.read(8 * prod(shape)), dtype)
     return values.reshape(shape, order="F" if fortran else "C")

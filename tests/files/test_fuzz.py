@@ -1,8 +1,10 @@
 """Damaged files give a result or an InputError, and nothing else."""
 
+import io
 import os
 import random
 
+import flowio
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,12 +19,15 @@ PIECES = [
 ]  # fmt: skip
 FRAME = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 2)).round(2), columns=["a", "b"])
 LONG = FRAME.assign(condition=list("xxxxyyyy"), targets=[""] * 4 + ["a"] * 4)
+TUBE = io.BytesIO()
+flowio.create_fcs(TUBE, FRAME.to_numpy().ravel(), ["a", "b"], None, {"spill": "2,a,b,1,0.1,0,1"})
 TABLES = {
     "long.csv": LONG.to_csv().encode(),
     "commas.csv": FRAME.assign(on=[0, 1] * 4).to_csv(sep=";", decimal=",", index=False).encode(),
     "spaces.txt": FRAME.to_string(header=False).encode(),
     "long.parquet": LONG.to_parquet(),
     "long.xlsx": tables_xlsx({"a": LONG}),
+    "tube.fcs": TUBE.getvalue(),
 }
 
 

@@ -91,7 +91,7 @@ def test_other_programs_read_ours_and_we_read_theirs():
         "A->B; A-->C, C => B",
         '- A -> B, "C"\n- “C” -> B',
         "```\n1. A -> C -> B\r\n2. A -> B\r\n```",
-        "Edges\n\nweight;Target;Source\n1;B;A\n0;C;A\n2;B;C\n",
+        "Edges\n\nweight;Target;Source\n1;B;A\n0;A;D\n-1;C;A\n2;B;C\n",
         "A,B\nA,C\nC,B",
         "A B\nA C\nC B",
         "gene 1\tgene 2\nA\tB\nA\tC\nC\tB",
@@ -109,10 +109,90 @@ def test_other_programs_read_ours_and_we_read_theirs():
         "effect,A,B,C\nA,0,0,0\nB,-0.5,0,2\nC,1,0,0",
         ",A,B,C\nA,0,-1,-1\nB,1,0,1\nC,1,-1,0",
         ",A,B,C\nA,,1,1\nB,,,\nC,,1,",
+        "A -| B\nC ⊣ B\n'C' |- A",
+        "A\tB\t1\nA\tC\t1\nC\tB\t1\nB\tA\t0\nD\tA\t0.0",
+        "A,inhibits,B\nA,activates,C\nB,caused by,C",
+        "B regulated-by A C\nA activates C",
+        "source,target,effect,p\nA,B,inhibition,0\nA,C,activation,0\nC,B,,0\nA,D,none,1",
+        "from,to,sign,kept\nA,B,-,True\nA,C,+,True\nC,B,-1,True\nD,B,+,False\nD,A,0,True",
+        "| from | to |\n|---|---|\n| A | B |\n| A | C |\n| C | B |",
+        "cause,A,notes,B,C\nA,0,seen,1,1\nB,0,,0,0\nC,0,maybe,1,0",
+        # R
+        "B ~ 1 + a*A + 0.5*C + 0*D\nC ~ A; C ~~ C # a variance",
+        "model <- '\n  # paths\n  B + C ~ A\n  B~C\n'",
+        "lhs op rhs est\n1 B ~ A 0.3\n2 B ~ C 0.2\n3 C ~ A -0.1\n4 C ~~ C 1.0",
+        'g <- dagify(B ~ A + C,\n  C ~ A, exposure = "A", outcome = "B")',
+        'library(dagitty)\ng <- dagitty::dagitty("dag { A -> {B C} \\"C\\" -> B }")',
+        'dag = model2network("[A][D][C|A][B|A:C]")',
+        '     from to \n[1,] "A"  "B"\n[2,] "A"  "C"\n[3,] "C"  "B"',
+        "##   from to\n## 1    A  B\n## 2    A  C\n## 3    C  B",
+        "     [,1] [,2] [,3] [,4]\n[1,] 0 1 1 0\n[2,] 0 0 0 0\n[3,] 0 1 0 0\n[4,] 0 0 0 0",
+        "IGRAPH 1a DN-- 3 3 --\n+ attr: name (v/c)\n+ edges from 1a:\n[1] A->B A ->C\n[3] C->B",
+        "Adjacency Matrix 'amat' (3 x 3) of type ‘cpdag’:\n  A B C\nA . . .\nB 1 . 1\nC 1 . .",
+        ",A,B,C\nA,0,2,2\nB,3,0,3\nC,3,2,0",
+        # Python
+        "OutEdgeView([('A', 'B'), ('A', 'C'), ('C', 'B')])",
+        'edges = [["A", "B", 0.5], ["A", "C", 1], ["C", "B", 2], ["D", "B", 0]]',
+        "array([[0., 1., 1., 0.],\n [0., 0., 0., 0.],\n [0., 1., 0., 0.],\n [0., 0., 0., 0.]])",
+        "  source target\n0      A      B\n1      A      C\n2      C      B",
+        'graph = """digraph { A -> B; A -> C; C -> B }"""',
     ],
 )
 def test_ways_to_write_one_graph(text):
     assert dl.parse_graph(text, variables="ABCD").dag() == FORK
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"A -> C\nA {sign} B" for sign in ("-o", "--o", "o--", "-x", "*->", "⇢", "=", "+", "..")),
+        *(f"A {sign} B" for sign in (">", "<", "-", "=", ":", "is caused by", "depends on", "C")),
+        *(f"A -> B{weight}" for weight in (" 0.5", ": 2", " (0.5)", " (-)", " [weight=2]", " + C")),
+        "A -> B\nB causes C",
+        "A causes B and C",
+        "A->B B->C",
+        "A: B",
+        "{'A': ['B'], 'B': []}",
+        "C ~ A:B",
+        "array([[0, 1, ..., 0],\n [0, 0, ..., 0]])",
+    ],
+)
+def test_text_that_is_not_understood_never_becomes_a_name_or_an_edge(text):
+    with pytest.raises(dl.InputError):
+        dl.parse_graph(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "kind"),
+    [
+        ("Source,Target,Type\nA,B,Undirected", None, "--"),
+        ("source,target,is_directed\nA,B,0", None, "--"),
+        ("source,interaction,target\nA,pp,B", None, "--"),
+        ("from,to,type\nA,B,bidirected", None, "<->"),
+        ("A ~~ B", None, "<->"),
+        ("F =~ A + B", None, "<->"),
+        ("0 2\n1 0", None, "o->"),
+        ("0 3\n3 0", None, "--"),
+        ("0 2\n2 0", "cause", "o-o"),
+        ("0 2\n2 0", "effect", "<->"),
+        ("Adjacency Matrix 'amat' (2 x 2) of type ‘pag’:\n  A B\nA . 1\nB 1 .", None, "o-o"),
+    ],
+)
+def test_types_and_marks_count(text, rows, kind):
+    assert dl.parse_graph(text, variables="AB", rows=rows).graph.links == (("A", "B", kind),)
+
+
+def test_graphml_weights_and_types_count():
+    graph = nx.DiGraph([("A", "B", {"weight": 0.0}), ("B", "C", {"interaction": "pp"})])
+    assert dl.parse_graph("".join(nx.generate_graphml(graph))).graph.links == (("B", "C", "--"),)
+
+
+def test_a_gold_standard_may_have_loops():
+    parsed = dl.parse_graph("G1\tG2\t1\nG2\tG1\t1\n" + "G1\tG3\t0\n" * 9, "gold.tsv", loops=True)
+    assert parsed.graph.pairs("->") == (("G1", "G2"), ("G2", "G1"))
+    assert "9 pairs marked as 0" in parsed.notes[-1]
+    with pytest.raises(dl.InputError, match="cycle"):
+        parsed.dag()
 
 
 def test_a_matrix_states_its_reading():
@@ -154,7 +234,8 @@ def test_undirected_links_stand_for_every_orientation(text, tmp_path):
         ("[Raf][Mek|Raf][Erk|M", "no part of a bnlearn model"),
         ("0,1\n0,0", "has 2 rows and no names"),
         (",Raf,Mek,Erk\nRaf,0,1,0\nMek,0,0,1", "a row and a column for each"),
-        (",Raf,Mek\nRaf,0,2\nMek,3,0", "both ways"),
+        (",Raf,Mek\nRaf,0,0.2\nMek,3,0", "both ways"),
+        (",Raf,Mek\nRaf,0,2\nMek,2,0", "or of pcalg"),
         ("#" * 5_000_001, "5 MB"),
     ],
     ids=lambda text: text[:20],

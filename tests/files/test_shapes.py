@@ -1,5 +1,6 @@
 """The shapes that data come in, and the choices that correct a guess."""
 
+import gzip
 import io
 import json
 import zipfile
@@ -255,3 +256,28 @@ def test_numbers_and_dates_are_not_lightly_taken_for_labels():
     assert read(csv(STACKED.assign(k=np.arange(90) // 3))).study.sizes == (3,) * 30
     assert "named by 'score'" in read(csv(STACKED.assign(score=[1, 3, 2] * 30))).problem
     assert read(long(when=["2024-01-02", "2024-01-03", "2024-01-04"])).study.sizes == (90,)
+
+
+def test_a_file_is_read_for_what_it_holds():
+    name, content = long(condition=list(PARTS))
+    table = STACKED.assign(condition=np.repeat(list(PARTS), 30))
+    for file in ((f"{name}.gz", gzip.compress(content)), ("a.xlsx", content)):
+        assert dl.read_study(file) == CLEAN
+    assert dl.read_study(("a.dat", table.to_parquet())) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("a.ods", zipped([("content.xml", b"")]), "Save it as .xlsx"),
+        ("a.pzfx", b"<?xml", "In Prism"),
+        ("a.xls", b"<html><table>", "web page"),
+        ("a.csv", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
+        ("a.xlsx", b"\xd0\xcf" + "EncryptedPackage".encode("utf-16-le"), "password"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_sound_file_of_another_kind_gets_advice_that_fits(name, content, advice):
+    with pytest.raises(dl.InputError, match=advice) as refusal:
+        dl.read_study((name, content))
+    assert "damaged" not in str(refusal.value)

@@ -17,13 +17,13 @@ GraphFormat: TypeAlias = Literal[
 Rows: TypeAlias = Literal["cause", "effect"]
 
 _FORWARD: dict[LinkKind, str] = {
-    "->": "-> --> ---> => ==> → ⟶ ⇒ –> —> −>",
+    "->": "-> --> ---> => ==> → ⟶ ⇒ –> —> −> -| --| ---| ⊣ ┤",
     "--": "-- --- — – −",
     "<->": "<-> <--> ↔",
     "o->": "o-> @->",
     "o-o": "o-o @-@",
 }
-_BACKWARD: dict[LinkKind, str] = {"->": "<- <-- <--- <= ← ⟵", "o->": "<-o <-@"}
+_BACKWARD: dict[LinkKind, str] = {"->": "<- <-- <--- <= ← ⟵ |- |-- ⊢", "o->": "<-o <-@"}
 ARROWS = {
     arrow: (kind, spellings is _BACKWARD)
     for spellings in (_FORWARD, _BACKWARD)
@@ -42,6 +42,8 @@ class Draft:
     hidden: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     rows: Rows | None = None
+    absent: int = 0
+    """How many pairs the file lists as having no edge."""
 
     def add(self, *names: str) -> None:
         self.nodes.update(dict.fromkeys(names))
@@ -49,7 +51,11 @@ class Draft:
             raise InputError(f"The graph has over {MAX_NODES:,} nodes. Export a part of it.")
 
     def join(self, left: Sequence[str], arrow: str, right: Sequence[str]) -> None:
+        """An empty arrow says that there is no edge."""
         self.add(*left, *right)
+        if not arrow:
+            self.absent += 1
+            return
         if len(self.links) + len(left) * len(right) > MAX_LINKS:
             raise InputError(f"The graph has over {MAX_LINKS:,} edges. Export a part of it.")
         kind, backward = ARROWS[arrow]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from dlcore.base.errors import InputError
-from dlcore.base.phrases import listed
+from dlcore.base.phrases import counted, listed
 from dlcore.files.graphs.draft import MAX_LINKS, Draft, GraphFormat
 from dlcore.files.names import Names, folded
 from dlcore.graph import Dag, Link, MixedGraph
@@ -38,20 +38,26 @@ def without_hidden(draft: Draft) -> Draft:
     )
 
 
-def finished(draft: Draft, variables: Sequence[str] | None, format: GraphFormat) -> MixedGraph:
+def finished(
+    draft: Draft, variables: Sequence[str] | None, format: GraphFormat, loops: bool
+) -> MixedGraph:
     name_of = _node_names(draft, variables, format)
     nodes = tuple(variables) if variables is not None else tuple(dict.fromkeys(name_of.values()))
     links = [Link(name_of[a], name_of[b], kind) for a, b, kind in draft.links]
     # An undirected loop is a cycle too, and Dag names it.
-    directed = Dag(
-        nodes, [(a, b) for a, b, kind in links if kind in ("->", "o->") or a == b]
-    ).skeleton()
-    kept: dict[tuple[frozenset[str], bool], Link] = {}
+    edges = [(a, b) for a, b, kind in links if kind in ("->", "o->") or a == b]
+    Dag(nodes, () if loops else edges)
+    directed = set(map(frozenset, edges))
+    kept: dict[tuple[object, bool], Link] = {}
     for link in links:
         pair = frozenset(link[:2])
         if link.kind not in ("--", "o-o") or pair not in directed:
-            kept.setdefault((pair, link.kind == "<->"), link)
+            ends = link[:2] if link.kind in ("->", "o->") else pair
+            kept.setdefault((ends, link.kind == "<->"), link)
     graph = MixedGraph(nodes, tuple(kept.values()))
+    if draft.absent:
+        pairs = counted(draft.absent, "pair")
+        draft.notes.append(f"No edge is drawn for the {pairs} marked as 0, false or absent.")
     if shared := graph.pairs("<->"):
         draft.notes.append(
             f"A hidden common cause is not an edge: {listed(' <-> '.join(p) for p in shared)}. "

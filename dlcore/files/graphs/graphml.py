@@ -2,7 +2,9 @@
 
 import re
 
+from dlcore.base.errors import InputError
 from dlcore.files.graphs.draft import Draft
+from dlcore.files.graphs.relations import arrow_of
 from dlcore.files.sources import opening
 from dlcore.graph import Dag
 
@@ -12,7 +14,12 @@ def parse_graphml(text: str, name: str) -> Draft:
 
     with opening(name, "GraphML"):
         if re.search("<!ENTITY", text):
-            raise ValueError("it defines XML entities")
+            raise InputError(f"'{name}' defines XML entities. Export it again without them.")
+        if 'directed="true"' in text and 'directed="false"' in text:
+            raise InputError(
+                f"'{name}' mixes directed and undirected edges, which cannot be read from GraphML. "
+                "Export it as a table of source, target and type."
+            )
         graph = nx.parse_graphml(text.strip(), force_multigraph=True)
     draft = Draft()
     for node, data in graph.nodes(data=True):
@@ -20,8 +27,9 @@ def parse_graphml(text: str, name: str) -> Draft:
         fields = {str(key).lower(): str(value).strip() for key, value in data.items()}
         if label := fields.get("name") or fields.get("label") or fields.get("shared name"):
             draft.labels[node] = label
-    for a, b in graph.edges():
-        draft.join([a], "->" if graph.is_directed() else "--", [b])
+    for a, b, data in graph.edges(data=True):
+        cells = {str(key): str(value) for key, value in data.items()}
+        draft.join([a], arrow_of(cells, "->" if graph.is_directed() else "--"), [b])
     return draft
 
 

@@ -2,16 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from dlcore.base.errors import InputError
 from dlcore.files.graphs.draft import ARROWS, Draft, unreadable
+from dlcore.files.graphs.relations import relation
+from dlcore.files.names import Names
 
 
 def _arrow_pattern(arrow: str) -> str:
-    # These could be part of a name, so they count only between spaces.
-    return rf"(?<=\s){arrow}(?=\s)" if "o" in arrow or len(arrow.strip("—–−")) == 0 else arrow
+    # These could be part of a name or a table, so they count only between spaces.
+    doubtful = "o" in arrow or arrow[0] == "|" or not arrow.strip("—–−")
+    return rf"(?<=\s){re.escape(arrow)}(?=\s)" if doubtful else re.escape(arrow)
 
 
 ARROW = "|".join(map(_arrow_pattern, sorted(ARROWS, key=len, reverse=True)))
@@ -19,24 +23,65 @@ QUOTED = r'(?<!\\)"(?:\\.|[^"\\])*+"'
 _TOKEN = re.compile(rf"({QUOTED}|“[^“”]*”|(?<!\S)(?:#|//).*|{ARROW}|[,;])")
 _BULLET = re.compile(r"^\s*(\d+[.)]|[-*•])\s+(?=\S)")
 _EDGE_HINT = "Write an edge as A -> B, with awkward names in double quotes."
-_NO_DIRECTION = ("pp", "--", "interacts", "interacts-with", "interacts with", "in-complex-with")
+# Signs, a weight, or what is left of an arrow that we do not know, such as the 'o' of 'A --o B'.
+_NO_NAME = re.compile(
+    r"""["<>{}\[\]|~=*$\\!?]|(^|\s)(-|[^\w\s]+(\s|$))|^[ox]\s|\s([ox]|[ox]-.*)$"""
+    r"|[\s(:][-+]?\d*\.\d+\)?$|\([-+]?[01]?\)$|:(\s|$)"
+)
+_PROSE = frozenset({"and", "by", "of", "on", "to", "with", "the", "not", "+"})
+_RUN_ON = re.compile(r"->(\w[^\s,;>#]*+ \w+)->")
+_FORMULA = re.compile(r"([^~=]+?)\s*(=~|~~|~)([^~=]+)")
 
 
 def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((k, line) for k, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip())
 
 
-def parse_edges(text: str) -> Draft:
-    draft = Draft()
+def parse_edges(text: str, variables: Sequence[str] | None) -> Draft:
+    draft, known = Draft(), Names(variables or ())
+    lone: dict[str, tuple[int, str]] = {}
     for number, line in _numbered_lines(text):
         try:
+            # In 'A->B C->D', 'B C' is no name.
+            if (run_on := _RUN_ON.search(re.sub(QUOTED, "", line))) and not known.find(run_on[1]):
+                raise ValueError
             for statement in _statements(_BULLET.sub("", line)):
-                _add_chain(statement, draft)
+                if len(statement) == 1 and (formula := _as_formula(statement[0], known)):
+                    _add_formula(formula, known, draft)
+                    continue
+                _add_chain(statement, known, draft)
+                if not ARROWS.keys() & statement:
+                    lone |= {t: (number, line) for t in statement if " " in t and t[0] not in '"“'}
         except InputError:
             raise
         except ValueError:
             raise unreadable(number, line, _EDGE_HINT) from None
+    linked = {name for link in draft.links for name in link[:2]}
+    for name, place in lone.items():
+        if name not in linked and not known.find(name):  # a sentence, more likely than a node
+            raise unreadable(*place, _EDGE_HINT)
     return draft
+
+
+def _as_formula(token: str, known: Names) -> re.Match[str] | None:
+    return None if token[0] in '"“' or known.find(token) else _FORMULA.fullmatch(token)
+
+
+def _add_formula(formula: re.Match[str], known: Names, draft: Draft) -> None:
+    """As in lavaan and R's models: 'B ~ A + C' says that A and C cause B."""
+    left, operator, right = formula.groups()
+    names = [_name([name.strip()], known) for name in left.split("+")]
+    draft.hidden.update(names if operator == "=~" else ())
+    for term in right.split("+"):
+        fixed, _, name = (part.strip() for part in term.rpartition("*"))
+        if ":" in name and not known.find(name):
+            raise ValueError
+        if name != "1" and not (operator == "~~" and [name] == names):  # intercepts and variances
+            arrow = "" if relation(fixed) == "" else relation(operator) or "->"
+            draft.join(names, arrow, [_name([name], known)])
+    draft.add(*names)
+    if (note := "A formula such as B ~ A is read as A → B.") not in draft.notes:
+        draft.notes.append(note)
 
 
 def _statements(line: str) -> Iterator[list[str]]:
@@ -63,11 +108,11 @@ def _split(tokens: list[str], separator: str) -> list[list[str]]:
     return [part for part in parts if part]
 
 
-def _add_chain(tokens: list[str], draft: Draft) -> None:
+def _add_chain(tokens: list[str], known: Names, draft: Draft) -> None:
     cuts = [-1, *(k for k, token in enumerate(tokens) if token in ARROWS), len(tokens)]
     previous: list[str] = []
     for start, end in pairwise(cuts):
-        names = [_name(*part) for part in _split(tokens[start + 1 : end], ",")]
+        names = [_name(part, known) for part in _split(tokens[start + 1 : end], ",")]
         if not names:
             raise ValueError
         draft.add(*names)
@@ -76,14 +121,21 @@ def _add_chain(tokens: list[str], draft: Draft) -> None:
         previous = names
 
 
-def _name(token: str, *more: str) -> str:
-    if not more and token[0] + token[-1] == "“”":
+def _name(tokens: list[str], known: Names) -> str:
+    (token,) = tokens
+    if known.find(token):
+        return token
+    if len(token) > 2 and token[0] + token[-1] in ("“”", "''", "``"):
         return token[1:-1]
-    if not more and token[0] == '"':
+    if token[:1] == '"':
         return str(json.loads(token, strict=False))
-    if more or re.search(r'["<>{}]|\s-\s', token):
+    if not token or _NO_NAME.search(token) or any(map(_is_symbol, token)):
         raise ValueError
     return token
+
+
+def _is_symbol(sign: str) -> bool:
+    return unicodedata.category(sign) in ("Sm", "So") and sign not in "+°±∆−⁺⁻"
 
 
 def parse_tetrad(text: str) -> Draft:
@@ -122,11 +174,14 @@ def parse_sif(text: str) -> Draft:
         if len(rest) == 1:
             raise unreadable(number, line, "SIF needs a source, a type and a target.")
         draft.add(source)
-        if rest:
-            arrow = (
-                rest[0] if rest[0] in ARROWS else "--" if rest[0].lower() in _NO_DIRECTION else "->"
-            )
-            draft.join([source], arrow, rest[1:])
+        if not rest:
+            continue
+        kind, *targets = rest
+        arrow = relation(kind)
+        is_prose = "\t" not in text and _PROSE.intersection(targets)
+        if is_prose or (arrow is None and not any(map(str.isalnum, kind))):
+            raise unreadable(number, line, _EDGE_HINT)
+        draft.join([source], "->" if arrow is None else arrow, targets)
     return draft
 
 

@@ -31,6 +31,8 @@ from dlcore.files.graphs.lines import (
     parse_sif,
     parse_tetrad,
 )
+from dlcore.files.graphs.pasted import unwrapped
+from dlcore.files.graphs.relations import relation
 from dlcore.files.names import tidy
 from dlcore.files.sources import WORKBOOKS, Source, encoding_of, file_bytes, gather
 from dlcore.graph import Dag, MixedGraph, orientations
@@ -71,6 +73,16 @@ _BY_OPENING: dict[GraphFormat, str] = {
 
 @dataclass(frozen=True)
 class ParsedGraph:
+    """A graph as `parse_graph` read it: the `graph`, its `format`, and `notes` on the reading.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> parsed = dl.parse_graph("dag { A -- B }")
+    >>> parsed.format, [dag.edges for dag in sorted(parsed.dags(), key=str)]
+    ('dagitty', [(('A', 'B'),), (('B', 'A'),)])
+    """
+
     graph: MixedGraph
     format: GraphFormat
     notes: tuple[str, ...] = ()
@@ -99,7 +111,28 @@ def read_graph(
     rows: Rows | None = None,
     format: GraphFormat | None = None,
 ) -> Dag:
-    """Read a DAG from a file of any format. The options are those of `parse_graph`."""
+    """Read a DAG from a file of any format. How it was read is logged as a warning.
+
+    Parameters
+    ----------
+    path : str or path
+    variables, rows, format : optional
+        As in `parse_graph`.
+
+    Returns
+    -------
+    Dag
+        A file with undirected links or a cycle is refused.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import dlcore as dl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "g.txt")).write_text("raf -> mek")
+    ...     dl.read_graph(path, variables=["Raf", "Mek"]).edges
+    (('Raf', 'Mek'),)
+    """
     return _parse_file(path, variables, rows, format).dag()
 
 
@@ -110,7 +143,28 @@ def read_graphs(
     rows: Rows | None = None,
     format: GraphFormat | None = None,
 ) -> Iterator[Dag]:
-    """Lazily list the DAGs that a file with undirected links stands for."""
+    """Lazily list the DAGs that a file with undirected links stands for.
+
+    Parameters
+    ----------
+    path : str or path
+    variables, rows, format : optional
+        As in `parse_graph`.
+
+    Returns
+    -------
+    iterator of Dag
+        Every orientation that makes no cycle and no new collider.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import dlcore as dl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "g.txt")).write_text("A -- B -- C")
+    ...     len(list(dl.read_graphs(path)))
+    3
+    """
     return _parse_file(path, variables, rows, format).dags()
 
 
@@ -134,11 +188,36 @@ def parse_graph(
     variables: Sequence[str] | None = None,
     rows: Rows | None = None,
     format: GraphFormat | None = None,
+    loops: bool = False,
 ) -> ParsedGraph:
     """Parse a graph, telling its format from the content and the file's name.
 
-    With `variables`, the graph is over just these, and its names match them whatever their case.
-    `rows` says whether a row of an adjacency matrix is the "cause" or the "effect".
+    Parameters
+    ----------
+    content : str or bytes
+        Typed or pasted text, or a file's content.
+    name : str, optional
+        The file's name.
+    variables : list of str, optional
+        The graph is then over just these, and its names match them whatever their case.
+    rows : {"cause", "effect"}, optional
+        What a row of an adjacency matrix is. For pcalg, lingam and the paper it is the effect.
+    format : str, optional
+        A key of `files.GRAPH_FORMATS`.
+    loops : bool, optional
+        Whether to accept feedback loops, as a gold standard may have. They are kept in `graph`.
+
+    Returns
+    -------
+    files.ParsedGraph
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.parse_graph("Mek ~ Raf").dag().edges
+    (('Raf', 'Mek'),)
+    >>> dl.parse_graph("A,B,1\\nB,A,1\\nA,C,0", loops=True).graph.pairs("->")
+    (('A', 'B'), ('B', 'A'))
     """
     if rows not in (None, "cause", "effect"):
         raise InputError(f"rows is '{rows}'. Give 'cause' or 'effect'.")
@@ -154,17 +233,14 @@ def parse_graph(
         draft = parse_matrix(grid or split_cells(text), variables, rows)
     elif format == "csv":
         draft = parse_edge_table(grid or split_cells(text), variables)
+    elif format == "edges":
+        draft = parse_edges(text, variables)
     elif format == "graphml":
         draft = parse_graphml(text, name or "graph")
     else:
-        parsers = {
-            "edges": parse_edges,
-            "tetrad": parse_tetrad,
-            "sif": parse_sif,
-            "bnlearn": parse_bnlearn,
-        }
+        parsers = {"tetrad": parse_tetrad, "sif": parse_sif, "bnlearn": parse_bnlearn}
         draft = parsers.get(format, parse_braces)(text)
-    graph = finished(without_hidden(draft), variables, format)
+    graph = finished(without_hidden(draft), variables, format, loops)
     return ParsedGraph(graph, format, tuple(draft.notes), draft.rows)
 
 
@@ -195,8 +271,7 @@ def _text_or_cells(content: str | bytes, name: str) -> tuple[str, Grid]:
     text = (
         content if isinstance(content, str) else content.decode(encoding_of(Source(name, content)))
     )
-    # A graph copied from a chat or a README comes in a code fence.
-    return re.sub(r"(?m)^```\w*[ \t]*(?=\r|$)", "", text.removeprefix("\ufeff")), []
+    return unwrapped(text), []
 
 
 def _detect(text: str, grid: Grid, name: str) -> GraphFormat:
@@ -215,12 +290,14 @@ def _detect(text: str, grid: Grid, name: str) -> GraphFormat:
     if grid or (header and not ARROWS.keys() & cells[header[0]]):
         return "csv"
     bare = re.sub(rf"{QUOTED}|(?<!\S)(#|//).*", '""', text)
-    if re.search(ARROW, bare) or not re.search(r"\S[ \t,;|]+\S", re.sub(r"(?m)\s\"\"$", "", bare)):
+    if re.search(f"{ARROW}|~", bare) or not re.search(
+        r"\S[ \t,;|]+\S", re.sub(r"(?m)\s\"\"$", "", bare)
+    ):
         return "edges"
     if mostly_numbers(cells):
         return "matrix"
     rows = [filled for row in cells if len(filled := list(filter(None, row))) > 1]
-    typed = all(len(row) > 2 and not re.fullmatch(r"[-+.\deE]+", row[2]) for row in rows)
-    if typed and not re.search("[,;]", text) and not {r[1] for r in rows} & {r[0] for r in rows}:
+    # Without its ending, SIF is told from a list of names only by types that we know.
+    if not re.search("[,;]", text) and all(len(row) > 2 and relation(row[1]) for row in rows):
         return "sif"
     return "csv"

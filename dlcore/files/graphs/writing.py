@@ -17,7 +17,24 @@ from dlcore.graph import Dag
 
 @typed
 def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
-    """The DAG in a format. Refuses names that would not read back from it unchanged."""
+    """A DAG as text. Refuses names that would not read back from the format unchanged.
+
+    Parameters
+    ----------
+    dag : Dag
+    format : str
+        A key of `files.GRAPH_FORMATS`, such as "edges", "dagitty", "dot" or "matrix".
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.graph_text(dl.Dag(["A", "B"], [("A", "B")]), "bnlearn")
+    '[A][B|A]\\n'
+    """
     if (text := _faithful_text(dag, checked_format(format))) is not None:
         return text
     alone = (Dag([name, name + "2"], [(name, name + "2")]) for name in dag.variables)
@@ -30,7 +47,25 @@ def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
 
 @typed
 def write_graph(dag: Dag, path: str | os.PathLike[str], format: GraphFormat | None = None) -> None:
-    """Save a DAG, by default in the format that the file's ending stands for."""
+    """Save a DAG.
+
+    Parameters
+    ----------
+    dag : Dag
+    path : str or path
+    format : str, optional
+        A key of `files.GRAPH_FORMATS`. By default it is the one that the file's ending stands for.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import dlcore as dl
+    >>> dag = dl.Dag(["A", "B"], [("A", "B")])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     dl.write_graph(dag, f"{folder}/g.dot")
+    ...     dl.read_graph(f"{folder}/g.dot") == dag
+    True
+    """
     name = Path(path).name.lower()
     endings = {about.suffix: key for key, about in GRAPH_FORMATS.items()}
     endings[".gv"] = "dot"
@@ -59,7 +94,7 @@ def _lone(dag: Dag) -> list[str]:
 
 def _edges(dag: Dag) -> str:
     def typed(name: str, pattern: str = r"\w+([-/.+ ]\w+)*\+?") -> str:
-        plain = re.fullmatch(pattern, name) and "o-o" not in name
+        plain = re.fullmatch(pattern, name) and not re.search(r"o-|^[ox] | [ox]$| \d*\.\d+$", name)
         return name if plain else json.dumps(name, ensure_ascii=False)
 
     # On its own, a name with a space could be taken for two.
