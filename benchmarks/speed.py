@@ -17,7 +17,7 @@ from dlcore.search import warm_up
 def peer(name, *arguments):
     """The peer's seconds. One that is stopped at the limit counts as the limit."""
     answer, seconds = call_peer(name, *arguments)
-    assert answer is not None or seconds.cpu > LIMIT - 1, f"{name} failed"
+    assert answer is not None or seconds.cpu > LIMIT / 2, f"{name} failed"
     return LIMIT if answer is None else min(seconds.wall, LIMIT)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from dlcore.base.errors import InputError, require_amount, typed
+from dlcore.base.errors import require_amount, typed
 from dlcore.base.progress import Progress, silent
 from dlcore.baselines.perturbed import require_targets
 from dlcore.baselines.pooling import Pooled
@@ -91,26 +91,13 @@ def gies(study: Study, bic_multiple: float = 1.0, progress: Progress = silent) -
     (('A', 'B'),)
     """
     require_targets(study, "GIES")
-    samples = [_untargeted_sample(study, k) for k in range(len(study.variables))]
+    samples = [Pooled.of(study, sparing=k) for k in range(len(study.variables))]
     search = _Search(study, samples, bic_multiple, study.declared)
     phases = search.additions, search.deletions, search.turns
     checkpoint = partial(progress, 0.0, "GIES is adding, removing and turning edges")
     while sum(search.exhaust(moves, checkpoint) for moves in phases):
         pass
     return pattern_graph(study.variables, search.pattern)
-
-
-def _untargeted_sample(study: Study, k: int) -> Pooled:
-    """The conditions in which variable k follows its causes."""
-    spared = ~study.declared[:, k]
-    sample = Pooled.of(study, spared)
-    if np.linalg.eigvalsh(sample.correlation)[0] < 1e-10:
-        raise InputError(
-            f"GIES learns the causes of '{study.variables[k]}' from the conditions that do not "
-            "target it, and those have too few rows in which all variables vary. Add control rows "
-            "or choose another method."
-        )
-    return sample
 
 
 class _Move(NamedTuple):

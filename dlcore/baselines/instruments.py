@@ -114,7 +114,10 @@ def _two_stage_least_squares(
     within = (sizes - 1) @ (study.covariances @ raw @ raw)[used]
     freedom = sizes.sum() - len(causes) - 1
     if freedom < 1:
-        return slopes, np.ones_like(slopes)
+        raise InputError(
+            "Inversion cannot judge its errors from one row a target. Add replicates or control "
+            "rows, or choose another method."
+        )
     variance = (within + np.square(centred @ residual).sum()) / freedom
     errors = np.sqrt(np.maximum(variance, 1e-24) * np.square(solver).sum(axis=1))
     return slopes, 2 * stdtr(freedom, -np.abs(slopes) / errors)

@@ -21,12 +21,21 @@ class Pooled:
     """The rows, less one for each mean removed after the first."""
 
     @classmethod
-    def of(cls, study: Study, kept: np.ndarray | bool = True) -> "Pooled":
-        """Of all conditions, or of those that the mask `kept` marks."""
-        freedom = (np.array(study.sizes) - 1) * kept
+    def of(cls, study: Study, sparing: int | None = None) -> "Pooled":
+        """Of all conditions, or of those that do not target the variable numbered `sparing`."""
+        freedom, which = np.array(study.sizes) - 1, ""
+        if sparing is not None:
+            freedom[study.declared[:, sparing]] = 0
+            which = f" that do not target '{study.variables[sparing]}'"
         scatter = np.tensordot(freedom, study.covariances, axes=1)
         spread = np.sqrt(np.diag(scatter) + 1e-300)
-        return cls(scatter / np.outer(spread, spread), int(freedom.sum()) + 1)
+        correlation = scatter / np.outer(spread, spread)
+        if np.linalg.eigvalsh(correlation)[0] < 1e-12:
+            raise InputError(
+                f"This method learns from the variation within the conditions{which}, and they "
+                "have too few rows in which all variables vary. Add rows or choose another method."
+            )
+        return cls(correlation, int(freedom.sum()) + 1)
 
     def partial_correlations(self, queries: np.ndarray) -> np.ndarray:
         """For each row (a, b, *given) of column numbers."""

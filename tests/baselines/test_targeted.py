@@ -189,6 +189,7 @@ def test_refusals_name_their_cause():
     exact = dl.simulate(dl.Design(do_targets=1)).population()
     for call, text in [
         (lambda: icp(wide, "X1"), "15 at most, not 16"),
+        (lambda: gies(study.select(["1"])), "conditions that do not target 'X1'"),
         (lambda: icp(study, "X9"), "Unknown variable 'X9'"),
         (lambda: icp(study, "X1", ["X1"]), "no candidate"),
         (lambda: icp(study.select(["0", "1"]), "X1"), "two conditions that do not target 'X1'"),

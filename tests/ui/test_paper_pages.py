@@ -118,3 +118,11 @@ def test_a_rival_explains_one_variable_among_chosen_candidates(experiments):
     app.session_state["session"].analysis = Analysis(made.study, None, (Candidate("T", made.dag),))
     app = change(app, rival="ICP")
     assert "ICP names no cause of X8" in app.words
+
+
+def test_a_rival_meets_the_best_graph_whichever_is_selected(experiments):
+    app, made = experiments("Rivals on your data", rival="PC"), dl.simulate()
+    sparse = dl.Dag(made.dag.variables, made.dag.edges[:3])
+    candidates = (Candidate("T", made.dag), Candidate("S", sparse))
+    app.session_state["session"].analysis = Analysis(made.study, None, candidates, selected=sparse)
+    assert "of DirectLikelihood's 10 links" in app.run().words

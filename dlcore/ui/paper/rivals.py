@@ -1,6 +1,7 @@
 """A rival method on the user's own data, beside DirectLikelihood's graph."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -28,6 +29,8 @@ _Question: TypeAlias = tuple[str, tuple[str, ...] | None]
 """The variable to explain, and its possible causes unless those are all others."""
 
 _HEIGHT = 370
+# A spreadsheet would take a leading minus for a formula.
+_KIND_WORDS = {"->": "directed", "--": "undirected", "<->": "bidirected"}
 _WAYS = {
     "right": "in the same direction",
     "reversed": "reversed",
@@ -52,6 +55,10 @@ def on_current_data() -> None:
             persist_state="session",
         )
         marked = st.toggle("Mark differences", key="rival differences", persist_state="session")
+    # The method's answer is its best graph, whichever the user is looking at in Explore.
+    result = replace(
+        result, analysis=replace(result.analysis, selected=None), fit=result.ranking.best
+    )
     study, ours = result.ranking.study, result.fit.dag
     with st.container(horizontal=True, vertical_alignment="center"):
         question = _question(ours) if name in FOR_ONE_VARIABLE else None
@@ -66,7 +73,7 @@ def on_current_data() -> None:
         drawing = results.drawing(result)
         st.markdown(f"**DirectLikelihood** · {literal(sidebar.data_name(state.analysis()))}")
         network.graph(drawing, "ours", _HEIGHT, on_move=state.move)
-        st.caption("The result of Explore. Drag a variable, and it moves in both pictures.")
+        st.caption("Explore's best graph. Drag a variable, and it moves in both pictures.")
     with right:
         st.markdown(f"**{name}**")
         if isinstance(answer, str):
@@ -126,7 +133,9 @@ def _drawing(graph: MixedGraph, ours: Dag | None, places: "figures.Positions") -
 
 def _links(graph: MixedGraph) -> pd.DataFrame:
     strengths = _strengths(graph)
-    rows = [(a, kind, b, strengths.get((a, b))) for a, b, kind in graph.links]
+    rows = [
+        (a, _KIND_WORDS.get(kind, kind), b, strengths.get((a, b))) for a, b, kind in graph.links
+    ]
     return pd.DataFrame(rows, columns=["from", "link", "to", "standardized"])
 
 
