@@ -24,7 +24,7 @@ def trial(design, seed):
     ranking = dl.discover(study)
     worse = ranking.best.score > dl.fit(study, truth, ranking.settings).score + 1e-6
     # Algorithm 2 gets the paper's settings, which rest on knowing the truth.
-    paper = dl.Settings(design.hidden + 1, 0.5 if design.strength == "strong" else 1.0)
+    paper = dl.Settings(design.hidden + 1, 0.5 if design.strength == "strong" else 1.0, "shift")
     graphs = [
         ranking.best.dag,
         dl.algorithm_2(study, paper).best.dag,

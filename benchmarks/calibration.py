@@ -24,7 +24,7 @@ def trial(design, seed):
     table = dl.discover(study).edge_table()
     supported = table[table.status == "supported"]
     right = set(zip(supported.cause, supported.effect, strict=True)) & set(truth.edges)
-    given = dl.fit(study, truth, dl.Settings(design.hidden)).edge_table()
+    given = dl.fit(study, truth, dl.Settings(design.hidden, 1.0, "shift")).edge_table()
     index = study.variables.index
     weights = simulation.model.effects[given.effect.map(index), given.cause.map(index)]
     covered = ((given.low <= weights) & (weights <= given.high)).sum()

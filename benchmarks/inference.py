@@ -6,10 +6,10 @@ from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
+from joblib import Parallel, delayed
 
 import dlcore as dl
 from benchmarks.families import FAMILIES, FIRST_SEED, STRONG, print_table, random_design
-from dlcore.base.cluster import run_trials
 from dlcore.data.simulation import sample
 from dlcore.inference.planning import with_perturbation
 
@@ -20,7 +20,7 @@ TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 30, 10, 15
 def tested(design: dl.Design, seed: int, searched: bool) -> tuple[bool, bool]:
     """Whether the model, given or found, contains the truth, and whether it is rejected at 5%."""
     simulation = dl.simulate(design, seed)
-    study, settings = simulation.study, dl.Settings(hidden=design.hidden)
+    study, settings = simulation.study, dl.Settings(design.hidden, 1.0, "shift")
     fit = dl.discover(study).best if searched else dl.fit(study, simulation.dag, settings)
     true = (
         set(simulation.dag.edges) <= set(fit.dag.edges)
@@ -37,8 +37,8 @@ def trials(designs: dict[str, dl.Design], first: int, runs: int, searched: bool)
     def trial(k: int) -> tuple[bool, bool]:
         return tested(cells[k // runs], first + k, searched)
 
-    results = sorted(run_trials(trial, range(len(cells) * runs), processes=True))
-    return np.array([result for _, result in results]).reshape(len(designs), -1, runs, 2)
+    results = Parallel(-1)(map(delayed(trial), range(len(cells) * runs)))
+    return np.array(results).reshape(len(designs), -1, runs, 2)
 
 
 def rejections_of_the_truth(first: int) -> Iterator[list]:
@@ -79,7 +79,7 @@ def experiments(first: int) -> Iterator[list]:
         results, seed = [], first
         while len(results) < PLANNED_RUNS:
             simulation, seed = dl.simulate(design, seed), seed + 1
-            ranking = dl.discover(simulation.study, dl.Settings(hidden=design.hidden))
+            ranking = dl.discover(simulation.study, dl.Settings(design.hidden, 1.0, "shift"))
             if count := (ranking.edge_table().status == "direction_open").sum():
                 plan = dl.next_experiments(ranking)
                 each = [settled(simulation, ranking, v, seed) for v in plan.variable]

@@ -48,7 +48,7 @@ def library(case, folder):
         watch("write CSV", dl.write_study, simulation.study, folder / "data.csv")
         dl.write_graph(simulation.dag, folder / "truth.txt")
         study = watch("read CSV", dl.read_study, folder / "data.csv")
-        watch("fit", dl.fit, study, simulation.dag, dl.Settings(2))
+        watch("fit", dl.fit, study, simulation.dag, dl.Settings(2, 1.0, "shift"))
         watch("rank the class", dl.rank, study, islice(dl.equivalent_dags(simulation.dag), 20))
         ranking = watch("discover", dl.discover, study)
         watch("statuses", ranking.edge_table)

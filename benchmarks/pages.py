@@ -23,7 +23,7 @@ HIDDEN, BOUND, PRICE = "Hidden causes", "Bound on hidden shifts", "Price of comp
 
 def still_views():
     for hidden in (0, 1):
-        analysis = replace(example(SachsSource()), settings=dl.Settings(hidden, 0.5))
+        analysis = replace(example(SachsSource()), settings=dl.Settings(hidden, 0.5, "shift"))
         ranking = analysis.rank()
         table = ranking.edge_table()[["cause", "weight", "standardized", "status"]]
         scene = dl.figures.network_json(analysis.drawing(ranking))

@@ -40,13 +40,15 @@ def row(job, ours, theirs):
 def fitting_rows():
     for p, count in ((10, 9), (20, 5), (50, 3)):
         runs = [dl.simulate(random_design(p, arbitrary_units=False), seed) for seed in seeds(count)]
-        ours = [timed(dl.fit, run.study, run.dag, dl.Settings(hidden=2))[0] for run in runs]
+        ours = [timed(dl.fit, run.study, run.dag, dl.Settings(2, 1.0, "shift"))[0] for run in runs]
         yield row(f"`fit`, p = {p}, h̄ = 2", ours, [utlvce(run.study, run.dag, 2) for run in runs])
     study, networks = dl.datasets.sachs(), dl.datasets.sachs_networks()
     classes = (dl.equivalent_dags(networks[name]) for name in ("Reconstructed", "Mooij and Heskes"))
     candidates = [dag for members in classes for dag in members]
     theirs = [utlvce(study, dag, 1) for dag in candidates[::40]]
-    ours = [timed(dl.rank, study, candidates, dl.Settings(1, 0.5))[0] / 358 for _ in range(5)]
+    ours = [
+        timed(dl.rank, study, candidates, dl.Settings(1, 0.5, "shift"))[0] / 358 for _ in range(5)
+    ]
     yield row("`rank`, a candidate of the 358 for Sachs", ours, theirs)
     whole = median(timed(sachs_protocol)[0] for _ in range(3))
     job, ours, theirs_each, _ = row("Sachs protocol, a fit of the 2,506", [whole / 2506], theirs)
@@ -58,7 +60,7 @@ def search_rows():
         given, chosen, statuses, theirs = [], [], [], []
         for seed in seeds(count):
             study = dl.simulate(random_design(p, arbitrary_units=False), seed).study
-            given.append(timed(dl.discover, study, dl.Settings(hidden=2))[0])
+            given.append(timed(dl.discover, study, dl.Settings(2, 1.0, "shift"))[0])
             seconds, ranking = timed(dl.discover, study)
             chosen.append(seconds)
             statuses.append(timed(ranking.edge_table)[0])

@@ -21,7 +21,6 @@ from .files import read_study as read_study
 from .files import write_graph as write_graph
 from .files import write_study as write_study
 from .fitting import Fit as Fit
-from .fitting import fit as fit
 from .graph import Dag as Dag
 from .graph import Knowledge as Knowledge
 from .graph import MixedGraph as MixedGraph
@@ -38,6 +37,7 @@ from .inference import condition_hits as condition_hits
 from .inference import dial_path as dial_path
 from .inference import discover as discover
 from .inference import effects_of as effects_of
+from .inference import fit as fit
 from .inference import goodness_of_fit as goodness_of_fit
 from .inference import held_out_likelihood as held_out_likelihood
 from .inference import identifiability as identifiability

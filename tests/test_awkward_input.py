@@ -66,7 +66,7 @@ def test_boss_ends_on_a_huge_sample():
         (lambda ranking: dl.baselines.ges(ranking.study.rows("0")), "from_samples"),
         (lambda ranking: dl.read_study(ranking.study.rows("0")), "from_samples"),
         (lambda ranking: dl.dial_path(ranking, "hidden", ["a", 1]), "whole number"),
-        (lambda _: dl.Settings(penalty=1e308), "below 1e100"),
+        (lambda _: dl.Settings(1, 1.0, "shift", penalty=1e308), "below 1e100"),
         (lambda _: dl.read_study("a.csv", do=["Raf"]), "as a dict"),
         (lambda _: dl.Dag(NAMES, [{"A", "B"}]), "not an edge"),
         (lambda _: dl.Dag.from_adjacency(NAMES, np.zeros((3, 3))), "shape"),

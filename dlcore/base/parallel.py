@@ -1,7 +1,11 @@
-"""Work on all cores. The kernels release the interpreter lock, so threads are enough."""
+"""The one way to run work in parallel: threads here, and Dask elsewhere.
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+The kernels release the interpreter lock, so threads are enough to fill the cores.
+"""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from threading import local
@@ -9,32 +13,83 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
+from dlcore.base.errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+CONNECT_SECONDS = 5.0
+_THREADED_FROM = 16
 
 _thread = local()
 cores = cache(cpu_count)
 
 
-def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Yield `work(item)` in order. Work not yet begun is dropped when the caller stops.
+def in_parallel(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Generator[Result, None, None]:
+    """Yield `work(item)` in order. Closing the generator drops the work not yet begun.
 
-    Nested calls run in turn, since the outer one already fills the cores.
+    `workers` threads do it, one a core by default, or else the workers of the Dask `scheduler` at
+    this address. Nested calls run in turn, since the outer one already fills the cores.
     """
+    if workers is not None and not (isinstance(workers, int) and workers >= 1):
+        raise InputError(f"workers must be a whole number of 1 or more, not {workers!r}.")
     items = list(items)
-    if len(items) < 2 or cores() == 1 or getattr(_thread, "is_worker", False):
+    count = 1 if getattr(_thread, "is_worker", False) else min(workers or cores(), len(items))
+    if scheduler is None and count < 2:
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(cores(), initializer=mark_worker) as pool:
-        yield from pool.map(work, items)
+    with ThreadPoolExecutor(count) if scheduler is None else _cluster(scheduler) as executor:
+        futures = [executor.submit(_as_worker, work, item) for item in items][::-1]
+        try:
+            while futures:
+                yield futures.pop().result()
+        finally:
+            for future in futures:
+                future.cancel()
 
 
-def mark_worker() -> None:
-    """Tell `on_all_cores` that this thread is one of several that already fill the cores."""
-    _thread.is_worker = True
+def workers_for(variables: int) -> int | None:
+    """One for a small study, where the interpreter does most of the work and threads slow it."""
+    return 1 if variables < _THREADED_FROM else None
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def _as_worker(work: Callable[[Item], Result], item: Item) -> Result:
+    _thread.is_worker = True
+    return work(item)
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "A scheduler needs Dask. Install it with: pip install 'directlikelihood[cluster]'"
+        ) from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError):
+        raise InputError(
+            f"No Dask scheduler answers at '{scheduler}'. Check the address, which looks like "
+            "tcp://HOST:8786, or leave it out to work on this machine."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at '{scheduler}' has no worker. "
+                f"Start one with: dask worker {scheduler}"
+            ) from None
+        yield client.get_executor(pure=False)

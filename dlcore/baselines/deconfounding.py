@@ -15,7 +15,7 @@ from dlcore.baselines.greedy import ges
 from dlcore.baselines.weighted import WeightedGraph
 from dlcore.data.study import Study
 from dlcore.graph import Dag, orientations
-from dlcore.model import Settings
+from dlcore.model import PAPER_SETTINGS, Settings
 
 MIN_ROWS = 5
 MAX_CLASS_FITS = 300
@@ -60,9 +60,9 @@ def two_stage(
     >>> dl.wrong_edges(found, made.dag)
     0
     """
-    from dlcore.fitting import Fit, fit  # loads numba, which the other rivals do without
+    from dlcore.fitting import Fit, fit_each
 
-    settings = settings or Settings()
+    settings = (settings or Settings()).filled_from(PAPER_SETTINGS)
     clean = deconfound(study, settings.hidden, seed, portion(progress, 0, 0.6))
     walk = candidates is None
     if candidates is None:
@@ -79,7 +79,7 @@ def two_stage(
     while pending and len(fits) < budget:
         if (dag := pending.pop()) not in fits:
             progress(0.7 + 0.3 * len(fits) / budget, "Scoring graphs on the deconfounded data")
-            fits[dag] = fit(clean, dag, settings)
+            (fits[dag],) = fit_each(clean, [dag], settings)
             heapq.heappush(frontier, (fits[dag].score, len(fits), dag))
         # A class is walked from its best graphs outward, so a huge one spends its budget well.
         while walk and frontier and not pending:

@@ -8,7 +8,7 @@ from dlcore.cli.terminal import working
 from dlcore.inference.discovery import discover
 from dlcore.inference.paper import algorithm_2
 from dlcore.inference.ranking import Ranking
-from dlcore.search.choice import why_not_shift
+from dlcore.search.choice import why_variances_fall
 from dlcore.workspace import ANALYSIS_SUFFIX, Analysis, FileSource
 
 
@@ -39,7 +39,7 @@ def scored(
     if (
         undecided
         and isinstance(analysis.source, FileSource)
-        and (why := why_not_shift(ranking.best))
+        and (why := why_variances_fall(ranking.best))
     ):
         free = replace(analysis.settings, noise="free")
         analysis = replace(

@@ -17,7 +17,8 @@ from dlcore.cli.options import DataOptions, GraphOptions, OutputOptions
 from dlcore.cli.terminal import printable, say
 from dlcore.files.text import write_file
 from dlcore.inference.ranking import Ranking
-from dlcore.report.words import rank_in_words, status_in_words
+from dlcore.report.words import rank_in_words
+from dlcore.wording import status_in_words
 from dlcore.workspace import Analysis
 
 _RANKS = 10

@@ -48,10 +48,6 @@ def standardized_rows(study: Study) -> list[np.ndarray]:
     return subsets
 
 
-def without_rows(study: Study) -> Study:
-    return replace(study, means=None, samples=None)
-
-
 @dataclass(frozen=True, eq=False)
 class Resampler:
     """Draws bootstrap studies: rows within conditions, or Gaussian ones where there are none."""
@@ -69,7 +65,7 @@ class Resampler:
                 # Given the covariance of the whole, a subset lends only its distribution's shape.
                 own = square_roots(rows.T @ rows / (len(rows) - 1))
                 subsets[e] = rows @ np.linalg.pinv(own, rtol=1e-6).T @ square_roots(covariance).T
-        return cls(without_rows(study), subsets)
+        return cls(study.without_rows(), subsets)
 
     def draw(self, rng: np.random.Generator) -> Study:
         study, observed = self.study, self.study.standardize(self.study.covariances)

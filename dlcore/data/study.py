@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,15 @@ _COLLINEAR = 1e-9
 
 DoTargets: TypeAlias = Mapping[Any, Iterable[str]]
 DO_FORM = "Give the targets as a dict from a condition's name to its variables."
+
+
+class Moments(NamedTuple):
+    """What a score reads of a study, for variables divided by their `scales`."""
+
+    covariances: np.ndarray
+    """m × p × p."""
+    means: np.ndarray | None = None
+    """m × p."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +145,18 @@ class Study:
         return covariances / np.outer(self.scales, self.scales)
 
     @cached_property
+    def moments(self) -> Moments:
+        """The covariances and means, standardized. The means are measured from the control's."""
+        return self.moments_of(self)
+
+    def moments_of(self, other: Study) -> Moments:
+        """Those of `other`, such as a resample, on this study's standardized scale."""
+        if self.means is None or other.means is None:
+            return Moments(self.standardize(other.covariances))
+        means = (other.means - self.means[0]) / self.scales
+        return Moments(self.standardize(other.covariances), means)
+
+    @cached_property
     def digest(self) -> str:
         """SHA-256 of the whole content."""
         labels = [self.variables, self.conditions, self.sizes, sorted(self.do.items())]
@@ -173,6 +194,18 @@ class Study:
             targets={name: aimed for name, aimed in self.targets.items() if name in conditions},
             means=None if self.means is None else self.means[kept],
             samples=None if self.samples is None else tuple(self.samples[e] for e in kept),
+        )
+
+    def without_rows(self, order: Sequence[int] | np.ndarray | None = None) -> Study:
+        """Just the moments, which are light to copy. `order` rearranges the variables."""
+        if order is None:
+            return replace(self, samples=None)
+        return replace(
+            self,
+            variables=tuple(self.variables[k] for k in order),
+            covariances=self.covariances[:, order][:, :, order],
+            means=None if self.means is None else self.means[:, order],
+            samples=None,
         )
 
     def with_do(self, do: DoTargets) -> Study:

@@ -12,8 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from dlcore.base.cluster import run_trials
 from dlcore.base.errors import InputError
+from dlcore.base.parallel import in_parallel
 from dlcore.base.phrases import listed
 
 Key = TypeVar("Key", bound=tuple[Any, ...])
@@ -31,21 +31,22 @@ def resumed_trials(
     file: File,
     **where: Any,
 ) -> Generator[tuple[Key, Record], None, None]:
-    """Yield each key's record: first those that `file` holds, then the rest as they finish.
+    """Yield each key's record: first those that `file` holds, then the rest in order.
 
     A record is a dataclass of `kind` with JSON values. `settings` must hold all that a record
-    depends on besides its key. `where` goes to `run_trials`.
+    depends on besides its key. `where` goes to `in_parallel`.
     """
     if file is None:
-        yield from run_trials(trial, keys, **where)
+        with closing(in_parallel(trial, keys, **where)) as results:
+            yield from zip(keys, results, strict=True)
         return
     path = Path(file).expanduser()
     with _writing(path):
         finished = _recover(path, header_line(settings), kind)
     yield from ((key, finished[key]) for key in keys if key in finished)
     if pending := [key for key in keys if key not in finished]:
-        with closing(run_trials(trial, pending, **where)) as results:
-            for key, record in results:
+        with closing(in_parallel(trial, pending, **where)) as results:
+            for key, record in zip(pending, results, strict=True):
                 with _writing(path), path.open("ab") as output:
                     output.write(_line([key, record]))
                 yield key, record

@@ -365,7 +365,7 @@ def _scenarios_by_size(
     panel: str, design: Design, hidden: int, rows: Sequence[int] | None, usual: Sequence[int]
 ) -> list[Scenario]:
     bound = 0.5 if design.strength == "strong" else 1.0
-    settings = Settings(hidden, bound, complexity="moral")
+    settings = Settings(hidden, bound, "shift", complexity="moral")
     designs = {replace(design, condition_size=size) for size in (usual if rows is None else rows)}
     scenarios = [Scenario(panel, sized, settings) for sized in designs]
     return sorted(scenarios, key=lambda scenario: scenario.rows)

@@ -8,10 +8,9 @@ import pandas as pd
 from dlcore.base.progress import Progress, silent
 from dlcore.baselines import ges
 from dlcore.data.simulation import Design, simulate
-from dlcore.fitting import fit
 from dlcore.graph import equivalent_dags, orientations
 from dlcore.inference import risk_curves
-from dlcore.inference.ranking import rank
+from dlcore.inference.ranking import fit, rank
 from dlcore.model import Settings
 
 _MOST_EQUIVALENT = 100
@@ -42,7 +41,7 @@ def risk_study(design: Design, seed: int = 0, progress: Progress = silent) -> pd
     >>> curves.columns[0]
     'The causal graph'
     """
-    made, settings = simulate(design, seed), Settings(hidden=design.hidden)
+    made, settings = simulate(design, seed), Settings(design.hidden, 1.0, "shift")
     study, blind = made.study, replace(settings, hidden=0)
     fits = {"The causal graph": fit(study, made.dag, settings)}
     if others := list(islice(equivalent_dags(made.dag), 1, _MOST_EQUIVALENT)):

@@ -19,11 +19,10 @@ from dlcore.data.study import Study
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_VARIABLES, sachs, sachs_networks
 from dlcore.experiments import published
 from dlcore.experiments.journal import File, resumed_trials
-from dlcore.fitting.misfit import overdispersion
 from dlcore.graph import Dag, Edge, Link, MixedGraph, equivalent_dags
-from dlcore.inference.goodness import CONSEQUENCES
 from dlcore.inference.ranking import rank
 from dlcore.model import Settings
+from dlcore.wording import fit_in_words
 
 Scale: TypeAlias = Literal["log", "arcsinh", "raw"]
 
@@ -177,8 +176,8 @@ class SachsResult:
     def caveats(self) -> list[str]:
         """What keeps the result from being read at face value."""
         notes, votes = [], self._votes
-        if median_high(fold.misfit for fold in self.folds) > 1:
-            notes.append(f"The model fits badly. {CONSEQUENCES}")
+        if (misfit := median_high(fold.misfit for fold in self.folds)) > 1:
+            notes.append(fit_in_words("bad", misfit))
         if weak := int((votes.status == "uncertain").sum()):
             notes.append(
                 f"The data leave {weak} of the {len(self.edges)} kept edges uncertain. Every "
@@ -289,6 +288,6 @@ def _rank_fold(study: Study, settings: Settings, progress: Progress, key: tuple[
     ranking = rank(rest, sachs_candidates(), settings, progress=progress)
     best, table = ranking.best, ranking.edge_table(progress=progress)
     edges = table[["cause", "effect", "weight", "standardized", "status"]].to_dict("records")
-    misfit = overdispersion(best.problem, best.dag.adjacency, best.optimum.theta)
+    misfit = best.misfit
     loadings = best.model.loadings.tolist()
     return Fold(key[0], edges, loadings, len(ranking.ties), best.degenerate, misfit)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from dlcore.figures import palette
 from dlcore.figures.style import axis, category_axis, chart, literal
-from dlcore.inference.dials import TITLES
-from dlcore.inference.significance import LEVEL
+from dlcore.model.thresholds import LEVEL
+from dlcore.wording import SETTING_TITLES
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -171,7 +171,7 @@ def effects_chart(effects: pd.DataFrame, most: int = 15) -> go.Figure:
 def _dial_axis(path: DialPath) -> dict[str, Any]:
     labels = path.labels()
     return axis(
-        TITLES[path.dial],
+        SETTING_TITLES[path.dial],
         tickvals=list(range(len(labels))),
         ticktext=labels,
         zeroline=False,

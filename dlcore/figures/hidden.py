@@ -11,7 +11,7 @@ import numpy as np
 
 from dlcore.figures import palette
 from dlcore.figures.drawing import LegendEntry, Line, Stroke, line_width
-from dlcore.inference.hidden import LEAST_LOADING
+from dlcore.model.thresholds import LEAST_LOADING
 
 if TYPE_CHECKING:
     from dlcore.fitting import Fit

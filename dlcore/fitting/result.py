@@ -8,16 +8,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
-from dlcore.data.study import Study
-from dlcore.fitting.compiled.layout import Problem
-from dlcore.fitting.information import effect_covariance
-from dlcore.fitting.optima import Optimum
-from dlcore.fitting.problem import loss_offset, unpack
+from dlcore.data.study import Moments, Study
+from dlcore.fitting.score import Score, Solution
 from dlcore.graph import Dag
-from dlcore.model import Model, Settings, complexity
-
-Z_95 = 1.959963984540054
+from dlcore.model import Model, Settings
+from dlcore.model.thresholds import Z_95
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,40 +24,54 @@ class Fit:
     study: Study = field(repr=False)
     dag: Dag
     settings: Settings
-    problem: Problem = field(repr=False)
-    optimum: Optimum = field(repr=False)
+    scorer: Score = field(repr=False)
+    solution: Solution = field(repr=False)
 
     @cached_property
     def loss(self) -> float:
         """−2 log-likelihood a row, up to a constant (eq. 5)."""
-        return self.optimum.loss + loss_offset(self.study)
+        return self.solution.loss + self.scorer.loss_offset
 
     @cached_property
     def complexity(self) -> float:
-        return float(complexity(self.dag.adjacency, self.settings.complexity))
+        return float(self.settings.complexity_of(self.dag.adjacency))
 
     @property
     def score(self) -> float:
         """loss + λ · complexity (eq. 6). Lower is better."""
-        return self.loss + self.settings.penalty_for(self.study.total_size) * self.complexity
+        edge_cost = self.settings.penalty_for(self.study.total_size) * self.complexity
+        return self.loss + (self.solution.hit_cost + edge_cost)
+
+    @property
+    def misfit(self) -> float:
+        """How many times further the data lie from the fit than sampling alone would put them.
+
+        It is 1 unless that is clear, and above 1 the model fits badly.
+        """
+        return derived(self.solution, "misfit", lambda: self.scorer.misfit(self.solution))
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the parameters take."""
+        return sum(array.nbytes for array in self.solution.arrays)
 
     @property
     def converged(self) -> bool:
-        return self.optimum.converged
+        return self.solution.converged
 
     @property
     def degenerate(self) -> bool:
         """Whether every optimum found has a hidden cause that cancels a huge edge weight."""
-        return bool(self.optimum.degenerate)
+        return bool(self.solution.degenerate)
 
     @property
     def degenerate_variables(self) -> tuple[str, ...]:
-        return tuple(self.study.variables[k] for k in self.optimum.degenerate)
+        return tuple(self.study.variables[k] for k in self.solution.degenerate)
 
     @cached_property
     def standardized(self) -> Model:
         """The parameters for variables scaled to unit pooled variance."""
-        return unpack(self.problem, self.optimum.theta)
+        return self.scorer.parameters(self.solution)
 
     @cached_property
     def model(self) -> Model:
@@ -102,7 +113,7 @@ class Fit:
         """The sampling covariance of the edge weights, in the order of `dag.edges`."""
         causes, effects = np.nonzero(self.dag.adjacency)
         units = self.study.scales[effects] / self.study.scales[causes]
-        scaled = effect_covariance(self.problem, self.dag.adjacency, self.optimum.theta)
+        scaled = self.scorer.weight_covariance(self.solution)
         return scaled * np.outer(units, units)
 
     def edge_table(self) -> pd.DataFrame:
@@ -126,9 +137,19 @@ class Fit:
         order = np.argsort(-np.abs(standardized), kind="stable")
         return pd.DataFrame({name: column[order] for name, column in columns.items()})
 
+    def refitted(self, moments: Moments) -> Model:
+        """The standardized parameters at the nearest optimum on other `moments`."""
+        score = self.scorer.on(moments)
+        tolerance = 0.01 / self.study.total_size
+        return score.parameters(score.polish(self.dag.adjacency, self.solution, tolerance))
+
+    def carried_to(self, bare: Study) -> Fit:
+        """The same fit on `study.without_rows()`, light enough to send to a cluster."""
+        return replace(self, study=bare, scorer=replace(self.scorer, study=bare))
+
     def rescored(self, settings: Settings) -> Fit:
         """The same fit under another penalty or complexity count, at no cost."""
-        if settings == self.settings:
+        if (settings := settings.filled_from(self.settings)) == self.settings:
             return self
         if settings.unscored() != self.settings.unscored():
             raise InputError("Only the penalty and the complexity can change without a new fit.")

@@ -14,6 +14,7 @@ from .paper import algorithm_2 as algorithm_2
 from .planning import advice as advice
 from .planning import next_experiments as next_experiments
 from .ranking import Ranking as Ranking
+from .ranking import fit as fit
 from .ranking import rank as rank
 from .residuals import residual_correlations as residual_correlations
 from .residuals import shape_notices as shape_notices

@@ -18,11 +18,6 @@ from dlcore.inference.stability import CONTENDERS
 from dlcore.model import MAX_HIDDEN, Settings, bic_penalty
 
 Dial: TypeAlias = Literal["penalty", "hidden", "max_hidden_shift"]
-TITLES: dict[Dial, str] = {
-    "hidden": "Hidden causes (h̄)",
-    "max_hidden_shift": "Bound on hidden shifts (C_ψ)",
-    "penalty": "Price of complexity (λ)",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +136,7 @@ def _usual_values(ranking: Ranking, dial: Dial) -> set[float]:
     if dial == "hidden":
         most = min(max(settings.hidden + 1, 3), MAX_HIDDEN, len(ranking.study.variables) - 1)
         return set(range(most + 1))
-    if not settings.hidden or settings.hidden_covariance == "full":
+    if not settings.bounds_hidden:
         cause = (
             "The full hidden covariance has no"
             if settings.hidden

@@ -24,11 +24,30 @@ def discover(
 ) -> Ranking:
     """Find the best-scoring graph and its close rivals.
 
-    With no settings, h̄, the noise model and C_ψ are chosen from the data, and the ranking's
-    `reasons` say why. `on_best` is called with each better graph. If `progress` raises
-    `Cancelled`, the best graph so far is returned, with `complete` false. Both callbacks may be
-    called from a worker thread.
+    Parameters
+    ----------
+    study
+        The data.
+    settings
+        Those that are left out are chosen from the data, and the ranking's `reasons` say why.
+    knowledge
+        Rules that the graph must obey.
+    seed
+        The same seed gives the same result.
+    progress
+        Called with the share done and a text, perhaps from a worker thread. If it raises
+        `Cancelled`, the best graph so far is returned, with `complete` false.
+    on_best
+        Called with each better graph.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> simulation = dl.simulate(dl.Design(shifts="uneven"))
+    >>> dl.discover(simulation.study).best.dag == simulation.dag
+    True
     """
-    fits, reasons, complete = find_graphs(study, settings, knowledge, seed, progress, on_best)
-    ranking = Ranking.of(fits, fits[0].settings, knowledge)
-    return replace(ranking, reasons=reasons, complete=complete)
+    knowledge = knowledge or Knowledge()
+    found = find_graphs(study, settings or Settings(), knowledge, seed, progress, on_best)
+    ranking = Ranking.of(found.fits, found.fits[0].settings, knowledge)
+    return replace(ranking, reasons=found.reasons, complete=found.complete)

@@ -11,9 +11,9 @@ import pandas as pd
 from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
 from dlcore.fitting import Fit
-from dlcore.fitting.result import Z_95
 from dlcore.graph import Edge, reachable, require_known
 from dlcore.inference.ranking import Ranking
+from dlcore.model.thresholds import Z_95
 
 
 @typed

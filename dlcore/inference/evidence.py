@@ -1,31 +1,22 @@
 """How far the best graphs that lack or reverse each edge of a fit fall behind."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from math import sqrt
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from dlcore.base.derived import derived
 from dlcore.base.progress import Progress, Reporter
 from dlcore.data.resampling import Resampler
 from dlcore.data.study import Study
 from dlcore.data.trimming import without_wild_rows
-from dlcore.fitting import Fit
-from dlcore.fitting.compiled.descent import relax
-from dlcore.fitting.compiled.layout import Problem
-from dlcore.fitting.misfit import overdispersion
-from dlcore.fitting.optima import Optimum, without_hidden
-from dlcore.fitting.problem import pose, with_covariances
+from dlcore.fitting import Fit, Score, score_for
 from dlcore.graph import Knowledge
-from dlcore.search.moves import climb, deepen
+from dlcore.model.thresholds import SPARE_HIDDEN, needed_leads
+from dlcore.search.moves import challenge_until_stable, fresh_start, improve
 from dlcore.search.space import Point, Space, lowest
-from dlcore.search.starts import fresh_start, with_hidden
 
-SPARE_HIDDEN = 2
 _RESAMPLES = 40
-_MOST_KEPT_VALUES = 500_000
 
 
 class Leads(NamedTuple):
@@ -57,56 +48,43 @@ class Evidence:
     """False where the model misfits and the weight has the other sign without hidden causes."""
 
 
-# Keyed by the optimum, which a fit keeps under another λ. The evidence is that at the default λ.
-_known: WeakKeyDictionary[Optimum, dict[object, Evidence]] = WeakKeyDictionary()
-_resamples: WeakKeyDictionary[Study, list[np.ndarray]] = WeakKeyDictionary()
-
-
-def margins(study: Study) -> tuple[float, float]:
-    """The leads in N · score that a link and a direction need, where the model fits.
-
-    Where the data do not decide a direction, its lead is still a difference of two χ² variables
-    with a degree for each perturbed condition, whose standard deviation is up to 2 √(m − 1).
-    Conditions of few rows fatten the tails of both leads. The factors were set by simulation.
-    """
-    few_rows = 1 + 15 * float(np.mean(1 / np.array(study.sizes)))
-    return 10 * few_rows, max(10, 7.5 * sqrt(len(study.sizes) - 1)) * few_rows
-
-
 def evidence_for(fit: Fit, knowledge: Knowledge, progress: Progress) -> Evidence:
-    known, key = _known.setdefault(fit.optimum, {}), (knowledge, fit.settings.complexity)
-    if key not in known:
-        known[key] = _weigh(fit, knowledge, Reporter(progress, "Challenging each edge"))
-    return known[key]
+    """At the default λ, so a fit keeps it under another."""
+    report = Reporter(progress, "Challenging each edge")
+    key = knowledge, fit.settings.complexity
+    return derived(fit.solution, key, lambda: _weigh(fit, knowledge, report))
 
 
 def _weigh(fit: Fit, knowledge: Knowledge, report: Reporter) -> Evidence:
     study, graph = fit.study, fit.dag.adjacency.copy()
     space = Space.of(study, replace(fit.settings, penalty=None), knowledge, report.checkpoint)
-    own = space.point(graph, fit.optimum.theta, fit.optimum.loss)
-    pool = [*deepen(space, climb(space, own), among=graph | graph.T, rounds=1), own]
-    misfit = overdispersion(space.problem, pool[0].adjacency, pool[0].theta)
+    own = space.point(fit.solution)
+    pool = [
+        *challenge_until_stable(space, improve(space, own), among=graph | graph.T, rounds=1),
+        own,
+    ]
+    misfit = space.score.misfit(pool[0].solution)
     rivals = _champions(graph, pool)
     leads = _leads(rivals, _scores(pool), study)
     clear = np.zeros_like(graph)
-    clear[graph] = (np.transpose(leads) > misfit * np.array(margins(study))).all(axis=1)
-    plain = fit.optimum if misfit == 1 else without_hidden(space.problem, graph)[0]
-    sign_holds = (plain.theta[: len(graph), : len(graph)] * fit.standardized.effects).T[graph] >= 0
+    clear[graph] = (np.transpose(leads) > misfit * np.array(needed_leads(study.sizes))).all(axis=1)
+    plain = fit.solution if misfit == 1 else space.under(hidden=0).score.solve(graph)
+    sign_holds = (space.score.parameters(plain).effects * fit.standardized.effects).T[graph] >= 0
     spreads = Leads(*np.zeros((2, len(leads.link))))
     if not clear.any():
         return Evidence(leads, leads, False, spreads, misfit, sign_holds)
 
     report(0.4, "Challenging each edge with more hidden causes")
     trimmed = without_wild_rows(study)
-    lenient = replace(space, problem=pose(trimmed, fit.settings)) if trimmed else space
+    lenient = replace(space, score=score_for(trimmed, fit.settings)) if trimmed else space
     hidden = min(fit.settings.hidden + SPARE_HIDDEN, len(graph) - 1)
-    wider = with_hidden(lenient, pool[0].adjacency, hidden, None if trimmed else pool[0])
-    starts = lowest([climb(lenient, wider), fresh_start(lenient, hidden, 0, seed=0), wider])
-    others = [*deepen(lenient, starts[0], among=clear | clear.T, rounds=2), *starts]
+    wider = lenient.with_hidden(pool[0].adjacency, hidden, None if trimmed else pool[0])
+    starts = lowest([improve(lenient, wider), fresh_start(lenient, hidden, 0, seed=0), wider])
+    others = [*challenge_until_stable(lenient, starts[0], among=clear | clear.T, rounds=2), *starts]
     stressed = _leads(_champions(graph, others), _scores(others), study)
 
     if misfit > 1:
-        layers = _resampled_scores(study, space.problem, pool, np.unique(rivals))
+        layers = _resampled_scores(study, space.score, pool, np.unique(rivals))
         by_rows, by_conditions = (_leads(rivals, scores, study) for scores in layers)
         draws = np.nan_to_num([by_rows.link, by_conditions.direction], posinf=0, neginf=0)
         spreads = Leads(*draws.std(axis=1))
@@ -138,7 +116,7 @@ def _leads(champions: np.ndarray, scores: np.ndarray, study: Study) -> Leads:
 
 
 def _resampled_scores(
-    study: Study, problem: Problem, pool: list[Point], needed: np.ndarray
+    study: Study, score: Score, pool: list[Point], needed: np.ndarray
 ) -> np.ndarray:
     """The pool's scores, 2 × resamples × pool, with parameters held: exact to first order.
 
@@ -147,30 +125,17 @@ def _resampled_scores(
     direction that rests on one of them is fragile.
     """
     graphs = np.array([pool[i].adjacency for i in needed])
-    thetas = np.array([pool[i].theta for i in needed])
+    starts = [pool[i].solution for i in needed]
     costs = np.array([pool[i].score - pool[i].loss for i in needed])
-    weights = problem.weights * np.random.default_rng(0).exponential(
-        size=(_RESAMPLES, len(problem.weights))
+    m = len(study.sizes)
+    weights = (
+        study.weights * np.random.default_rng(0).exponential(size=(_RESAMPLES, m + -m % 8))[:, :m]
     )
     weights /= weights.sum(axis=1, keepdims=True)
     scores = np.full((2, _RESAMPLES, len(pool)), np.inf)
-    for i, covariances in enumerate(_resampled_covariances(study)):
-        drawn = with_covariances(problem, covariances)
-        for layer, each in enumerate((drawn, drawn._replace(weights=weights[i]))):
-            scores[layer, i, needed] = relax(each, graphs, thetas, 0)[0] + costs
-    return scores
-
-
-def _resampled_covariances(study: Study) -> Iterable[np.ndarray]:
-    """Kept where they are small, since every move of a dial asks for them again."""
-    if study.covariances.size * _RESAMPLES > _MOST_KEPT_VALUES:
-        return _bootstrap(study)
-    if study not in _resamples:
-        _resamples[study] = list(_bootstrap(study))
-    return _resamples[study]
-
-
-def _bootstrap(study: Study) -> Iterator[np.ndarray]:
     resampler, rng = Resampler.of(study), np.random.default_rng(0)
-    for _ in range(_RESAMPLES):
-        yield study.standardize(resampler.draw(rng).covariances)
+    for i in range(_RESAMPLES):
+        drawn = score.on(study.moments_of(resampler.draw(rng)))
+        for layer, each in enumerate((drawn, drawn.reweighted(weights[i]))):
+            scores[layer, i, needed] = each.screen(graphs, starts, 0) + costs
+    return scores

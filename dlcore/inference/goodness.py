@@ -8,20 +8,18 @@ import numpy as np
 from scipy.special import stdtr
 
 from dlcore.base.errors import typed
-from dlcore.base.parallel import on_all_cores
+from dlcore.base.parallel import in_parallel, workers_for
 from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
 from dlcore.data.resampling import gaussian_covariances, square_roots
+from dlcore.data.study import Moments
 from dlcore.fitting import Fit
-from dlcore.fitting.problem import unpack
-from dlcore.inference.refitting import refitted
 from dlcore.model import Model
+from dlcore.model.thresholds import LEVEL
+from dlcore.wording import fit_in_words
 
-_BAD_RATIO, _NEAR_BOUND = 1.5, 2.0
-CONSEQUENCES = (
-    "So its intervals are too narrow, an edge may stand in for something that it lacks, and even a "
-    "supported edge is a hypothesis to test."
-)
+# A variance within this many standard errors of its bound is simulated as lying on it.
+_NEAR_BOUND = 2.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,8 @@ class FitTest:
     p_value: float
     by_condition: dict[str, tuple[float, float]]
     """(statistic, expected) of each condition."""
+    misfit: float = 1.0
+    """`Fit.misfit`."""
 
     @property
     def ratio(self) -> float:
@@ -42,23 +42,17 @@ class FitTest:
 
     @property
     def grade(self) -> Literal["good", "imperfect", "bad", "untestable"]:
+        """`bad` is the fit's own verdict, which the caveats and the statuses go by too."""
+        if self.misfit > 1:
+            return "bad"
         if self.expected < 0.3:
             return "untestable"
-        if self.p_value >= 0.05:
-            return "good"
-        return "bad" if self.p_value < 1e-3 and self.ratio >= _BAD_RATIO else "imperfect"
+        return "good" if self.p_value >= LEVEL else "imperfect"
 
     def __str__(self) -> str:
-        p = "p < 0.001" if self.p_value < 1e-3 else f"p = {self.p_value:.2g}"
-        times = f"{self.ratio:,.{1 + (self.ratio < 2)}f}"
-        size = f"its misfit is {times} times what sampling explains ({p})"
-        return {
-            "untestable": "The fit cannot be tested: the model is flexible enough for any data.",
-            "good": f"The model fits, as far as these data can show ({p}).",
-            "imperfect": f"The model fits only roughly: {size}. A weak edge or a hidden cause may "
-            "be missing.",
-            "bad": f"The model fits badly: {size}. {CONSEQUENCES}",
-        }[self.grade]
+        return fit_in_words(
+            self.grade, self.misfit if self.misfit > 1 else self.ratio, self.p_value
+        )
 
 
 @typed
@@ -76,12 +70,12 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
 
     def simulate(rng: np.random.Generator) -> np.ndarray:
         covariances = gaussian_covariances(roots, study.sizes, rng)
-        model = unpack(fit.problem, refitted(fit, covariances).theta)
+        model = fit.refitted(Moments(covariances))
         return _distances(model, covariances, study.sizes, singular)
 
     rounds, draws = int(np.clip(3e6 // observed.size // len(study.variables), 20, 100)), []
-    spread = on_all_cores if len(study.variables) >= 16 else map
-    for draw in spread(simulate, generator(seed).spawn(rounds)):
+    workers = workers_for(len(study.variables))
+    for draw in in_parallel(simulate, generator(seed).spawn(rounds), workers):
         draws.append(draw)
         progress(len(draws) / rounds, "Simulating from the fit")
     actual, expected = (
@@ -93,7 +87,9 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     parts = dict(
         zip(study.conditions, zip(actual.tolist(), expected.tolist(), strict=True), strict=True)
     )
-    return FitTest(float(actual.sum()), float(expected.sum()), float(stdtr(rounds - 1, -t)), parts)
+    return FitTest(
+        float(actual.sum()), float(expected.sum()), float(stdtr(rounds - 1, -t)), parts, fit.misfit
+    )
 
 
 def _null_model(fit: Fit) -> Model:
@@ -103,7 +99,7 @@ def _null_model(fit: Fit) -> Model:
     would fit too well and true models be rejected (Andrews 2000).
     """
     model, sizes = fit.standardized, np.array(fit.study.sizes)[:, None] - 1
-    if fit.settings.noise != "shift":
+    if fit.settings.model.may_fall or fit.settings.model.shared_rise:
         return model
     base = np.where(model.held, np.inf, model.noise).min(axis=0)
     near = ~model.held & (

@@ -9,11 +9,9 @@ import pandas as pd
 from dlcore.base.errors import InputError, typed
 from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
-from dlcore.data.study import Study
+from dlcore.data.study import Moments, Study
 from dlcore.fitting import Fit, fit_each
-from dlcore.fitting.problem import loss_offset, unpack
 from dlcore.graph import Dag
-from dlcore.inference.refitting import refitted
 
 FOLDS = 5
 
@@ -35,11 +33,11 @@ def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent)
     losses: dict[str, list[np.ndarray]] = {}
     for name, rival in rivals.items():
         progress(len(losses) / len(rivals), "Fitting without each fold")
-        models = (unpack(rival.problem, refitted(rival, train).theta) for train in trained)
+        models = (rival.refitted(Moments(train)) for train in trained)
         losses[name] = [model.losses(test) for model, test in zip(models, tested, strict=True)]
     if np.isfinite(saturated := _saturated_losses(study, trained, tested)).all():
         losses["Any covariance (saturated)"] = list(saturated)
-    constant = loss_offset(study) + log(2 * pi) * study.weights @ (~study.held).sum(axis=1)
+    constant = fit.scorer.loss_offset + log(2 * pi) * study.weights @ (~study.held).sum(axis=1)
     shares = counts / counts.sum(axis=1, keepdims=True)
     by_fold = -((np.array(list(losses.values())) * shares).sum(axis=2) + constant) / 2
     differences = by_fold - by_fold[0]

@@ -3,9 +3,7 @@
 import numpy as np
 
 from dlcore.fitting import Fit
-
-LEAST_LOADING = 0.1
-"""A hidden cause with no standardized loading this large is empty."""
+from dlcore.model.thresholds import LEAST_LOADING
 
 
 def active_hidden(fit: Fit) -> int:
@@ -15,10 +13,11 @@ def active_hidden(fit: Fit) -> int:
 
 def shift_bounds(fit: Fit) -> tuple[float, ...]:
     """The bounds that C_ψ puts on ψ: an upper one, and under free noise a lower one."""
-    settings, most = fit.settings, fit.settings.max_hidden_shift
-    if not settings.hidden or settings.hidden_covariance == "full":
+    settings = fit.settings
+    if not settings.bounds_hidden:
         return ()
-    return (most, 1 / (1 + most) - 1) if settings.noise == "free" else (most,)
+    least = settings.model.hidden_bounds(settings.max_hidden_shift)[0]
+    return (settings.max_hidden_shift, *[least - 1] * settings.model.may_fall)
 
 
 def at_bound(fit: Fit) -> list[str]:

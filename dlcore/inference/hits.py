@@ -9,12 +9,11 @@ from scipy.special import fdtr, fdtrc, stdtr
 from dlcore.base.errors import typed
 from dlcore.data.resampling import standardized_rows
 from dlcore.data.study import Study
-from dlcore.fitting import Fit
-from dlcore.fitting.optima import polish
-from dlcore.fitting.problem import pose, unpack
+from dlcore.fitting import Fit, score_for
 from dlcore.inference.residuals import excess_kurtosis
-from dlcore.inference.significance import LEVEL, holm
+from dlcore.inference.significance import holm
 from dlcore.model import Model
+from dlcore.model.thresholds import LEVEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +53,8 @@ def condition_hits(fit: Fit) -> Hits:
     """Test every variable in every condition against the control, given the graph."""
     study = fit.study
     # A variance that the fit's own noise model may not lower would hide an inhibitor.
-    problem = pose(study, replace(fit.settings, noise="free"))
-    model = unpack(problem, polish(problem, fit.dag.adjacency.copy(), fit.optimum.theta).theta)
+    score = score_for(study, replace(fit.settings, noise="free"))
+    model = score.parameters(score.polish(fit.dag.adjacency, fit.solution))
     tested = ~study.held[1:] & ~study.held[0]
     ratios, variance_p, log_errors = _variance_changes(model, fit)
     ratios, variance_p, shifts, mean_p = np.where(
@@ -72,7 +71,8 @@ def _variance_changes(model: Model, fit: Fit) -> tuple[np.ndarray, np.ndarray, n
     freedom, tails = np.array(study.sizes)[:, None] - 1, _tail_allowance(model, fit)
     # A chance rise makes a variance look better known than it is if nothing changed.
     estimated, unchanged = (
-        (_log_noise_variances(each, study, fit.problem.full_hidden) + tails) / freedom
+        (_log_noise_variances(each, study, fit.settings.hidden_covariance == "full") + tails)
+        / freedom
         for each in (model, replace(model, noise=np.broadcast_to(noise[0], noise.shape)))
     )
     ratios = noise[1:] / noise[0]

@@ -9,13 +9,11 @@ from scipy.special import chdtrc
 
 from dlcore.base.errors import typed
 from dlcore.base.phrases import listed
-from dlcore.fitting import Fit
-from dlcore.fitting.optima import polish
-from dlcore.fitting.problem import pose
+from dlcore.fitting import Fit, score_for
 from dlcore.graph import reachable, require_known
-from dlcore.inference.hidden import LEAST_LOADING, active_hidden, at_bound
+from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.hits import Hits, condition_hits
-from dlcore.inference.significance import LEVEL
+from dlcore.model.thresholds import LEAST_LOADING, LEVEL
 
 _GLARING = 10
 
@@ -99,7 +97,7 @@ def _requirements(
     fit: Fit, hits: Hits, shifted: bool, who: str, group: np.ndarray
 ) -> Iterator[Requirement]:
     names, hidden = np.array(fit.study.variables, dtype=object), active_hidden(fit) > 0
-    equal = fit.settings.noise == "equal"
+    equal = fit.settings.model.shared_rise
     needed = 2 if shifted or (hidden and not equal) else 1
     changed = _changed(fit, hits)
     broad = changed[:, group].all(axis=1)
@@ -152,12 +150,11 @@ def _hidden_shifted(fit: Fit) -> bool:
     study = fit.study
     if not active_hidden(fit):
         return False
-    fixed = pose(study, replace(fit.settings, max_hidden_shift=0, hidden_covariance="scaled"))
-    loss = polish(fixed, fit.dag.adjacency.copy(), fit.optimum.theta).loss
-    h = fit.settings.hidden
-    each = h * (h + 1) // 2 if fit.settings.hidden_covariance == "full" else 1
-    gain = max(study.total_size * (loss - fit.optimum.loss), 0)
-    return bool(chdtrc(each * (len(study.conditions) - 1), gain) < LEVEL)
+    fixed = score_for(study, replace(fit.settings, max_hidden_shift=0, hidden_covariance="scaled"))
+    gain = study.total_size * (
+        fixed.polish(fit.dag.adjacency, fit.solution).loss - fit.solution.loss
+    )
+    return bool(chdtrc(fit.scorer.counts(fit.solution).hidden_shifts, max(gain, 0)) < LEVEL)
 
 
 def _in_proportion(fit: Fit, hits: Hits, group: np.ndarray, hidden: bool) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The paper's Algorithm 2: score the class that GES finds on the pooled data."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -33,16 +34,17 @@ def algorithm_2(
     progress(0.0, "Running GES on the pooled data")
     dags = islice(orientations(ges(study)), max_candidates(len(study.variables)))
     ranking = rank(study, dags, settings, progress=portion(progress, 0.3, 0.7))
+    reasons = ranking.reasons
     if threshold:
         thinned = dict.fromkeys(_thinned(fit, threshold) for fit in ranking.fits)
-        ranking = rank(study, thinned, settings, progress=portion(progress, 0.7, 0.8))
+        ranking = rank(study, thinned, ranking.settings, progress=portion(progress, 0.7, 0.8))
     while prune:
         best = ranking.best
         progress(0.8, f"Deleting edges: {len(best.dag.edges)} left")
         fits = fit_each(study, _weakest_deletions(best), ranking.settings)
         ranking = Ranking.of([*ranking.fits, *fits], ranking.settings)
         prune = ranking.best is not best
-    return ranking
+    return replace(ranking, reasons=reasons)
 
 
 def _thinned(fit: Fit, threshold: float) -> Dag:

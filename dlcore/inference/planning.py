@@ -11,22 +11,17 @@ import pandas as pd
 from scipy.special import ndtr
 
 from dlcore.base.errors import InputError, require_amount, typed
-from dlcore.base.parallel import on_all_cores
+from dlcore.base.parallel import in_parallel
 from dlcore.base.progress import Progress, Reporter, silent
 from dlcore.data.study import Study
-from dlcore.fitting import Fit
-from dlcore.fitting.misfit import overdispersion
-from dlcore.fitting.optima import polish
-from dlcore.fitting.problem import loss_offset, pack, unpack
-from dlcore.graph import Dag, Edge, Knowledge
+from dlcore.fitting import Fit, score_for
+from dlcore.graph import Dag, Edge
 from dlcore.inference.effects import doubtful_edges, links
-from dlcore.inference.evidence import SPARE_HIDDEN, margins
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.refitting import at_rest
 from dlcore.model import Model, Settings
-from dlcore.search.moves import challenges
+from dlcore.model.thresholds import SPARE_HIDDEN, needed_leads
+from dlcore.search.moves import challengers
 from dlcore.search.space import Point, Space, lowest
-from dlcore.search.starts import with_hidden
 
 _RIVALS_AN_EDGE, _POWER, _PRECISION = 2, 0.8, 0.1
 # The best fit need not be true, and new rivals appear, so the computed rows are too few.
@@ -66,10 +61,10 @@ def next_experiments(
     rivals, contests = _contests(ranking, usual, report)
     # One variable's perturbation breaks the equal shifts, so the larger study cannot assume them.
     settings = (
-        replace(fit.settings, noise="shift") if fit.settings.noise == "equal" else fit.settings
+        replace(fit.settings, noise="shift") if fit.settings.model.shared_rise else fit.settings
     )
     hidden, graphs = _spare_hidden(fit), [rival.adjacency for rival in rivals]
-    models = [unpack(fit.problem, rival.theta) for rival in rivals]
+    models = [fit.scorer.parameters(rival.solution) for rival in rivals]
     lags = partial(_lags, settings=settings, hidden=hidden, report=report)
     before = lags(fit.standardized, study.sizes, graphs, models)[0]
     differs = [graph != fit.dag.adjacency for graph in graphs]
@@ -86,7 +81,7 @@ def next_experiments(
             result[tried, rung] = after - before[tried]
         return result
 
-    for k, gain in enumerate(on_all_cores(gains, range(len(study.variables) if contests else 0))):
+    for k, gain in enumerate(in_parallel(gains, range(len(study.variables) if contests else 0))):
         records.append((study.variables[k], *_outlook(gain, contests, usual)))
         report(len(records) / len(study.variables), "Trying each variable")
     table = pd.DataFrame(records, columns=["variable", "settles", "edges", "rows", "separation"])
@@ -115,7 +110,7 @@ def advice(plan: pd.DataFrame) -> str:
 
 def with_perturbation(model: Model, variable: int, strength: float) -> Model:
     """The model with one more condition: the control, with noise added to one variable."""
-    rest = at_rest(model)
+    rest = model.at_rest()
     noise = rest.noise.copy()
     noise[0, variable] += strength * rest.covariances()[0, variable, variable]
     return replace(
@@ -136,18 +131,12 @@ def _contests(
     space = Space.of(
         study, replace(fit.settings, penalty=None), ranking.knowledge, report.checkpoint
     )
-    own, *tied = (
-        space.point(tie.dag.adjacency.copy(), tie.optimum.theta, tie.optimum.loss)
-        for tie in ranking.ties
-    )
+    own, *tied = (space.point(tie.solution) for tie in ranking.ties)
     among = Dag(study.variables, doubts).adjacency
-    pool = lowest([*tied, *challenges(space, own, among, removals=True)])
-    wider = cache(lambda point: with_hidden(space, point.adjacency, _spare_hidden(fit), point))
-    misfit = overdispersion(space.problem, own.adjacency, own.theta)
-    larger = with_perturbation(fit.standardized, 0, 1.0)
-    needed = misfit * np.array(
-        [margins(_population(larger, (*study.sizes, round(n)))) for n in usual * _SIZES]
-    )
+    pool = lowest([*tied, *challengers(space, own, among, removals=True)])
+    wider = cache(lambda point: space.with_hidden(point.adjacency, _spare_hidden(fit), point))
+    misfit = fit.misfit
+    needed = misfit * np.array([needed_leads((*study.sizes, round(n))) for n in usual * _SIZES])
     places: dict[Point, int] = {}
     contests = {}
     for edge in doubts:
@@ -156,7 +145,7 @@ def _contests(
         unlinked[a, b] = False
         # Once a hidden cause may take its place, the plain loss of the edge is a rival too.
         rivals = [point for point in pool if not point.adjacency[a, b]][:_RIVALS_AN_EDGE]
-        rivals = lowest([*rivals, space.relaxed(unlinked, own.theta)])
+        rivals = lowest([*rivals, space.refitted(unlinked, own)])
         leads = [min(r.score - own.score, wider(r).score - wider(own).score) for r in rivals]
         margin = needed.T[[int(rival.adjacency[b, a]) for rival in rivals]]
         # A rival far ahead is taken as near: the question is whether new data can part them.
@@ -192,14 +181,15 @@ def _lags(
 ) -> tuple[np.ndarray, list[Model]]:
     """How far in N · loss each graph would trail on the truth's exact covariances, and its fit."""
     study = _population(truth, sizes)
-    space, losses, models = Space.of(study, settings, Knowledge(), report.checkpoint), [], []
+    score, losses, models = score_for(study, settings), [], []
     for graph, start in zip(graphs, starts, strict=True):
-        point = space.point(graph, pack(start.rescaled(1 / study.scales)), np.inf)
-        theta = with_hidden(space, graph, hidden, point).theta
-        optimum = polish(space.problem, graph, theta, _PRECISION / sum(sizes))
-        losses.append(optimum.loss)
-        models.append(unpack(space.problem, optimum.theta).rescaled(study.scales))
-    least = study.weights @ truth.losses(study.covariances) - loss_offset(study)
+        report.checkpoint()
+        near = score.start_at(start.rescaled(1 / study.scales))
+        wider = score.with_hidden(graph, hidden, near, report.checkpoint)
+        solution = score.polish(graph, wider, _PRECISION / sum(sizes))
+        losses.append(solution.loss)
+        models.append(score.parameters(solution).rescaled(study.scales))
+    least = study.weights @ truth.losses(study.covariances) - score.loss_offset
     return sum(sizes) * (np.array(losses) - least), models
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError, typed
-from dlcore.base.progress import Progress, silent
+from dlcore.base.progress import Progress, portion, silent
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag, Knowledge
 from dlcore.inference.statuses import edge_statuses
 from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
+from dlcore.search import chosen_settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Ranking:
             raise InputError("There is no graph to rank. Give at least one candidate.")
         # Rounding lets exact ties keep the order that they were given in.
         ordered = sorted(distinct.values(), key=lambda fit: round(fit.score, 9))
-        return cls(tuple(ordered), settings, knowledge or Knowledge())
+        return cls(tuple(ordered), ordered[0].settings, knowledge or Knowledge())
 
     @property
     def best(self) -> Fit:
@@ -123,8 +124,30 @@ def rank(
     *,
     progress: Progress = silent,
 ) -> Ranking:
-    """Fit every candidate in full and order them. Those that break `knowledge` are left out."""
-    settings, most = settings or Settings(), max_candidates(len(study.variables))
+    """Fit every candidate in full, and order them by score.
+
+    Parameters
+    ----------
+    study
+        The data.
+    dags
+        The candidates: up to 20,000, or 20,000,000 / p² if that is fewer.
+    settings
+        Those that are left out are chosen as `discover` chooses them, which takes a search.
+    knowledge
+        Candidates that break these rules are left out.
+    progress
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> simulation = dl.simulate(dl.Design(shifts="uneven"))
+    >>> ranking = dl.rank(simulation.study, dl.equivalent_dags(simulation.dag))
+    >>> ranking.best.dag == simulation.dag
+    True
+    """
+    most, knowledge = max_candidates(len(study.variables)), knowledge or Knowledge()
     if not isinstance(dags, Dag | Iterable):
         raise InputError("Give the candidates as a list of Dag.")
     candidates = [dags] if isinstance(dags, Dag) else list(islice(dags, most + 1))
@@ -133,6 +156,39 @@ def rank(
             f"There are more than {most:,} candidates, the limit for this many variables. "
             "Give fewer, or let the search find a graph."
         )
+    if not all(isinstance(dag, Dag) for dag in candidates):
+        raise InputError("Each candidate must be a Dag. Build one with Dag(variables, edges).")
+    candidates = [dag.over(study.variables) for dag in candidates]
     if knowledge:
         candidates = knowledge.admitted(candidates, study.variables)
-    return Ranking.of(fit_each(study, candidates, settings, progress), settings, knowledge)
+    settings = settings or Settings()
+    choosing = 0.5 * bool(settings.left_out)
+    settings, reasons = chosen_settings(study, settings, knowledge, portion(progress, 0, choosing))
+    fits = fit_each(study, candidates, settings, portion(progress, choosing, 1))
+    return replace(Ranking.of(fits, settings, knowledge), reasons=dict(reasons))
+
+
+@typed
+def fit(study: Study, dag: Dag, settings: Settings | None = None) -> Fit:
+    """Fit one graph.
+
+    Parameters
+    ----------
+    study
+        The data.
+    dag
+        The graph. Variables that it does not name are left unconnected.
+    settings
+        Those that are left out are chosen as `discover` chooses them, once for a study.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> simulation = dl.simulate()
+    >>> fit = dl.fit(simulation.study, simulation.dag, dl.Settings(1, 1.0, "shift"))
+    >>> print(round(fit.effects.loc["X1", "X2"], 1))
+    -0.7
+    """
+    dag = dag.over(study.variables)
+    chosen, _ = chosen_settings(study, settings or Settings(), Knowledge())
+    return next(fit_each(study, [dag], chosen))

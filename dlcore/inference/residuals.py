@@ -11,9 +11,8 @@ from dlcore.base.phrases import listed
 from dlcore.data.resampling import standardized_rows
 from dlcore.fitting import Fit
 from dlcore.inference.significance import holm
+from dlcore.model.thresholds import LEAST_CURVED_SHARE, LEAST_KURTOSIS, NOTICE_LEVEL
 
-# A notice needs both significance and a size that matters.
-_LEVEL, _LEAST_CURVED_SHARE, _LEAST_KURTOSIS = 0.01, 0.02, 1.0
 _LEAST_ROWS = 20
 
 
@@ -76,7 +75,7 @@ def shape_notices(fit: Fit) -> list[Notice]:
             )
         )
     kurtosis, error = excess_kurtosis(fit, rows)
-    heavy = np.flatnonzero((kurtosis > _LEAST_KURTOSIS) & (kurtosis > 6 * error))
+    heavy = np.flatnonzero((kurtosis > LEAST_KURTOSIS) & (kurtosis > 6 * error))
     if names := [fit.study.variables[k] for k in heavy[np.argsort(-kurtosis[heavy])]]:
         notices.append(
             Notice(
@@ -131,11 +130,11 @@ def _curved_edges(fit: Fit, rows: list[np.ndarray]) -> list[str]:
         freedom += 2 * tested
         count += n * tested
     shares = explained / np.maximum(count, 1)
-    clear = holm(chdtrc(np.maximum(freedom, 1), statistic)) < _LEVEL
+    clear = holm(chdtrc(np.maximum(freedom, 1), statistic)) < NOTICE_LEVEL
     return [
         " → ".join(fit.dag.edges[i])
         for i in np.argsort(-shares)
-        if clear[i] and shares[i] > _LEAST_CURVED_SHARE
+        if clear[i] and shares[i] > LEAST_CURVED_SHARE
     ]
 
 

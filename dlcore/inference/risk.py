@@ -7,7 +7,6 @@ import pandas as pd
 
 from dlcore.base.errors import InputError, require_amount, typed
 from dlcore.fitting import Fit
-from dlcore.inference.refitting import at_rest
 from dlcore.model import Model
 
 _STEPS, _ZOOMS = np.linspace(-1, 1, 7), 14
@@ -64,7 +63,7 @@ def risk_curves(
 
 def _unperturbed(source: Fit | Model) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(I − B, Γ, w) in the control."""
-    model = at_rest(source.model if isinstance(source, Fit) else source)
+    model = (source.model if isinstance(source, Fit) else source).at_rest()
     loadings = model.loadings @ np.linalg.cholesky(model.hidden[0])
     return model.residual_maps()[0], loadings, model.noise[0]
 

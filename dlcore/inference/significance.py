@@ -2,8 +2,6 @@
 
 import numpy as np
 
-LEVEL = 0.05
-
 
 def holm(p_values: np.ndarray) -> np.ndarray:
     """Holm's adjusted p-values, in the same shape. NaN marks a test that was not made."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -12,28 +12,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dlcore.base.cluster import run_trials
 from dlcore.base.errors import InputError, typed
+from dlcore.base.parallel import in_parallel, workers_for
 from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
-from dlcore.data.resampling import Resampler, without_rows
+from dlcore.data.resampling import Resampler
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
-from dlcore.fitting.compiled.descent import relax
-from dlcore.fitting.optima import polish
-from dlcore.fitting.problem import with_covariances
 from dlcore.graph import Dag, Knowledge
 from dlcore.inference.ranking import Ranking
+from dlcore.model.thresholds import EXACT_TIE
 from dlcore.search import search_again
 
 MAX_ROUNDS = 10_000
 CONTENDERS = 200
 """Only this many of a ranking's candidates, the best, are ranked again."""
-_POLISHED = 4
-# Graphs this close in N · score differ by rounding alone, so chance picks among them.
-_EXACT_TIE = 0.05
-# Below this many variables the interpreter does most of the work, and threads only slow it.
-_THREADED_FROM = 16
+_QUICK_STEPS, _POLISHED = 7, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +98,10 @@ def leave_one_out(
     progress: Progress = silent,
 ) -> Stability:
     """Repeat the search, or with `search=False` the ranking, without each condition in turn."""
-    study, skipped = without_rows(ranking.study), {}
+    study, skipped = ranking.study.without_rows(), {}
     if len(study.conditions) == 1:
         raise InputError("There is only one condition, so none can be left out. Resample instead.")
-    if ranking.settings.noise != "free":
+    if not ranking.settings.model.may_fall:
         skipped[study.control] = "The noise model measures every change from the control."
     for name in study.conditions:
         try:
@@ -130,7 +124,7 @@ def _contenders(ranking: Ranking, bare: Study, search: bool) -> list[Fit]:
     """The fits that a trial needs, without the rows, which need not travel to a cluster."""
     if not search and len(ranking.fits) == 1:
         raise InputError("The only graph would always win. Add candidates, or search each time.")
-    return [replace(fit, study=bare) for fit in ranking.fits[: 1 if search else CONTENDERS]]
+    return [fit.carried_to(bare) for fit in ranking.fits[: 1 if search else CONTENDERS]]
 
 
 def _run(
@@ -141,15 +135,14 @@ def _run(
     scheduler: str | None,
     progress: Progress,
 ) -> dict[Any, Dag]:
-    if workers is None and len(study.variables) < _THREADED_FROM:
-        workers = 1
+    workers = workers_for(len(study.variables)) if workers is None else workers
     winners = {}
     progress(0.0, "Starting")
-    with closing(run_trials(trial, items, workers=workers, scheduler=scheduler)) as results:
-        for item, dag in results:
+    with closing(in_parallel(trial, items, workers, scheduler)) as results:
+        for item, dag in zip(items, results, strict=True):
             winners[item] = dag
             progress(len(winners) / len(items), f"{len(winners):,} of {len(items):,} done")
-    return {item: winners[item] for item in items}
+    return winners
 
 
 def _resampled_winner(
@@ -159,16 +152,16 @@ def _resampled_winner(
     study, best = resampler.draw(rng), fits[0]
     if knowledge is not None:
         return search_again(study, best, knowledge, int(rng.integers(2**62)))
-    units = np.outer(best.study.scales, best.study.scales)
-    problem = with_covariances(best.problem, study.covariances / units)
+    score = best.scorer.on(best.study.moments_of(study))
     graphs = np.array([fit.dag.adjacency for fit in fits])
-    thetas = np.array([fit.optimum.theta for fit in fits])
-    costs = np.array([fit.score - fit.loss for fit in fits])
+    starts = [fit.solution for fit in fits]
+    costs = np.array([fit.score - fit.loss - fit.solution.hit_cost for fit in fits])
     # EM brings every candidate close, and Newton's method settles the leaders in random order.
-    scores = relax(problem, graphs, thetas, 7)[0] + costs
-    rough = (scores - scores.min()) * study.total_size // _EXACT_TIE
+    scores = score.screen(graphs, starts, _QUICK_STEPS) + costs
+    rough = (scores - scores.min()) * study.total_size // EXACT_TIE
     leaders = np.lexsort((rng.random(len(fits)), rough))[:_POLISHED]
-    scores = np.array([polish(problem, graphs[i], thetas[i]).loss + costs[i] for i in leaders])
+    polished = (score.polish(graphs[i], starts[i]) for i in leaders)
+    scores = np.array([each.loss + each.hit_cost for each in polished]) + costs[leaders]
     return fits[leaders[_lowest(scores * study.total_size, rng)]].dag
 
 
@@ -187,4 +180,4 @@ def _without(study: Study, condition: str) -> Study:
 
 
 def _lowest(scores: np.ndarray, rng: np.random.Generator) -> int:
-    return int(rng.choice(np.flatnonzero(scores <= scores.min() + _EXACT_TIE)))
+    return int(rng.choice(np.flatnonzero(scores <= scores.min() + EXACT_TIE)))

@@ -1,20 +1,20 @@
 """Each edge's status: whether its lead over the rival graphs is more than these data can fake."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from dlcore.base.progress import Progress
 from dlcore.fitting import Fit
 from dlcore.graph import Edge, Knowledge
-from dlcore.inference.evidence import Evidence, evidence_for, margins
-from dlcore.model.thresholds import TIE
+from dlcore.inference.evidence import Evidence, evidence_for
+from dlcore.model.thresholds import MOST_LOST, TIE, needed_leads
 
 Status: TypeAlias = Literal["supported", "direction_open", "uncertain"]
-
-_MOST_LOST = 0.05
 
 
 def edge_statuses(
@@ -25,7 +25,7 @@ def edge_statuses(
     unimposed = Knowledge((), knowledge.forbidden, knowledge.no_link, knowledge.tiers)
     graphs, graph = np.array([tie.dag.adjacency for tie in ties]), fit.dag.adjacency
     linked = np.all((graphs | graphs.transpose(0, 2, 1))[:, graph], axis=0)
-    agreed, needed = np.all(graphs[:, graph], axis=0), margins(fit.study)
+    agreed, needed = np.all(graphs[:, graph], axis=0), needed_leads(fit.study.sizes)
     statuses = {}
     for i, edge in enumerate(fit.dag.edges):
         evidence = evidence_for(
@@ -45,7 +45,7 @@ def _status(
     for kind, (status, rival) in enumerate(questions):
         lead, spread = evidence.own[kind][edge], evidence.spreads[kind][edge]
         doubt = _doubt(lead, needed[kind] * evidence.misfit, ties_agree[kind])
-        if not doubt and spread and (share := NormalDist(lead, spread).cdf(0)) > _MOST_LOST:
+        if not doubt and spread and (share := NormalDist(lead, spread).cdf(0)) > MOST_LOST:
             doubt = f"wins in about {share:.0%} of resamples"
         if doubt:
             return status, f"A graph {rival} {doubt}."
@@ -70,3 +70,8 @@ def _doubt(lead: float, margin: float, ties_agree: bool = True) -> str:
     if lead <= margin:
         return f"trails by only {lead:,.0f}, where these data need {margin:,.0f}"
     return ""
+
+
+def status_counts(edges: pd.DataFrame) -> Counter[str]:
+    """How many rows of `Ranking.edge_table` have each status, or are imposed."""
+    return Counter(edges.status.where(~edges.imposed, "imposed"))

@@ -11,6 +11,8 @@ from dlcore.inference.goodness import FitTest, goodness_of_fit
 from dlcore.inference.identification import Identifiability, identifiability
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.residuals import Notice, shape_notices
+from dlcore.inference.statuses import status_counts
+from dlcore.wording import tally
 
 Level = Literal["good", "caution", "bad"]
 _LEVELS: dict[str, Level] = {"good": "good", "yes": "good", "bad": "bad", "no": "bad"}
@@ -47,22 +49,7 @@ class Verdict:
         counts, total = self.statuses, self.statuses.total()
         if not total:
             return Finding("Edges", "caution", "The graph has no edge.")
-        supported = counts["supported"]
-        edges = f"{total:,} edge{'s' * (total > 1)}"
-        text = f"{supported:,} of {edges} {_is(supported or total)} supported."
-        rest = [
-            f"{counts[status]:,} {words}"
-            for status, words in (
-                (
-                    "direction_open",
-                    f"{'has' if counts['direction_open'] == 1 else 'have'} an open direction",
-                ),
-                ("uncertain", f"{_is(counts['uncertain'])} uncertain"),
-                ("imposed", f"{_is(counts['imposed'])} imposed"),
-            )
-            if counts[status]
-        ]
-        text += f" Of the rest, {', '.join(rest)}." if rest else ""
+        supported, text = counts["supported"], f"The graph has {tally(counts)}."
         undermined = self.fit_test.grade == "bad" or self.identifiability.answer == "no"
         if supported + counts["imposed"] == total and not undermined:
             return Finding("Edges", "good", text)
@@ -77,9 +64,5 @@ def check(
     fit = fit or ranking.best
     table = ranking.edge_table(fit, progress=portion(progress, 0, 0.2))
     test = goodness_of_fit(fit, seed, progress=portion(progress, 0.2, 0.9))
-    statuses = Counter(table.status.where(~table.imposed, "imposed"))
+    statuses = status_counts(table)
     return Verdict(test, identifiability(fit), statuses, tuple(shape_notices(fit)))
-
-
-def _is(count: int) -> str:
-    return "is" if count == 1 else "are"

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from dlcore import fitting
 from dlcore.baselines import backshift, ges
 from dlcore.data.study import Study
 from dlcore.figures import Drawing, draw_comparison, draw_graph, notable_loadings
 from dlcore.figures.hidden import hidden_id
 from dlcore.fitting import Fit
-from dlcore.fitting.result import Z_95
 from dlcore.graph import Dag, MixedGraph
 from dlcore.graph.metrics import wrong_edges
 from dlcore.inference.discovery import discover
+from dlcore.inference.ranking import fit as fit_graph
 from dlcore.lessons.scene import Control, Example, Lesson, Panel, Scene, truth_panel
 from dlcore.lessons.words import counted
 from dlcore.lessons.worlds import World
 from dlcore.model import Settings
+from dlcore.model.thresholds import Z_95
 from dlcore.search import search_again
 from dlcore.workspace.cache import always_cached
 
@@ -37,7 +37,7 @@ WORLD = World(
 )
 SHIFTS = ((5, 1, 3, 1, 4, 2), (1, 5, 1, 4, 2, 5), (3, 2, 6, 2, 1, 1), (1, 3, 1, 6, 5, 3))
 HIDDEN_SHIFTS = (0.5, 4, 1, 3)
-_USUAL = Settings(hidden=1, max_hidden_shift=5)
+_USUAL = Settings(hidden=1, max_hidden_shift=5, noise="shift")
 _FITTED = {"H1": (95, 100), "H2": (0, 205), "H3": (190, 205)}
 _PLACES = {**WORLD.places, **_FITTED, **{hidden_id(name): at for name, at in _FITTED.items()}}
 
@@ -55,13 +55,16 @@ def best_fit(seed: int, settings: Settings) -> Fit:
     study = study_and_rivals(seed)[0]
     if settings == _USUAL:
         return discover(study, settings).best
-    start = fitting.fit(study, best_fit(seed, _USUAL).dag, settings)
+    start = fit_graph(study, best_fit(seed, _USUAL).dag, settings)
     found = search_again(study, start)
-    return start if found == start.dag else fitting.fit(study, found, settings)
+    return start if found == start.dag else fit_graph(study, found, settings)
 
 
 def draw(seed: int, revealed: bool, hidden: int, bound: float) -> Scene:
-    (study, by_ges, by_backshift), settings = study_and_rivals(seed), Settings(hidden, bound)
+    (study, by_ges, by_backshift), settings = (
+        study_and_rivals(seed),
+        Settings(hidden, bound, "shift"),
+    )
     fit = best_fit(seed, settings.unscored())
     graphs: dict[str, Dag | MixedGraph] = {
         "DirectLikelihood": fit.dag,

@@ -17,7 +17,7 @@ WORLD = World(
     {"A": (0, 80), "B": (55, 0), "C": (110, 80), "D": (110, 170)},
     {("B", "A"): 0.8, ("B", "C"): 0.8, ("C", "D"): 0.8},
 )
-_SETTINGS = Settings(hidden=0, noise="free")
+_SETTINGS = Settings(hidden=0, max_hidden_shift=1.0, noise="free")
 _TARGETS = {name: [float(name == other) for other in "ABCD"] for name in "ABCD"}
 _TARGETS["All"] = [0.1, 1.0, 0.1, 0.6]
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from dlcore.data.study import Study
 from dlcore.figures import Drawing, palette
-from dlcore.fitting import fit
 from dlcore.graph import Dag
 from dlcore.inference import risk_curves
+from dlcore.inference.ranking import fit
 from dlcore.lessons import plots
 from dlcore.lessons.scene import Control, Example, Lesson, Panel, Scene
 from dlcore.lessons.worlds import World

@@ -1,23 +1,29 @@
-"""The perturbation model: its settings, its parameters and its likelihood."""
+"""The perturbation model: its settings, its structure, its parameters and its likelihood."""
 
+from dlcore.model.noise import NOISE_MODELS, Noise
 from dlcore.model.parameters import Model
 from dlcore.model.settings import (
     MAX_HIDDEN,
+    PAPER_SETTINGS,
     Complexity,
     HiddenCovariance,
-    Noise,
     Settings,
     bic_penalty,
-    complexity,
 )
+from dlcore.model.structure import Counts, Hits, Structure, count_parameters
 
 __all__ = [
     "MAX_HIDDEN",
+    "NOISE_MODELS",
+    "PAPER_SETTINGS",
     "Complexity",
+    "Counts",
     "HiddenCovariance",
+    "Hits",
     "Model",
     "Noise",
     "Settings",
+    "Structure",
     "bic_penalty",
-    "complexity",
+    "count_parameters",
 ]

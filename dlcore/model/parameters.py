@@ -1,6 +1,6 @@
 """The parameters of the perturbation model, and its likelihood in plain numpy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,12 @@ class Model:
         units = spread[:, :, None] * spread[:, None, :]
         misfit = np.trace(np.linalg.solve(expected / units, observed / units), axis1=1, axis2=2)
         return np.linalg.slogdet(expected / units)[1] + 2 * np.log(spread).sum(axis=1) + misfit
+
+    def at_rest(self) -> "Model":
+        """The control alone. A variable set there takes its noise from where it is first free."""
+        p = len(self.effects)
+        noise, held = self.noise[self.held.argmin(axis=0), np.arange(p)], np.zeros((1, p), bool)
+        return replace(self, noise=noise[None], hidden=self.hidden[:1], held=held)
 
     def rescaled(self, units: np.ndarray) -> "Model":
         """The model of the variables multiplied by `units`."""

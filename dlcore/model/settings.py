@@ -1,49 +1,102 @@
-"""The perturbation model: its settings, its parameters and its likelihood."""
+"""The settings of a fit."""
 
 from dataclasses import dataclass, replace
 from math import log
 from numbers import Integral
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from dlcore.base.errors import InputError, require_amount, require_choice
+from dlcore.model.noise import NOISE_MODELS, Noise, NoiseModel
 
-Noise: TypeAlias = Literal["shift", "equal", "free"]
 Complexity: TypeAlias = Literal["balanced", "moral"]
 HiddenCovariance: TypeAlias = Literal["scaled", "full"]
 
 MAX_HIDDEN = 10
 
 
+CHOOSE: Any = None
+"""Stands for a setting that is left out, and so is chosen from the data."""
+
+
 @dataclass(frozen=True)
 class Settings:
-    """What a fit assumes, and how its score charges for edges."""
+    """What a fit assumes, and how its score charges for edges.
 
-    hidden: int = 1
-    """The most hidden causes allowed (h̄)."""
-    max_hidden_shift: float = 1.0
-    """How far a condition may raise their variance, as a share of the control's (C_ψ)."""
-    noise: Noise = "shift"
-    """Perturbations add variance (shift), add the same to all (equal), or do anything (free)."""
+    Of the first three, each that is left out is chosen from the data. The `settings` of a fit or
+    of a ranking hold what was used.
+
+    Parameters
+    ----------
+    hidden
+        The most hidden causes allowed (h̄), from 0 to 10.
+    max_hidden_shift
+        How far a condition may raise their variance, as a share of the control's (C_ψ).
+    noise
+        What perturbations do: add variance ("shift"), add the same to all ("equal"), or change
+        any variance in any way ("free").
+    penalty
+        The price of complexity (λ). None is 2 log(N) / N, twice BIC's.
+    complexity
+        Count the moral graph's edges ("moral"), or average that with the DAG's ("balanced").
+    hidden_covariance
+        (1 + ψ) I in each condition ("scaled"), or any Ψ, with no bound ("full").
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.Settings(hidden=2).left_out
+    ('max_hidden_shift', 'noise')
+    """
+
+    hidden: int = CHOOSE
+    max_hidden_shift: float = CHOOSE
+    noise: Noise = CHOOSE
     penalty: float | None = None
-    """The price of complexity (λ). None is twice `bic_penalty`."""
     complexity: Complexity = "balanced"
-    """Count the moral graph's edges (moral), or average that with the DAG's (balanced)."""
     hidden_covariance: HiddenCovariance = "scaled"
-    """(1 + ψ) I in each condition (scaled), or any Ψ, with no bound (full)."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.hidden, Integral) or not 0 <= self.hidden <= MAX_HIDDEN:
+        hidden = 0 if self.hidden is CHOOSE else self.hidden
+        if not isinstance(hidden, Integral) or not 0 <= hidden <= MAX_HIDDEN:
             raise InputError(
                 f"hidden must be a whole number from 0 to {MAX_HIDDEN}, not {self.hidden!r}."
             )
-        require_amount("max_hidden_shift", self.max_hidden_shift)
-        if self.penalty is not None:
-            require_amount("penalty", self.penalty)
-        require_choice("noise", self.noise, Noise)
+        for name in ("max_hidden_shift", "penalty"):
+            if (amount := getattr(self, name)) is not None:
+                require_amount(name, amount)
+        if self.noise is not CHOOSE:
+            require_choice("noise", self.noise, Noise)
         require_choice("complexity", self.complexity, Complexity)
         require_choice("hidden_covariance", self.hidden_covariance, HiddenCovariance)
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The names of the settings that are still to be chosen."""
+        names = ("hidden", "max_hidden_shift", "noise")
+        return tuple(name for name in names if getattr(self, name) is CHOOSE)
+
+    @property
+    def model(self) -> NoiseModel:
+        """What `noise` lets a condition do."""
+        return NOISE_MODELS[self.noise]
+
+    @property
+    def bounds_hidden(self) -> bool:
+        """Whether C_ψ plays a part."""
+        return self.hidden != 0 and self.hidden_covariance == "scaled"
+
+    def filled_from(self, other: "Settings") -> "Settings":
+        """These settings, with each that is left out taken from `other`."""
+        return replace(self, **{name: getattr(other, name) for name in self.left_out})
+
+    def complexity_of(self, adjacency: np.ndarray) -> np.ndarray:
+        """What λ is charged on, for a graph with row = cause or for a stack of them."""
+        edges = adjacency.astype(np.float32)
+        linked = edges @ edges.mT + edges + edges.mT > 0
+        moral = (linked.sum(axis=(-1, -2)) - np.trace(linked, axis1=-1, axis2=-2)) / 2
+        return moral if self.complexity == "moral" else (moral + adjacency.sum(axis=(-1, -2))) / 2
 
     def penalty_for(self, total_size: int) -> float:
         """λ for a study of this many rows."""
@@ -51,22 +104,17 @@ class Settings:
 
     def unscored(self) -> "Settings":
         """Just what a fit depends on: settings that agree here share their fits."""
-        unbounded = self.hidden == 0 or self.hidden_covariance == "full"
         return replace(
             self,
             penalty=None,
             complexity="balanced",
-            max_hidden_shift=1.0 if unbounded else self.max_hidden_shift,
+            max_hidden_shift=self.max_hidden_shift if self.bounds_hidden else 1.0,
             hidden_covariance=self.hidden_covariance if self.hidden else "scaled",
         )
 
 
-def complexity(adjacency: np.ndarray, kind: Complexity) -> np.ndarray:
-    """What λ is charged on, for a graph with row = cause or for a stack of them."""
-    edges = adjacency.astype(np.float32)
-    linked = edges @ edges.swapaxes(-1, -2) + edges + edges.swapaxes(-1, -2) > 0
-    moral = (linked.sum(axis=(-1, -2)) - np.trace(linked, axis1=-1, axis2=-2)) / 2
-    return moral if kind == "moral" else (moral + adjacency.sum(axis=(-1, -2))) / 2
+PAPER_SETTINGS = Settings(hidden=1, max_hidden_shift=1.0, noise="shift")
+"""The paper's model with one hidden cause: for work that must not wait for a choice."""
 
 
 def bic_penalty(total_size: int) -> float:

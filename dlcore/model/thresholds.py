@@ -1,4 +1,70 @@
-"""The thresholds that decide a claim."""
+"""Every threshold that decides a claim. Budgets of effort stand beside the code that spends them.
 
+Leads and gains are in N · score, which is twice a log-likelihood ratio. `benchmarks/thresholds.py`
+derives again those that are marked "by simulation".
+"""
+
+from collections.abc import Sequence
+from math import sqrt
+
+LEVEL = 0.05
+"""The significance level of a test, after adjusting for how many were made."""
+Z_95 = 1.959963984540054
+"""Standard errors in half of a 95% interval."""
 TIE = 6.0
-"""Graphs within this of the best in N · score are ties."""
+"""Graphs this close to the best are ties: the others are over 20 times less likely."""
+EXACT_TIE = 0.05
+"""Graphs this close differ by rounding alone."""
+
+# The fit
+
+MISFIT_RATIO = 1.5
+"""A model fits badly when Pearson's statistic is this many times its degrees of freedom,"""
+MISFIT_DEVIATIONS = 5.0
+"""and also this many standard deviations above them."""
+FEW_ROWS_INFORMATION = 14.0
+"""A condition of n rows informs the weights less by 1 + this · (m − 1) / m / (n − 1), since its
+variances are estimated too. By simulation."""
+NOISE_FLOOR = 0.05
+"""A noise variance stays above this share of what all other variables leave unexplained. Lower, a
+hidden cause can become a copy of its variable."""
+LARGE_WEIGHT = 3.0
+"""A fit is degenerate if a loading cancels a standardized weight above this."""
+LEAST_LOADING = 0.1
+"""A hidden cause with no standardized loading this large is empty."""
+NOTICE_LEVEL, LEAST_CURVED_SHARE, LEAST_KURTOSIS = 0.01, 0.02, 1.0
+"""A notice of a curve or of heavy tails needs this significance, and a size that matters."""
+
+# Choosing the settings
+
+HIDDEN_PRICE = 0.5
+"""The share of BIC's price that a hidden cause pays, since most of its loadings are near zero."""
+FREE_DEVIATIONS, FREE_MARGIN = 4.0, 10.0
+"""Falling variances must gain this many standard deviations more than chance does, and this."""
+EQUAL_ALLOWANCE = 2.5
+"""What equal shifts may lose for each parameter that they save."""
+BOUND_ALLOWANCE = 4.0
+"""What a tighter bound on the hidden shifts may lose."""
+
+# An edge's status
+
+LINK_LEAD = 10.0
+"""How far the best graph without a link must trail. By simulation."""
+DIRECTION_LEAD = 7.5
+"""The same for a direction, times √(m − 1). Where the data do not decide a direction, its lead is
+still a difference of two χ² variables with a degree for each perturbed condition. By simulation."""
+FEW_ROWS_LEAD = 15.0
+"""Small conditions fatten the tails of both leads, by 1 + this · mean(1 / n). By simulation."""
+SPARE_HIDDEN = 2
+"""An edge must keep its leads with this many more hidden causes,"""
+WILD_DEVIATIONS = 10.0
+"""and without the rows that have a value this far out. Normal and Laplace data never get so far,
+and a lost decimal point does."""
+MOST_LOST = 0.05
+"""Under misfit, the share of resamples that a rival graph may win."""
+
+
+def needed_leads(sizes: Sequence[int]) -> tuple[float, float]:
+    """The leads that a link and a direction need, where the model fits."""
+    few_rows = 1 + FEW_ROWS_LEAD * sum(1 / size for size in sizes) / len(sizes)
+    return LINK_LEAD * few_rows, max(LINK_LEAD, DIRECTION_LEAD * sqrt(len(sizes) - 1)) * few_rows

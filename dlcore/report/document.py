@@ -14,7 +14,8 @@ from dlcore.inference.summary import check
 from dlcore.model.thresholds import TIE
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
-from dlcore.report.words import caveats, rank_in_words, settings_in_words, status_in_words, verdict
+from dlcore.report.words import caveats, rank_in_words, settings_in_words, verdict
+from dlcore.wording import status_in_words
 from dlcore.workspace.analysis import Analysis
 
 _RANKS = 15

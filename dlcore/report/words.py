@@ -1,30 +1,23 @@
 """What a ranking says, and what to bear in mind, as plain text."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from dlcore.base.phrases import counted, listed
+from dlcore.base.phrases import counted, joined, listed
 from dlcore.figures.hidden import notable_loadings
 from dlcore.files.checks import data_warnings
 from dlcore.fitting import Fit
-from dlcore.fitting.misfit import overdispersion
-from dlcore.inference.goodness import CONSEQUENCES
 from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.identification import why_unperturbed
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.statuses import status_counts
 from dlcore.model import bic_penalty
-from dlcore.search.choice import why_not_shift
+from dlcore.search.choice import why_variances_fall
+from dlcore.wording import SETTING_TITLES, fit_in_words, tally
 
 _MOST_NAMED = 2
-_TALLIED = {
-    "supported": "supported",
-    "direction_open": "with an open direction",
-    "uncertain": "uncertain",
-    "imposed": "imposed",
-}
 
 
 class Caveat(NamedTuple):
@@ -47,7 +40,9 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
     if count == 1 and ranking.reasons:  # only a search gives reasons, and it tried many
         subject = f"The best graph{named}"
     table, best = ranking.edge_table(), ranking.best
-    claim = "has no edge" if table.empty else f"{_claim(table, best)} ({_tally(table)})"
+    claim = (
+        "has no edge" if table.empty else f"{_claim(table, best)} ({tally(status_counts(table))})"
+    )
     hidden = list(notable_loadings(best).values())
     # One condition cannot tell a hidden cause from edges.
     if not hidden or len(ranking.study.conditions) == 1:
@@ -55,7 +50,7 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
     if len(hidden) > 1:
         return f"{subject} {claim}, beside {len(hidden)} hidden causes."
     touched = list(hidden[0])
-    mainly = _joined(touched) if len(touched) <= 3 else f"{len(touched)} variables"
+    mainly = joined(touched) if len(touched) <= 3 else f"{len(touched)} variables"
     return f"{subject} {claim}; a hidden cause acts mainly on {mainly}."
 
 
@@ -69,17 +64,8 @@ def _claim(table: pd.DataFrame, fit: Fit) -> str:
         f"{e.cause} {'raises' if e.weight >= 0 else 'lowers'} {e.effect}"
         for e in strongest.itertuples()
     ]
-    verb = "suggests" if _misfits(fit) else "says"
-    return f"{verb} {'above all ' * (len(found) > _MOST_NAMED)}that {_joined(clauses)}"
-
-
-def _tally(table: pd.DataFrame) -> str:
-    statuses = Counter(table.status.where(~table.imposed, "imposed"))
-    parts = [(statuses[key], words) for key, words in _TALLIED.items() if statuses[key]]
-    edges = counted(len(table), "edge")
-    if len(parts) == 1:
-        return f"{edges}, {'all ' * (len(table) > 1)}{parts[0][1]}"
-    return f"{edges}: " + ", ".join(f"{number:,} {words}" for number, words in parts)
+    verb = "suggests" if fit.misfit > 1 else "says"
+    return f"{verb} {'above all ' * (len(found) > _MOST_NAMED)}that {joined(clauses)}"
 
 
 def caveats(ranking: Ranking, fit: Fit | None = None, data: bool = True) -> list[Caveat]:
@@ -98,23 +84,16 @@ def settings_in_words(ranking: Ranking) -> list[tuple[str, str, str]]:
     settings, size = ranking.settings, ranking.study.total_size
     penalty = settings.penalty_for(size)
     bound = f"{settings.max_hidden_shift:g}" if settings.hidden_covariance == "scaled" else "none"
-    rows = {
-        "hidden": ("Hidden causes (h̄)", str(settings.hidden)),
-        "max_hidden_shift": ("Bound on hidden shifts (C_ψ)", bound),
-        "noise": ("Noise model", settings.noise),
-        "penalty": ("Price of complexity (λ)", f"{penalty / bic_penalty(size):.3g} × BIC"),
-        "complexity": ("Complexity count", settings.complexity),
+    values = {
+        "hidden": str(settings.hidden),
+        "max_hidden_shift": bound,
+        "noise": settings.noise,
+        "penalty": f"{penalty / bic_penalty(size):.3g} × BIC",
+        "complexity": settings.complexity,
     }
-    return [(*row, ranking.reasons.get(name, "")) for name, row in rows.items()]
-
-
-def status_in_words(status: str, imposed: bool) -> str:
-    return "imposed" if imposed else status.replace("_", " ")
-
-
-def edge_in_words(cause: str, effect: str, status: str, imposed: bool = False) -> str:
-    """With no arrow where the direction is open."""
-    return f"{cause} {'–' if status == 'direction_open' and not imposed else '→'} {effect}"
+    return [
+        (SETTING_TITLES[key], text, ranking.reasons.get(key, "")) for key, text in values.items()
+    ]
 
 
 def rank_in_words(row: Any) -> str:
@@ -154,15 +133,11 @@ def _of_search(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
         )
 
 
-def _misfits(fit: Fit) -> bool:
-    return overdispersion(fit.problem, fit.dag.adjacency, fit.optimum.theta) > 1
-
-
 def _of_model(fit: Fit) -> Iterator[Caveat]:
     """The verdicts of `check` that need no simulation, and so can follow a slider."""
-    if _misfits(fit):
-        yield Caveat("misfit", f"The model fits badly. {CONSEQUENCES}")
-    if reason := why_not_shift(fit):
+    if fit.misfit > 1:
+        yield Caveat("misfit", fit_in_words("bad", fit.misfit))
+    if reason := why_variances_fall(fit):
         yield Caveat("noise", f"This noise model only adds variance, but {reason}. Try free noise.")
     if len(fit.study.conditions) > 1 and (reason := why_unperturbed(fit)):
         yield Caveat("unperturbed", reason)
@@ -211,7 +186,3 @@ def _of_hidden_causes(fit: Fit) -> Iterator[Caveat]:
             f"The fit leaves {counted(settings.hidden - active, 'hidden cause')} nearly empty, so "
             "fewer hidden causes (h̄) would do.",
         )
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -1,44 +1,59 @@
-"""What the search moves in: a score, the graphs allowed, and fitted graphs as bare arrays."""
+"""What the search moves in: a score, and the graphs that are allowed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from dlcore.data.study import Study
-from dlcore.fitting.compiled.descent import relax
-from dlcore.fitting.compiled.layout import Problem
-from dlcore.fitting.problem import pose
+from dlcore.fitting import Score, Solution, score_for
+from dlcore.fitting.score import USUAL_STEPS
 from dlcore.graph import Knowledge, reachable
 from dlcore.graph.knowledge import obeys
-from dlcore.model import Complexity, Settings, complexity
-from dlcore.search.compiled.orders import reorder
-
-# A second parent also marries the first, so in the order search it costs more than λ.
-_LATER_PARENT_PRICE = 1.4
+from dlcore.model import Settings
+from dlcore.model.thresholds import EXACT_TIE
 
 
-@dataclass(frozen=True, eq=False)
-class Point:
-    """A graph (row = cause) with parameters at or near its optimum."""
+class Point(NamedTuple):
+    """A solution with its score."""
 
-    adjacency: np.ndarray
-    theta: np.ndarray
-    loss: float
+    solution: Solution
     score: float
+
+    @property
+    def adjacency(self) -> np.ndarray:
+        return self.solution.adjacency
+
+    @property
+    def loss(self) -> float:
+        return self.solution.loss
 
     @property
     def key(self) -> bytes:
         return self.adjacency.tobytes()
 
 
+class Move(NamedTuple):
+    """Add or delete an edge, or with `reverse` turn it round."""
+
+    cause: int
+    effect: int
+    reverse: bool
+
+    def applied_to(self, adjacency: np.ndarray) -> np.ndarray:
+        edited = adjacency.copy()
+        edited[self.cause, self.effect] ^= True
+        edited[self.effect, self.cause] |= self.reverse
+        return edited
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
-    problem: Problem
+    score: Score
     penalty: float
-    complexity: Complexity
     allowed: np.ndarray
     required: np.ndarray
     precedes: np.ndarray
@@ -54,60 +69,52 @@ class Space:
         checkpoint: Callable[[], None] = lambda: None,
     ) -> Space:
         penalty, rules = settings.penalty_for(study.total_size), knowledge.matrices(study.variables)
-        return cls(pose(study, settings), penalty, settings.complexity, *rules, checkpoint)
+        return cls(score_for(study, settings), penalty, *rules, checkpoint)
 
     @property
     def least_gain(self) -> float:
         """Smaller gains in score are not worth a move."""
-        return 0.05 / self.problem.total_size
+        return EXACT_TIE / self.score.study.total_size
 
     def stricter(self, factor: float) -> Space:
         return replace(self, penalty=self.penalty * factor)
 
-    def point(self, adjacency: np.ndarray, theta: np.ndarray, loss: float) -> Point:
-        cost = self.penalty * float(complexity(adjacency, self.complexity))
-        return Point(adjacency, theta, loss, loss + cost)
+    def under(self, **changes: object) -> Space:
+        """The same space with these settings changed."""
+        settings = replace(self.score.settings, **changes)  # type: ignore[arg-type]
+        return replace(self, score=score_for(self.score.study, settings))
 
-    def relaxed(self, adjacency: np.ndarray, start: np.ndarray, steps: int = 31) -> Point:
-        """The graph, fitted by EM from `start`."""
+    def insisting_on(self, move: Move) -> Space:
+        """The graphs in which an edge stays deleted, or reversed."""
+        allowed, required = self.allowed.copy(), self.required.copy()
+        allowed[move.cause, move.effect] = False
+        allowed[move.effect, move.cause] = required[move.effect, move.cause] = move.reverse
+        return replace(self, allowed=allowed, required=required)
+
+    def edge_cost(self, adjacency: np.ndarray) -> np.ndarray:
+        """Of one graph, or of each in a stack."""
+        return self.penalty * self.score.settings.complexity_of(adjacency)
+
+    def point(self, solution: Solution) -> Point:
+        cost = solution.hit_cost + float(self.edge_cost(solution.adjacency))
+        return Point(solution, solution.loss + cost)
+
+    def refitted(self, adjacency: np.ndarray, start: Point, steps: int = USUAL_STEPS) -> Point:
         self.checkpoint()
-        theta = start.copy()
-        loss = relax(self.problem, adjacency[None], theta[None], steps)[0][0]
-        return self.point(adjacency, theta, float(loss))
+        return self.point(self.score.refit(adjacency, start.solution, steps))
 
-    def moments(self, point: Point) -> np.ndarray:
-        return relax(self.problem, point.adjacency[None], point.theta[None], 0)[1]
+    def with_hidden(self, adjacency: np.ndarray, hidden: int, start: Point | None = None) -> Point:
+        """The graph with this many hidden causes, grown from `start` or from none."""
+        self.checkpoint()
+        smaller = start.solution if start else None
+        return self.point(self.score.with_hidden(adjacency, hidden, smaller, self.checkpoint))
+
+    def is_better(self, point: Point, other: Point) -> bool:
+        return point.score < other.score - self.least_gain
 
     def admits(self, adjacency: np.ndarray) -> bool:
         acyclic = not reachable(adjacency).diagonal().any()
         return acyclic and obeys(adjacency, self.allowed, self.required, self.precedes)
-
-    def order_of(self, adjacency: np.ndarray) -> np.ndarray:
-        """A causal order of an admitted graph that also respects the tiers."""
-        return np.argsort(reachable(adjacency | self.precedes).sum(axis=0), kind="stable")
-
-    def order_near(self, preferred: np.ndarray) -> np.ndarray:
-        """`preferred`, with each variable delayed until after those that must come before it."""
-        reach, place = reachable(self.required | self.precedes), np.argsort(preferred)
-        latest = np.maximum(place, (reach * place[:, None]).max(axis=0))
-        return np.lexsort((reach.sum(axis=0), latest))
-
-    def reordered(
-        self,
-        moments: np.ndarray,
-        order: np.ndarray,
-        adjacency: np.ndarray,
-        theta: np.ndarray,
-        pending: np.ndarray | None = None,
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        """(score, adjacency, theta) after an order search with H held fixed. Updates `order`."""
-        self.checkpoint()
-        adjacency, theta = adjacency.copy(), theta.copy()
-        pending = np.ones(len(order), dtype=bool) if pending is None else pending.copy()
-        prices = (float(self.penalty), self.penalty * _LATER_PARENT_PRICE)
-        rules = (self.allowed, self.required, self.precedes | self.required)
-        score = reorder(self.problem, moments, *rules, prices, order, adjacency, theta, pending)
-        return score, adjacency, theta
 
 
 def lowest(points: list[Point]) -> list[Point]:
@@ -116,3 +123,8 @@ def lowest(points: list[Point]) -> list[Point]:
     for point in sorted(points, key=lambda point: round(point.score, 9)):
         first.setdefault(point.key, point)
     return list(first.values())
+
+
+def ends_of(edges: np.ndarray) -> np.ndarray:
+    """True for the variables at either end of these edges."""
+    return np.asarray((edges | edges.T).any(axis=0))

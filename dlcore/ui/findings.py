@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from dlcore import figures
 from dlcore.graph import Dag
 from dlcore.graph.metrics import compare_edges
-from dlcore.report.words import edge_in_words, status_in_words
 from dlcore.ui.widgets import literal, table
+from dlcore.wording import edge_in_words, status_in_words
 
 STATUS_HELP = (
     "Supported: the data favour this edge and its direction. Direction open: the two are linked, "

@@ -9,7 +9,9 @@ import streamlit as st
 from dlcore import figures, search
 from dlcore.base.errors import InputError
 from dlcore.base.paths import APP_ROOT
-from dlcore.ui import link, opening, results, searching, sidebar, state, tasks
+from dlcore.fitting import is_compiled
+from dlcore.fitting.stored import store_fits, stored_fits
+from dlcore.ui import link, results, searching, sidebar, state, tasks
 from dlcore.ui.data import uploads
 from dlcore.ui.examples import example
 from dlcore.ui.navigation import PAGES, Entry, page
@@ -53,11 +55,14 @@ def _show() -> None:
 def prepare() -> None:
     """Compute and draw the opening result, so that it is there before a browser asks."""
     analysis = example(SachsSource())
-    stored = {fit.dag: fit for fit in opening.stored_fits(analysis)}
+    stored = {
+        fit.dag: fit
+        for fit in stored_fits(analysis.study, list(analysis.graphs), analysis.settings)
+    }
     results.remember(analysis.study, analysis.settings, stored)
     if result := tasks.precompute(results.call(analysis)):
         if not stored:
-            opening.store(analysis, result.ranking.fits)
+            store_fits(result.ranking.fits)
         analysis = replace(analysis, positions=results.first_layout(result))
         cached(figures.network_json, cached(Analysis.drawing, analysis, result.ranking))
     search.warm_up()
@@ -82,7 +87,7 @@ def _status(entry: Entry) -> None:
 
 def _is_compiling() -> bool:
     # With nowhere to write, the kernels never appear on disk.
-    return not (_PREPARED.is_set() or search.is_compiled())
+    return not (_PREPARED.is_set() or is_compiled())
 
 
 @st.fragment(run_every=1)

@@ -97,7 +97,7 @@ class Analysis:
     ) -> Analysis:
         """The Sachs data, with the paper's candidates and its bound on the hidden shifts."""
         study = datasets.sachs(conditions, log)
-        source, settings = SachsSource(study.conditions, log), Settings(max_hidden_shift=0.5)
+        source, settings = SachsSource(study.conditions, log), Settings(1, 0.5, "shift")
         return cls(study, source, _sachs_candidates(), settings=settings)
 
     @classmethod

@@ -163,8 +163,8 @@ def footprint(value: Any, seen: dict[int, Any]) -> int:
     if isinstance(value, Dag):
         return 500 + 60 * len(value.edges) + len(value.variables) ** 2
     if isinstance(value, Fit):
-        shared = sum(footprint(part, seen) for part in (value.study, value.problem, value.dag))
-        return 700 + value.optimum.theta.nbytes + shared
+        shared = sum(footprint(part, seen) for part in (value.study, value.scorer, value.dag))
+        return 700 + value.nbytes + shared
     if isinstance(value, pd.DataFrame):
         return 5000 + 32 * value.size
     if isinstance(size := getattr(value, "nbytes", None), int):

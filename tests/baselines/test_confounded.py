@@ -91,7 +91,7 @@ def test_deconfounding_removes_a_dense_hidden_cause(seed):
 def test_two_stage_finds_the_graph_with_or_without_candidates():
     made = dense_hidden(1)
     rivals = [*equivalent_dags(made.dag), Dag(made.dag.variables, made.dag.edges[1:])]
-    found = two_stage(made.study, rivals[::-1], Settings(hidden=1))
+    found = two_stage(made.study, rivals[::-1], Settings(1, 1.0, "shift"))
     assert set(found.strengths) == set(made.dag.edges)
     assert wrong_edges(two_stage(made.study), made.dag) <= 3
 

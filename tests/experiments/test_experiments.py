@@ -29,7 +29,8 @@ def test_the_figures_have_the_paper_s_settings():
     assert settings == [(1, 5, 0), (2, 5, 0), (1, 2, 0), (1, 5, 2)]
     assert [s.rows for s in scenarios] == [5 * t for t in (1, 2, 4, 16, 64)] * 4
     assert all(
-        s.settings == dl.Settings(s.design.hidden + 1, 0.5, complexity="moral") for s in scenarios
+        s.settings == dl.Settings(s.design.hidden + 1, 0.5, "shift", complexity="moral")
+        for s in scenarios
     )
     assert figure_2("mild").scenarios[0].settings.max_hidden_shift == 1
     scenarios = figure_3("strong").scenarios
@@ -61,7 +62,7 @@ def test_a_trial_is_the_library_s_own_result_on_its_data():
     plan = replace(plan, scenarios=plan.scenarios[:1])
     paper, direct = run_experiment(plan).trials().itertuples()
     made = dl.simulate(dl.Design(condition_size=80), paper.data_seed)
-    best = dl.algorithm_2(made.study, dl.Settings(2, 0.5, complexity="moral")).best
+    best = dl.algorithm_2(made.study, dl.Settings(2, 0.5, "shift", complexity="moral")).best
     edges = best.edge_table().sort_values("weight", key=abs, ascending=False)
     true = [pair in made.dag.edges for pair in zip(edges.cause, edges.effect, strict=True)]
     assert [mark == "T" for mark in paper.by_strength] == true

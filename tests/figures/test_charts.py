@@ -10,7 +10,7 @@ from dlcore import figures
 @pytest.fixture(scope="module")
 def ranking():
     truth = dl.simulate()
-    return dl.rank(truth.study, dl.equivalent_dags(truth.dag), dl.Settings(max_hidden_shift=0.7))
+    return dl.rank(truth.study, dl.equivalent_dags(truth.dag), dl.Settings(1, 0.7, "shift"))
 
 
 def traces(figure):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import dlcore as dl
 from dlcore.data.simulation import Simulation
-from dlcore.fitting.optima import blank, polish, widen
+from dlcore.fitting.variances.optima import blank, polish, widen
 
 NETWORKS = dl.datasets.sachs_networks()
 
@@ -27,10 +27,10 @@ def population(hidden, conditions, shifts, hidden_shift):
 @pytest.mark.parametrize(
     ("truth", "chosen"),
     [
-        pytest.param((2, 3, "uneven", 0.4), dl.Settings(2, 0.5), id="theorem 1"),
-        pytest.param((1, 3, "uneven", 0.4), dl.Settings(2, 1.0), id="theorem 1, generous"),
-        pytest.param((2, 3, "uneven", 0.0), dl.Settings(2, 0.0), id="theorem 2"),
-        pytest.param((0, 2, "uneven", 0.0), dl.Settings(0), id="theorem 3"),
+        pytest.param((2, 3, "uneven", 0.4), dl.Settings(2, 0.5, "shift"), id="theorem 1"),
+        pytest.param((1, 3, "uneven", 0.4), dl.Settings(2, 1.0, "shift"), id="theorem 1, generous"),
+        pytest.param((2, 3, "uneven", 0.0), dl.Settings(2, 0.0, "shift"), id="theorem 2"),
+        pytest.param((0, 2, "uneven", 0.0), dl.Settings(0, 1.0, "shift"), id="theorem 3"),
         pytest.param((2, 2, "even", 0.0), dl.Settings(2, 0.0, "equal"), id="theorem 6"),
     ],
 )
@@ -47,8 +47,12 @@ def test_population_covariances_identify_the_graph_and_its_weights(truth, chosen
 def test_a_full_hidden_covariance_recovers_correlated_hidden_causes():
     design = dl.Design(hidden=2, shifts="uneven", hidden_correlation=0.3)
     simulation = dl.simulate(design, seed=2)
-    full = dl.fit(simulation.population(), simulation.dag, dl.Settings(2, hidden_covariance="full"))
-    scaled = dl.fit(simulation.population(), simulation.dag, dl.Settings(2))
+    full = dl.fit(
+        simulation.population(),
+        simulation.dag,
+        dl.Settings(2, 1.0, "shift", hidden_covariance="full"),
+    )
+    scaled = dl.fit(simulation.population(), simulation.dag, dl.Settings(2, 1.0, "shift"))
     np.testing.assert_allclose(full.model.covariances(), simulation.model.covariances(), atol=1e-4)
     assert scaled.loss > full.loss + 1e-5
 
@@ -61,7 +65,10 @@ def test_a_full_hidden_covariance_recovers_correlated_hidden_causes():
     ],
 )
 def test_sachs_reaches_the_reference_losses(network, losses):
-    fits = [dl.fit(dl.datasets.sachs(), NETWORKS[network], dl.Settings(h, 0.5)) for h in range(3)]
+    fits = [
+        dl.fit(dl.datasets.sachs(), NETWORKS[network], dl.Settings(h, 0.5, "shift"))
+        for h in range(3)
+    ]
     assert all(fit.converged and not fit.degenerate for fit in fits)
     assert [fit.loss for fit in fits] == pytest.approx(losses, abs=1e-5)
 
@@ -69,13 +76,13 @@ def test_sachs_reaches_the_reference_losses(network, losses):
 @pytest.mark.parametrize("log", [True, False])
 @pytest.mark.parametrize("network", NETWORKS)
 def test_no_random_start_beats_the_fit_on_sachs(network, log):
-    fit = dl.fit(dl.datasets.sachs(log=log), NETWORKS[network], dl.Settings(1, 0.5))
-    problem, graph, rng = fit.problem, fit.dag.adjacency.copy(), np.random.default_rng(0)
+    fit = dl.fit(dl.datasets.sachs(log=log), NETWORKS[network], dl.Settings(1, 0.5, "shift"))
+    problem, graph, rng = fit.scorer.problem, fit.dag.adjacency.copy(), np.random.default_rng(0)
     start = widen(problem, polish(problem, graph, blank(problem)).theta)
     for _ in range(40):
         start[:11, 11] = rng.normal(size=11) * np.sqrt(start[:11, 12])
         other = polish(problem, graph, start)
-        assert other.degenerate or other.loss > fit.optimum.loss - 1e-6
+        assert other.degenerate or other.loss > fit.solution.loss - 1e-6
 
 
 @pytest.mark.parametrize("noise", ["shift", "free"])
@@ -98,7 +105,7 @@ def test_order_and_units_do_not_matter(seed, noise):
     study, rng = simulation.study, np.random.default_rng(seed)
     units, order = 10 ** rng.uniform(-9, 9, 10), rng.permutation(study.variables)
     other = dl.Study.from_samples({c: (study.rows(c) * units)[order] for c in study.conditions})
-    first, second = (dl.fit(s, simulation.dag, dl.Settings(2, noise=noise)) for s in (study, other))
+    first, second = (dl.fit(s, simulation.dag, dl.Settings(2, 1.0, noise)) for s in (study, other))
     assert second.loss - first.loss == pytest.approx(2 * np.log(units).sum(), abs=1e-7)
     loadings = second.standardized_loadings.loc[list(study.variables)]
     np.testing.assert_allclose(loadings, first.standardized_loadings, atol=1e-4)
@@ -109,7 +116,7 @@ def test_order_and_units_do_not_matter(seed, noise):
 
 def test_loadings_come_in_canonical_form():
     loadings = dl.fit(
-        dl.datasets.sachs(), NETWORKS["Consensus"], dl.Settings(3)
+        dl.datasets.sachs(), NETWORKS["Consensus"], dl.Settings(3, 1.0, "shift")
     ).standardized_loadings
     products = (loadings.T @ loadings).to_numpy()
     np.testing.assert_allclose(products, np.diag(np.sort(np.diag(products))[::-1]), atol=1e-10)
@@ -141,7 +148,7 @@ def test_awkward_studies_give_finite_answers(
         "complete": np.tri(variables, k=-1),
     }[graph]
     dag = dl.Dag.from_adjacency(simulation.study.variables, adjacency)
-    chosen = dl.Settings(min(hidden, variables - 1), noise=noise, hidden_covariance=covariance)
+    chosen = dl.Settings(min(hidden, variables - 1), 1.0, noise, hidden_covariance=covariance)
     ranking = dl.rank(simulation.study, [dag], chosen)
     fit = ranking.best
     assert fit.loss == pytest.approx(
@@ -159,7 +166,9 @@ def test_a_degenerate_fit_names_its_variables():
         a = hidden + rng.normal(0, 0.07 * spread, 2000)
         b = 8 * a - 8 * hidden + rng.normal(0, 0.3, 2000)
         tables[condition] = {"A": a, "B": b, "C": hidden + rng.normal(0, 0.05, 2000)}
-    fit = dl.fit(dl.Study.from_samples(tables), dl.Dag("ABC", [("A", "B")]), dl.Settings(1, 0))
+    fit = dl.fit(
+        dl.Study.from_samples(tables), dl.Dag("ABC", [("A", "B")]), dl.Settings(1, 0, "shift")
+    )
     assert fit.degenerate
     assert fit.degenerate_variables == ("A", "B")
 
@@ -169,10 +178,15 @@ def test_a_degenerate_fit_names_its_variables():
     [
         (lambda s: dl.fit(s, dl.Dag(["Raf", "Ras"], [("Ras", "Raf")])), "Ras"),
         (lambda s: dl.fit(s, [("Raf", "Mek")]), "Dag"),
-        (lambda s: dl.fit(s.select(["ly"]), NETWORKS["Consensus"], dl.Settings(11)), "hidden"),
-        (lambda s: dl.Settings(max_hidden_shift=-1), "max_hidden_shift"),
-        (lambda s: dl.Settings(penalty=float("nan")), "penalty"),
-        (lambda s: dl.Settings(noise="loud"), "loud"),
+        (
+            lambda s: dl.fit(
+                s.select(["ly"]), NETWORKS["Consensus"], dl.Settings(11, 1.0, "shift")
+            ),
+            "hidden",
+        ),
+        (lambda s: dl.Settings(1, -1, "shift"), "max_hidden_shift"),
+        (lambda s: dl.Settings(1, 1.0, "shift", penalty=float("nan")), "penalty"),
+        (lambda s: dl.Settings(1, 1.0, "loud"), "loud"),
     ],
 )
 def test_bad_input_is_named(call, named):

@@ -6,11 +6,11 @@ import pytest
 from scipy import optimize, stats
 
 import dlcore as dl
-from dlcore.fitting.compiled.derivatives import differentiate
-from dlcore.fitting.compiled.em import expect, workspace
-from dlcore.fitting.compiled.layout import list_inputs
-from dlcore.fitting.compiled.newton import list_edges
-from dlcore.fitting.problem import pose
+from dlcore.fitting.compiled.arrays import list_inputs
+from dlcore.fitting.variances.compiled.derivatives import differentiate
+from dlcore.fitting.variances.compiled.em import expect, workspace
+from dlcore.fitting.variances.compiled.newton import list_edges
+from dlcore.fitting.variances.problem import problem_of
 
 SMALL = {"graph": "random", "variables": 5, "hidden": 2, "shifts": "uneven", "conditions": 4}
 
@@ -25,8 +25,10 @@ def derivatives(problem, adjacency, theta, h, e, out):
 @pytest.mark.parametrize("condition", [0, 1, 3])
 def test_gradient_and_hessian_match_finite_differences(condition):
     simulation = dl.simulate(dl.Design(**SMALL, do_targets=1), seed=3)
-    fit = dl.fit(simulation.study, simulation.dag, dl.Settings(2, hidden_covariance="full"))
-    problem, adjacency, (p, h, m) = fit.problem, fit.dag.adjacency.copy(), (5, 2, 4)
+    fit = dl.fit(
+        simulation.study, simulation.dag, dl.Settings(2, 1.0, "shift", hidden_covariance="full")
+    )
+    problem, adjacency, (p, h, m) = fit.scorer.problem, fit.dag.adjacency.copy(), (5, 2, 4)
     rng = np.random.default_rng(0)
     effects, causes = np.nonzero(adjacency.T)
     noise, roots = rng.uniform(0.5, 1, (m, p)), rng.normal(size=(m, h, h))
@@ -42,7 +44,7 @@ def test_gradient_and_hessian_match_finite_differences(condition):
     def loss(x):
         return model(x).losses(problem.covariances.T[:m])[condition]
 
-    theta, at = fit.optimum.theta.copy(), model(point)
+    theta, at = fit.solution.arrays[0].copy(), model(point)
     theta[:p, : p + h + m] = np.hstack([at.effects, at.loadings, noise.T])
     theta[p:, p + h : p + h + m] = hidden.reshape(m, -1).T
     out = np.zeros((len(point), len(point) + 2))
@@ -65,7 +67,7 @@ def test_loss_is_scipys_log_density(noise, covariance, do_targets):
     design = dl.Design(**SMALL | {"conditions": 11}, do_targets=do_targets, condition_size=40)
     simulation = dl.simulate(design, seed=1)
     study = simulation.study
-    settings = dl.Settings(2, noise=noise, hidden_covariance=covariance)
+    settings = dl.Settings(2, 1.0, noise, hidden_covariance=covariance)
     fit = dl.fit(study, simulation.dag, settings)
     expected = 0.0
     for rows, sigma, live in zip(study.samples, fit.model.covariances(), ~study.held, strict=True):
@@ -83,7 +85,7 @@ def test_a_general_optimiser_cannot_improve_the_fit(noise):
     study, settings = simulation.study, dl.Settings(2, 0.3, noise)
     fit = dl.fit(study, simulation.dag, settings)
     model, edges = fit.model, simulation.dag.adjacency.T
-    floors = pose(study, settings).floors.T[:4] * study.scales**2
+    floors = problem_of(study, settings).floors.T[:4] * study.scales**2
     added = np.where(study.held, 0, model.noise - model.noise[0])[1:]
     own, own_bounds = {
         "shift": (added.ravel(), np.zeros(15)),
@@ -118,7 +120,7 @@ def test_a_general_optimiser_cannot_improve_the_fit(noise):
 def test_one_condition_without_hidden_causes_is_least_squares():
     simulation = dl.simulate(dl.Design(hidden=0, conditions=1, arbitrary_units=True))
     rows = simulation.study.rows("control")
-    table = dl.fit(simulation.study, simulation.dag, dl.Settings(0)).edge_table()
+    table = dl.fit(simulation.study, simulation.dag, dl.Settings(0, 1.0, "shift")).edge_table()
     for edge in table[table.effect != "X8"].itertuples():
         line = stats.linregress(rows[edge.cause], rows[edge.effect])
         assert edge.weight == pytest.approx(line.slope)

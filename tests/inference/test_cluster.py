@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import dlcore as dl
-from dlcore.base import cluster
-from dlcore.base.cluster import run_trials
+from dlcore.base import parallel
+from dlcore.base.parallel import in_parallel
 
 
 def slow_draw():
@@ -38,16 +38,16 @@ def dask(*arguments):
         process.wait()
 
 
-@pytest.mark.parametrize("options", [{"workers": 3}, {"workers": 2, "processes": True}])
+@pytest.mark.parametrize("options", [{"workers": 3}, {"workers": 1}])
 def test_any_workers_give_the_same_results(options):
-    expected = {seed: np.random.default_rng(seed).random() for seed in range(6)}
-    assert dict(run_trials(slow_draw(), range(6), **options)) == expected
+    expected = [np.random.default_rng(seed).random() for seed in range(6)]
+    assert list(in_parallel(slow_draw(), range(6), **options)) == expected
 
 
 @pytest.mark.filterwarnings("error")
 def test_closing_drops_the_remaining_work():
     begun = []
-    results = run_trials(lambda k: (begun.append(k), time.sleep(0.02)), range(500), workers=2)
+    results = in_parallel(lambda k: (begun.append(k), time.sleep(0.02)), range(500), workers=2)
     next(results)
     results.close()
     time.sleep(0.2)
@@ -55,12 +55,12 @@ def test_closing_drops_the_remaining_work():
 
 
 def test_a_missing_extra_and_a_silent_scheduler_name_the_remedy(monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.3)
     with pytest.raises(dl.InputError, match="No Dask scheduler answers"):
-        list(run_trials(abs, [1], scheduler=free_address()))
+        list(in_parallel(abs, [1], scheduler=free_address()))
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(dl.InputError, match=r"directlikelihood\[cluster\]"):
-        list(run_trials(abs, [1], scheduler=free_address()))
+        list(in_parallel(abs, [1], scheduler=free_address()))
 
 
 def test_a_cluster_equals_the_local_run_even_when_a_worker_dies():
@@ -71,12 +71,12 @@ def test_a_cluster_equals_the_local_run_even_when_a_worker_dies():
     with dask("scheduler", "--host", address), dask(*worker) as doomed, dask(*worker):
         with Client(address, timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-        results = {}
-        for seed, value in run_trials(slow_draw(), range(30), scheduler=address):
-            results[seed] = value
+        results = []
+        for value in in_parallel(slow_draw(), range(30), scheduler=address):
+            results.append(value)
             if len(results) == 8:
                 doomed.kill()
-        assert results == dict(run_trials(slow_draw(), range(30)))
+        assert results == list(in_parallel(slow_draw(), range(30)))
         ranking = dl.discover(dl.simulate(dl.Design("random", 5, condition_size=10)).study)
         assert (
             dl.bootstrap(ranking, 8, scheduler=address).winners == dl.bootstrap(ranking, 8).winners

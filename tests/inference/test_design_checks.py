@@ -10,7 +10,7 @@ from dlcore.inference.planning import with_perturbation
 
 NAMES = ("A", "B", "C", "D")
 CHAIN = dl.Dag(NAMES, [("A", "B"), ("B", "C")])
-PLAIN = dl.Settings(hidden=0)
+PLAIN = dl.Settings(0, 1.0, "shift")
 
 
 def chain(*added, effects=None):
@@ -149,7 +149,9 @@ def test_every_check_gives_a_finite_answer_or_a_refusal(kind):
         "do in control": simulation.study.select(simulation.study.conditions[::-1]),
         "one": simulation.study.select(["control"]),
     }.get(kind, simulation.study)
-    settings = dl.Settings(hidden=2, hidden_covariance="full" if kind == "full" else "scaled")
+    settings = dl.Settings(
+        2, 1.0, "shift", hidden_covariance="full" if kind == "full" else "scaled"
+    )
     ranking = dl.rank(
         study, [dl.Dag(study.variables) if kind == "empty" else simulation.dag], settings
     )

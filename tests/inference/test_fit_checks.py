@@ -13,7 +13,7 @@ DESIGN = dl.Design("random", 6, shifts="uneven", conditions=4, arbitrary_units=T
 def true_fit(seed=0, **changes):
     design = replace(DESIGN, **changes)
     simulation = dl.simulate(design, seed)
-    return dl.fit(simulation.study, simulation.dag, dl.Settings(hidden=design.hidden))
+    return dl.fit(simulation.study, simulation.dag, dl.Settings(design.hidden, 1.0, "shift"))
 
 
 def test_the_statistic_is_the_likelihood_ratio_with_its_degrees_of_freedom():

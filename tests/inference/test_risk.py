@@ -20,7 +20,7 @@ def covariance(model, shift, hidden_shift):
 
 @pytest.mark.parametrize("hidden", [0, 2])
 def test_risk_equals_a_direct_minimisation(hidden):
-    rival = dl.fit(SIMULATION.study, REVERSED, dl.Settings(hidden=hidden)).model
+    rival = dl.fit(SIMULATION.study, REVERSED, dl.Settings(hidden, 1.0, "shift")).model
 
     def divergence(own, true):
         ratio = np.linalg.solve(covariance(rival, *own), covariance(TRUTH, *true))
@@ -39,7 +39,7 @@ def test_the_causal_model_stays_flat_where_a_rival_rises():
     complete = dl.Dag(
         control.variables, [(a, b) for k, a in enumerate(order) for b in order[k + 1 :]]
     )
-    rival = dl.fit(control, complete, dl.Settings(hidden=0))
+    rival = dl.fit(control, complete, dl.Settings(0, 1.0, "shift"))
     curves = dl.risk_curves({"causal": TRUTH, "<b>rival": rival}, TRUTH, (0, 2, 20), 0)
     assert curves["causal"].max() < 1e-6
     assert curves["<b>rival"].iloc[0] < 1e-6 < 0.5 < curves["<b>rival"].iloc[1]

@@ -13,7 +13,7 @@ SIMULATION = dl.simulate(replace(DESIGN, control_size=2000, condition_size=2000)
 
 @pytest.fixture(scope="module")
 def ranking():
-    return dl.discover(SIMULATION.study, dl.Settings())
+    return dl.discover(SIMULATION.study, dl.Settings(1, 1.0, "shift"))
 
 
 @pytest.mark.parametrize("size", [3, 50])
@@ -40,14 +40,16 @@ def test_resamples_vary_as_samples_do_even_from_a_subset(monkeypatch, most):
 
 @pytest.mark.parametrize("search", [True, False])
 def test_the_seed_decides_and_the_workers_do_not(search):
-    weak = dl.discover(dl.simulate(replace(DESIGN, condition_size=8), 1).study, dl.Settings())
+    weak = dl.discover(
+        dl.simulate(replace(DESIGN, condition_size=8), 1).study, dl.Settings(1, 1.0, "shift")
+    )
     one, three = (dl.bootstrap(weak, 15, 4, search=search, workers=n).winners for n in (1, 3))
     assert one == three != dl.bootstrap(weak, 15, 5, search=search).winners
 
 
 def test_true_edges_are_stable_with_rows_or_covariances(ranking):
     bare = replace(SIMULATION.study, samples=None, means=None)
-    for each in (ranking, dl.discover(bare, dl.Settings())):
+    for each in (ranking, dl.discover(bare, dl.Settings(1, 1.0, "shift"))):
         table = dl.bootstrap(each, 20).edge_table(least=0.3)
         assert set(zip(table.cause, table.effect, strict=True)) == set(SIMULATION.dag.edges)
         assert table.frequency.min() >= 0.8
@@ -57,13 +59,13 @@ def test_true_edges_are_stable_with_rows_or_covariances(ranking):
 def test_equivalent_graphs_share_the_wins(search):
     study = dl.simulate(dl.Design("random", 2, hidden=0, conditions=1), 0).study
     both = dl.equivalent_dags(dl.Dag(study.variables, [study.variables]))
-    stability = dl.bootstrap(dl.rank(study, both, dl.Settings(hidden=0)), 60, search=search)
+    stability = dl.bootstrap(dl.rank(study, both, dl.Settings(0, 1.0, "shift")), 60, search=search)
     assert 0.25 < stability.edge_table().frequency[0] < 0.75
 
 
 def test_tiny_conditions_and_do_targets_survive_resampling():
     design = replace(DESIGN, control_size=4, condition_size=2, do_targets=1)
-    tiny = dl.discover(dl.simulate(design, 0).study, dl.Settings(hidden=1, noise="free"))
+    tiny = dl.discover(dl.simulate(design, 0).study, dl.Settings(1, 1.0, "free"))
     assert len(dl.bootstrap(tiny, 25).winners) == 25
     left = dl.leave_one_out(tiny)
     assert "too few" in left.skipped["control"] and len(left.winners) == 3
@@ -71,7 +73,9 @@ def test_tiny_conditions_and_do_targets_survive_resampling():
 
 def test_knowledge_holds_in_every_resample():
     knowledge = dl.Knowledge(forbidden=SIMULATION.dag.edges[:1])
-    stability = dl.bootstrap(dl.discover(SIMULATION.study, dl.Settings(), knowledge), 5)
+    stability = dl.bootstrap(
+        dl.discover(SIMULATION.study, dl.Settings(1, 1.0, "shift"), knowledge), 5
+    )
     assert all(SIMULATION.dag.edges[0] not in dag.edges for dag in stability.winners.values())
 
 
@@ -85,7 +89,7 @@ def test_leaving_out_equals_ranking_the_other_conditions(ranking):
 def test_dial_paths_agree_with_ranking_and_lose_edges_to_a_high_price(ranking):
     path = dl.dial_path(ranking, "hidden", search=False)
     for h, fit in path.fits.items():
-        again = dl.rank(ranking.study, [f.dag for f in ranking.fits], dl.Settings(hidden=h))
+        again = dl.rank(ranking.study, [f.dag for f in ranking.fits], dl.Settings(h, 1.0, "shift"))
         assert fit.score == pytest.approx(again.best.score)
     survival = dl.dial_path(ranking, "penalty", [50, 0.003]).survival()
     assert survival.sum().to_dict() == {0.003: len(SIMULATION.dag.edges), 50: 0}
@@ -106,7 +110,9 @@ def test_long_calls_can_be_cancelled(ranking, call):
 
 
 def test_what_cannot_be_done_is_refused(ranking):
-    alone = dl.rank(SIMULATION.study.select(["control"]), [SIMULATION.dag], dl.Settings(hidden=0))
+    alone = dl.rank(
+        SIMULATION.study.select(["control"]), [SIMULATION.dag], dl.Settings(0, 1.0, "shift")
+    )
     for call, words in (
         (lambda: dl.bootstrap(ranking, 0), "rounds"),
         (lambda: dl.bootstrap(ranking, workers=0), "workers"),

@@ -53,7 +53,7 @@ def test_report_is_self_contained_and_keeps_markup_as_text(awkward):
 def test_report_of_an_empty_graph_without_hidden_causes():
     study = dl.simulate().population().select(["control"])
     analysis = dl.Analysis(
-        study, None, (dl.Candidate("none", dl.Dag([])),), settings=dl.Settings(0)
+        study, None, (dl.Candidate("none", dl.Dag([])),), settings=dl.Settings(0, 1.0, "shift")
     )
     ranking = analysis.rank()
     assert "The only graph (none) has no edge." in report.html_report(analysis, ranking)
@@ -77,7 +77,7 @@ def test_script_for_sachs_names_classes():
     analysis = replace(
         analysis,
         study=analysis.study.with_do({"pma": ["PKC"]}),
-        settings=dl.Settings(noise="free", penalty=0.01),
+        settings=dl.Settings(1, 1.0, "free", penalty=0.01),
     )
     script = assert_script_reproduces(analysis)
     assert script.count("equivalent_dags") == 2 and len(script.splitlines()) < 25
@@ -109,15 +109,17 @@ def test_script_for_files_and_for_data_in_memory(awkward, tmp_path, monkeypatch)
 
 def test_verdict_and_caveats_on_sachs():
     consensus = dl.datasets.sachs_networks()["Eaton and Murphy"]
-    settings = dl.Settings(max_hidden_shift=0.2)
+    settings = dl.Settings(1, 0.2, "shift")
     ranking = dl.rank(dl.datasets.sachs(), dl.equivalent_dags(consensus), settings)
     supported = (ranking.edge_table().status == "supported").sum()
     assert f"(15 edges: {supported} supported" in report.verdict(ranking)
     assert {"hidden_bound", "data"} <= kinds(ranking) and "not_best" not in kinds(ranking)
     assert ("ties" in kinds(ranking)) == (len(ranking.ties) > 1)
     assert "not_best" in kinds(ranking, ranking.fits[-1])
-    optimum = replace(ranking.best.optimum, converged=False, degenerate=(0, 1))
-    assert {"not_converged", "degenerate"} <= kinds(ranking, replace(ranking.best, optimum=optimum))
+    solution = replace(ranking.best.solution, converged=False, degenerate=(0, 1))
+    assert {"not_converged", "degenerate"} <= kinds(
+        ranking, replace(ranking.best, solution=solution)
+    )
 
 
 def test_a_reason_lapses_when_its_setting_changes(awkward):

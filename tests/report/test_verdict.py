@@ -16,7 +16,7 @@ def test_the_verdict_names_the_strongest_supported_edges():
 def test_the_verdict_names_no_cause_that_is_undecided_or_imposed():
     study = dl.simulate(dl.Design(hidden=0, conditions=1)).study
     edge = dl.simulate().dag.edges[0]
-    dag, settings = dl.Dag(study.variables, [edge]), dl.Settings(hidden=1)
+    dag, settings = dl.Dag(study.variables, [edge]), dl.Settings(1, 1.0, "shift")
     for knowledge in (None, dl.Knowledge([edge])):
         verdict = report.verdict(dl.rank(study, [dag], settings, knowledge))
         assert "does not settle what causes what" in verdict and "hidden" not in verdict

@@ -65,9 +65,11 @@ def test_it_ties_with_the_best_of_all_four_node_graphs(seed):
         adjacency = (upper == 1) | (upper == 2).T
         if nx.is_directed_acyclic_graph(nx.DiGraph(adjacency)):
             graphs.append(dl.Dag.from_adjacency(study.variables, adjacency))
-    exhaustive = dl.rank(study, graphs, dl.Settings(1))
+    exhaustive = dl.rank(study, graphs, dl.Settings(1, 1.0, "shift"))
     assert len(graphs) == 543
-    assert dl.discover(study, dl.Settings(1)).best.dag in [fit.dag for fit in exhaustive.ties]
+    assert dl.discover(study, dl.Settings(1, 1.0, "shift")).best.dag in [
+        fit.dag for fit in exhaustive.ties
+    ]
 
 
 @pytest.mark.parametrize("changes", [{"shifts": "even"}, {"condition_size": 10}, {"conditions": 1}])

@@ -27,7 +27,7 @@ def test_conditions_that_change_no_variance_leave_directions_open(conditions, se
     model = dataclasses.replace(truth.model, noise=np.full((conditions, 10), 0.5))
     study = sample(model, [1000] * conditions, seed).study
     # One candidate only: the equivalent graphs must be found, some of them far from this one.
-    ranking = dl.rank(study, [truth.dag], dl.Settings(0))
+    ranking = dl.rank(study, [truth.dag], dl.Settings(0, 1.0, "shift"))
     open_links = set(map(frozenset, edges_with(ranking, "direction_open")))
     assert open_links >= set(map(frozenset, dl.cpdag(truth.dag).pairs("--")))
 
@@ -43,7 +43,7 @@ def test_a_false_edge_is_uncertain_and_a_reversed_one_is_not_supported():
 @pytest.mark.parametrize("variables", [10, 25])
 def test_too_few_hidden_causes_do_not_make_false_edges_supported(variables):
     simulation = dl.simulate(dataclasses.replace(UNEVEN, variables=variables), 301)
-    ranking = dl.discover(simulation.study, dl.Settings(hidden=0))
+    ranking = dl.discover(simulation.study, dl.Settings(0, 1.0, "shift"))
     assert len(set(ranking.best.dag.edges) - set(simulation.dag.edges)) > 3
     assert edges_with(ranking, "supported") <= set(simulation.dag.edges)
 
@@ -55,7 +55,7 @@ def test_five_rows_a_condition_decide_nothing():
 
 def test_misfit_on_sachs_raises_the_bar_and_brings_in_resampling():
     candidates = dl.equivalent_dags(dl.datasets.sachs_networks()["Reconstructed"])
-    ranking = dl.rank(dl.datasets.sachs(), candidates, dl.Settings(1, 0.5))
+    ranking = dl.rank(dl.datasets.sachs(), candidates, dl.Settings(1, 0.5, "shift"))
     table = ranking.edge_table()
     assert ("Mek", "Raf") in edges_with(ranking, "supported")
     assert (table.status[table.standardized.abs() < 0.05] == "uncertain").all()

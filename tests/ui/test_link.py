@@ -61,5 +61,5 @@ def test_a_bad_link_gives_a_message_above_the_sachs_result(open_app, query, caus
 
 def test_a_link_with_dials_searches_under_those_dials(open_app):
     app = open_app(data="simulated", seed="2", hidden="2", noise="free")
-    assert app.analysis.settings == dl.Settings(hidden=2, noise="free")
+    assert app.analysis.settings == dl.Settings(2, 1.0, "free")
     assert app.analysis.found[0].complete

@@ -86,7 +86,7 @@ def test_cancel_does_not_wait_for_a_refit_that_is_slow_to_stop(open_app, monkeyp
 
 def test_a_cancelled_search_does_not_pass_on_its_half_chosen_settings(open_app, monkeypatch):
     def cancelled(study, *_, **__):
-        ranking = dl.rank(study, [dl.Dag(study.variables)], dl.Settings(hidden=0))
+        ranking = dl.rank(study, [dl.Dag(study.variables)], dl.Settings(0, 1.0, "shift"))
         return replace(ranking, complete=False)
 
     with monkeypatch.context() as patch:

@@ -11,6 +11,7 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_FIRST_KERNELS = ("em_steps", "newton_steps", "propose_starts", "reorder")
 _CONFIG: Any = numba.config  # its settings are made at import, so type checkers miss them
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -28,10 +29,15 @@ def cache_folder() -> Path:
     numba notices a change in a kernel's own file only, not in the kernels that it calls.
     """
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[2].glob("*/compiled/*.py")):
+    for path in sorted(Path(__file__).parents[2].glob("**/compiled/*.py")):
         digest.update(path.read_bytes())
     root = _CONFIG.CACHE_DIR or platformdirs.user_cache_dir("dlcore")
     return Path(root) / f"kernels-{digest.hexdigest()[:16]}"
+
+
+def is_compiled() -> bool:
+    """Whether the kernels of a first fit are on disk, so that it takes no compiling."""
+    return all(any(cache_folder().glob(f"*/*.{name}-*.nbc")) for name in _FIRST_KERNELS)
 
 
 def _compiled(function: Function, **options: Any) -> Function:

@@ -1,7 +1,7 @@
 """The parts of Check that judge a result. Each computes only when its tab is open."""
 
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import streamlit as st
@@ -11,11 +11,11 @@ from dlcore import figures, inference
 from dlcore.base.phrases import counted
 from dlcore.files.writing import table_csv
 from dlcore.fitting import Fit
-from dlcore.inference.dials import TITLES
-from dlcore.report.words import edge_in_words, status_in_words
+from dlcore.inference.dials import Dial
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
 from dlcore.ui.widgets import chart, dimmed, download, literal, table
+from dlcore.wording import SETTING_TITLES, edge_in_words, status_in_words
 from dlcore.workspace.cache import cached
 
 _ICONS = {
@@ -220,10 +220,10 @@ def dials(result: Result) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         dial: Any = st.segmented_control(
             "Dial",
-            list(TITLES),
+            get_args(Dial),
             default="hidden",
             required=True,
-            format_func=TITLES.__getitem__,
+            format_func=SETTING_TITLES.__getitem__,
             label_visibility="collapsed",
             key="dial path",
             persist_state="session",

@@ -19,9 +19,9 @@ from dlcore.graph import Dag
 from dlcore.inference.discovery import discover
 from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
-from dlcore.report.words import edge_in_words
 from dlcore.ui import findings, network, tasks
 from dlcore.ui.widgets import chart, dimmed, download, table
+from dlcore.wording import edge_in_words
 from dlcore.workspace.cache import cached
 
 _KEPT: dict[str, Any] = {"persist_state": "session"}

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dlcore.fitting.compiled.arrays import copy_into, zeros
 from dlcore.fitting.compiled.compiling import hot, inner
-from dlcore.fitting.compiled.lanes import WIDTH, get, put, spread, total
-from dlcore.fitting.compiled.layout import EQUAL, Problem, copy_into, zeros
-from dlcore.fitting.compiled.regression import (
+from dlcore.fitting.variances.compiled.lanes import WIDTH, get, put, spread, total
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.fitting.variances.compiled.regression import (
     regress,
     residual_variance,
     set_equal_shifts,
@@ -192,7 +193,7 @@ def _maximise(problem: Problem, inputs: np.ndarray, theta: np.ndarray, work: Wor
         residual_variance(work.moments, inputs, k, inputs[k, -1], theta, work.residuals)
     for k in range(p):
         set_noise(problem, work.residuals, k, theta)
-    if problem.noise == EQUAL:
+    if problem.shared_rise:
         set_equal_shifts(problem, work.residuals, theta)
 
 
@@ -226,22 +227,22 @@ def run_em(
     """
     rows, columns = theta.shape
     first, second, third = zeros(rows, columns), zeros(rows, columns), zeros(rows, columns)
-    plain = np.inf
+    unextrapolated = np.inf
     for step in range(steps + 1):
         phase = step % 3
         # The first step only restores the constraints, so its loss is not compared.
         scored = step == steps or phase == 2 or (phase == 1 and step > 1)
         loss = expect(problem, inputs, theta, work, scored)
         if phase == 1 and step > 1:
-            if not loss <= plain:
+            if not loss <= unextrapolated:
                 copy_into(theta, third)
                 loss = expect(problem, inputs, theta, work, scored)
-            if plain - loss < 1e-11:
+            if unextrapolated - loss < 1e-11:
                 break
         if step == steps:
             break
         if phase == 2:
-            plain = loss
+            unextrapolated = loss
         if phase:
             copy_into(first if phase == 1 else second, theta)
         _maximise(problem, inputs, theta, work)

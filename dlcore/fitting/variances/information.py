@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from dlcore.fitting.compiled.descent import descend
-from dlcore.fitting.compiled.layout import EQUAL, Problem
-from dlcore.fitting.problem import unpack, with_covariances
+from dlcore.fitting.variances.compiled.descent import newton_steps
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.fitting.variances.problem import unpack, with_covariances
+from dlcore.model.thresholds import FEW_ROWS_INFORMATION
 
 
 def effect_covariance(problem: Problem, adjacency: np.ndarray, theta: np.ndarray) -> np.ndarray:
     """The covariance of the standardized weights, with edges ordered by cause and then effect."""
     expected = with_covariances(problem, unpack(problem, theta).covariances())
-    # Weighting by variances that were estimated from few rows loses information. The factor was
-    # set by simulation. The ones that `equal` estimates are shared, and so well known.
+    # Weighting by variances that were estimated from few rows loses information.
+    # The ones that `equal` estimates are shared, and so well known.
     m, freedom = problem.conditions, np.maximum(problem.weights * problem.total_size - 1, 1)
-    loss = 0 if problem.noise == EQUAL else 14 * (m - 1) / m
+    loss = 0 if problem.shared_rise else FEW_ROWS_INFORMATION * (m - 1) / m
     expected = expected._replace(weights=problem.weights / (1 + loss / freedom))
     if problem.most_hidden > 1:  # a ψ that only happens to lie on its bound is not known
         expected = expected._replace(least_hidden=0.0, most_hidden=np.inf)
-    system = descend(expected, adjacency.copy(), theta.copy(), 0, 0.0)[2]
+    system = newton_steps(expected, adjacency.copy(), theta.copy(), 0, 0.0)[2]
     p, count = len(adjacency), int(adjacency.sum())
     first = p * (1 + theta.shape[1] - sum(problem.live.shape))
     # B comes last in the factor, so its block has every other parameter profiled out.

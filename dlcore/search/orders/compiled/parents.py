@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dlcore.fitting.compiled.compiling import hot
-from dlcore.fitting.compiled.lanes import WIDTH, get, put
-from dlcore.fitting.compiled.layout import Problem
-from dlcore.fitting.compiled.regression import (
+from dlcore.fitting.variances.compiled.lanes import WIDTH, get, put
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.fitting.variances.compiled.regression import (
     eliminate,
     reduced_moment,
     regress,

@@ -1,17 +1,20 @@
-"""The kernels that Python calls: descend to a local optimum, and screen starts."""
+"""The kernels that Python calls: Newton's steps to a local optimum, and EM's to screen starts."""
 
 import numpy as np
 
+from dlcore.fitting.compiled.arrays import copy_into, list_inputs, non_literal, zeros
 from dlcore.fitting.compiled.compiling import kernel
-from dlcore.fitting.compiled.em import run_em, workspace
-from dlcore.fitting.compiled.layout import Problem, copy_into, list_inputs, plain, zeros
-from dlcore.fitting.compiled.newton import factorise, list_edges, take_step
+from dlcore.fitting.variances.compiled.em import run_em, workspace
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.fitting.variances.compiled.newton import factorise, list_edges, take_step
 
-_LEAST_DAMPING = 1e-9
+_LEAST_DAMPING, _FIRST_DAMPING, _HOPELESS_DAMPING = 1e-9, 1e-3, 1e6
+# Damping falls fast after a step that gained at least half of what was predicted, else slowly.
+_FAST_RELIEF, _SLOW_RELIEF = 10, 2
 
 
 @kernel
-def descend(
+def newton_steps(
     problem: Problem, adjacency: np.ndarray, theta: np.ndarray, steps: int, tolerance: float
 ) -> tuple[float, bool, np.ndarray]:
     """Move theta in place by at most `steps` Newton steps.
@@ -23,34 +26,35 @@ def descend(
     h = theta.shape[1] - p - m
     inputs, work = list_inputs(adjacency, h), workspace(problem, h)
     edges, trial = list_edges(inputs, h), zeros(theta.shape[0], theta.shape[1])
-    loss = run_em(problem, inputs, theta, work, plain(min(steps, 1)))
-    damping = 1e-3 if steps else _LEAST_DAMPING
+    loss = run_em(problem, inputs, theta, work, non_literal(min(steps, 1)))
+    damping = _FIRST_DAMPING if steps else _LEAST_DAMPING
     taken = 0
     while True:
         definite, system = factorise(problem, edges, theta, work, damping)
-        if (definite and taken >= steps) or damping > 1e6:
+        if (definite and taken >= steps) or damping > _HOPELESS_DAMPING:
             return loss, False, system
         taken += 1
         if not definite:
             damping = max(5 * damping, 1e-6)
             continue
         fall = take_step(problem, edges, theta, system, trial)
-        converged = fall < tolerance and damping <= 1e-3
+        converged = fall < tolerance and damping <= _FIRST_DAMPING
         # EM steps mend what a quadratic model gets wrong about variances and bounds.
-        trial_loss = run_em(problem, inputs, trial, work, plain(1 if fall < 1e-6 else 4))
+        trial_loss = run_em(problem, inputs, trial, work, non_literal(1 if fall < 1e-6 else 4))
         if trial_loss <= loss + 1e-11:
             copy_into(theta, trial)
-            damping = max(damping / (10 if loss - trial_loss > fall / 2 else 2), _LEAST_DAMPING)
+            relief = _FAST_RELIEF if loss - trial_loss > fall / 2 else _SLOW_RELIEF
+            damping = max(damping / relief, _LEAST_DAMPING)
             loss = trial_loss
         else:
-            run_em(problem, inputs, theta, work, plain(0))
+            run_em(problem, inputs, theta, work, non_literal(0))
             damping = max(10 * damping, 1e-5)
         if converged:
             return loss, True, system
 
 
 @kernel
-def relax(
+def em_steps(
     problem: Problem, adjacencies: np.ndarray, thetas: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Move each theta in place by EM steps under its own graph, or all under a single one.

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from dlcore.fitting.compiled.arrays import copy_into, zeros
 from dlcore.fitting.compiled.compiling import inner, kernel
-from dlcore.fitting.compiled.layout import FREE, Problem, copy_into, zeros
+from dlcore.fitting.variances.compiled.layout import Problem
 
 # A confounder of one pair starts with these shares of its two ends' noise, as standard deviations.
 _MAIN_END, _OTHER_END = 0.96, 0.8
@@ -46,7 +47,7 @@ def _confound(
         typical = 0.0
         for e in range(m):
             typical += problem.weights[e] * np.log(start[k, w + e] / sizes[e])
-        loading = share * np.sqrt(np.exp(typical) if problem.noise == FREE else start[k, w])
+        loading = share * np.sqrt(np.exp(typical) if problem.may_fall else start[k, w])
         start[k, w - 1] = loading
         for e in range(m):
             noise = start[k, w + e]

@@ -12,31 +12,9 @@ The direction of w[i] is e_i e_iᵀ, and that of Γ[i,a] is e_i F_aᵀ + F_a e_i
 
 import numpy as np
 
+from dlcore.fitting.compiled.arrays import product, transposed, zeros
 from dlcore.fitting.compiled.compiling import inner
-from dlcore.fitting.compiled.em import Workspace
-from dlcore.fitting.compiled.layout import zeros
-
-
-@inner
-def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """left · right, skipping the zeros of `left`. BLAS would start threads of its own."""
-    out = zeros(left.shape[0], right.shape[1])
-    for i in range(left.shape[0]):
-        for k in range(left.shape[1]):
-            factor = left[i, k]
-            if factor != 0:
-                for j in range(right.shape[1]):
-                    out[i, j] += factor * right[k, j]
-    return out
-
-
-@inner
-def transposed(matrix: np.ndarray) -> np.ndarray:
-    out = np.empty((matrix.shape[1], matrix.shape[0]))
-    for i in range(matrix.shape[0]):
-        for j in range(matrix.shape[1]):
-            out[j, i] = matrix[i, j]
-    return out
+from dlcore.fitting.variances.compiled.em import Workspace
 
 
 @inner

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dlcore.fitting.compiled.compiling import hot
-from dlcore.fitting.compiled.lanes import WIDTH, below, get, larger, put, spread, total
-from dlcore.fitting.compiled.layout import FREE, SHIFT, Problem
+from dlcore.fitting.variances.compiled.lanes import WIDTH, below, get, larger, put, spread, total
+from dlcore.fitting.variances.compiled.layout import Problem
 
 
 @hot
@@ -88,10 +88,10 @@ def set_noise(problem: Problem, residuals: np.ndarray, k: int, theta: np.ndarray
     """
     shares, floors, m = problem.shares, problem.floors, len(problem.weights)
     w = theta.shape[1] - m
-    if problem.noise == FREE:
+    if problem.may_fall:
         for e in range(0, m, WIDTH):
             put(theta, (k, w + e), larger(get(residuals, (k, e)), get(floors, (k, e))))
-    elif problem.noise == SHIFT:
+    elif not problem.shared_rise:
         # Pool the control with every condition below it, until none is left.
         control = residuals[k, 0]
         base = control if shares[k, 0] else 1e100

@@ -1,18 +1,17 @@
 """Finding the best of a graph's local optima, by growing the hidden causes one at a time."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.descent import descend, relax
-from dlcore.fitting.compiled.layout import Problem
-from dlcore.fitting.compiled.starts import propose_starts
-from dlcore.fitting.misfit import overdispersion
-from dlcore.fitting.problem import hidden_count
+from dlcore.fitting.score import TOLERANCE, degenerate_variables
+from dlcore.fitting.variances.compiled.descent import em_steps, newton_steps
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.fitting.variances.compiled.starts import propose_starts
+from dlcore.fitting.variances.problem import hidden_count
 
-TOLERANCE = 1e-10
 _NEWTON_STEPS = 200
-_LARGE_WEIGHT = 3.0
 _PAIRS = 6
 # Every start takes a few EM steps, the best go on, and the very best get Newton's method.
 _FIRST_STEPS, _SURVIVORS, _LATER_STEPS, _POLISHED = 10, 12, 16, 3
@@ -20,13 +19,11 @@ _MARGIN = 0.004
 _SAME = 1e-6
 
 
-@dataclass(frozen=True, eq=False)
-class Optimum:
+class Optimum(NamedTuple):
     theta: np.ndarray
     loss: float
     converged: bool
     degenerate: tuple[int, ...]
-    """The variables of each edge whose huge weight a loading cancels."""
 
 
 def polish(
@@ -35,8 +32,10 @@ def polish(
     """The local optimum that Newton's method reaches from `start`."""
     theta = start.copy()
     theta[: len(adjacency), : len(adjacency)] *= adjacency.T
-    loss, converged, _ = descend(problem, adjacency, theta, _NEWTON_STEPS, tolerance)
-    return Optimum(theta, loss, converged, _degenerate(problem, theta))
+    loss, converged, _ = newton_steps(problem, adjacency, theta, _NEWTON_STEPS, tolerance)
+    p, m = problem.live.shape
+    degenerate = degenerate_variables(theta[:p, :p], theta[:p, p:-m], theta[:p, -m])
+    return Optimum(theta, loss, converged, degenerate)
 
 
 def blank(problem: Problem) -> np.ndarray:
@@ -47,15 +46,17 @@ def blank(problem: Problem) -> np.ndarray:
 
 def without_hidden(problem: Problem, adjacency: np.ndarray) -> list[Optimum]:
     theta = blank(problem)
-    relax(problem, adjacency[None], theta[None], 19)
+    em_steps(problem, adjacency[None], theta[None], 19)
     return [polish(problem, adjacency, theta)]
 
 
-def best_optimum(problem: Problem, adjacency: np.ndarray, hidden: int) -> Optimum:
+def best_optimum(
+    problem: Problem, adjacency: np.ndarray, hidden: int, misfits: Callable[[Optimum], bool]
+) -> Optimum:
     optima = without_hidden(problem, adjacency)
     for h in range(1, hidden + 1):
         optima = grow(problem, adjacency, optima, keep=2 if h < hidden else 1)
-        if h > 1 and overdispersion(problem, adjacency, optima[0].theta) > 1:
+        if h > 1 and misfits(optima[0]):
             optima[0] = _search_harder(problem, adjacency, optima[0])
     return optima[0]
 
@@ -66,7 +67,7 @@ def _search_harder(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Op
     The first cause sets ψ for all the others, so they are also grown under tighter bounds on it.
     """
     best, start = _exchange(problem, adjacency, best), blank(problem)
-    relax(problem, adjacency[None], start[None], _FIRST_STEPS)
+    em_steps(problem, adjacency[None], start[None], _FIRST_STEPS)
     for most in {1.0, (1 + problem.most_hidden) / 2} - {problem.most_hidden}:
         least = max(problem.least_hidden, 1 / most)
         tighter, theta = problem._replace(least_hidden=least, most_hidden=most), start
@@ -82,7 +83,7 @@ def _exchange(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Optimum
     """Drop each hidden cause and grow another, while that helps."""
     while True:
         narrower = _each_dropped(problem, best.theta)
-        relax(problem, adjacency[None], narrower, _FIRST_STEPS)
+        em_steps(problem, adjacency[None], narrower, _FIRST_STEPS)
         loss, start = screened_starts(problem, adjacency, narrower, _FIRST_STEPS, _SURVIVORS)[0]
         if not loss < best.loss - 100 * _SAME:
             return best
@@ -154,12 +155,12 @@ def screened_starts(
     """(loss, theta) of the best starts with one more hidden cause than `thetas`, best first."""
     graph, batches = adjacency[None], []
     for theta in thetas:
-        moments = relax(problem, graph, theta[None], 0)[1]
+        moments = em_steps(problem, graph, theta[None], 0)[1]
         starts = np.repeat(widen(problem, theta)[None], len(adjacency) + 4 * _PAIRS, axis=0)
         batches.append(starts[: propose_starts(problem, theta, moments, starts)])
     starts = np.concatenate(batches)
-    starts = starts[relax(problem, graph, starts, first_steps)[0].argsort()[:survivors]]
-    losses = relax(problem, graph, starts, _LATER_STEPS)[0]
+    starts = starts[em_steps(problem, graph, starts, first_steps)[0].argsort()[:survivors]]
+    losses = em_steps(problem, graph, starts, _LATER_STEPS)[0]
     return [(losses[i], starts[i]) for i in losses.argsort()]
 
 
@@ -170,17 +171,3 @@ def _alike(problem: Problem, theta: np.ndarray, other: np.ndarray) -> bool:
     ours, theirs = theta[:p, p:-m] / spread, other[:p, p:-m] / spread
     shared = theirs @ theirs.T
     return bool(np.abs(ours @ ours.T - shared).max() < 0.1 * shared.max())
-
-
-def _degenerate(problem: Problem, theta: np.ndarray) -> tuple[int, ...]:
-    p, m = problem.live.shape
-    effects, loadings = theta[:p, :p], theta[:p, p:-m]
-    if np.abs(effects).max() <= _LARGE_WEIGHT:
-        return ()
-    reach = np.linalg.solve(np.eye(p) - effects, loadings)
-    variables: set[int] = set()
-    for effect, cause in np.argwhere(np.abs(effects) > _LARGE_WEIGHT).tolist():
-        carried, own = effects[effect, cause] * reach[cause], loadings[effect]
-        if -own @ carried > max(0.5 * carried @ carried, theta[effect, -m]):
-            variables |= {cause, effect}
-    return tuple(sorted(variables))

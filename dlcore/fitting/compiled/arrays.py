@@ -1,39 +1,14 @@
-"""The data as the kernels take them."""
+"""Small matrix operations."""
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
 from dlcore.fitting.compiled.compiling import hot, inner
 
-SHIFT, EQUAL, FREE = range(3)
-
-plain = cast(Callable[[int], int], np.int64)
+non_literal = cast(Callable[[int], int], np.int64)
 """Wraps a constant argument, since numba compiles the callee once more for each literal."""
-
-
-class Problem(NamedTuple):
-    covariances: np.ndarray
-    """p × p × m."""
-    conditions: int
-    """How many of the m are real. The rest fill the last lanes, and have weight 0."""
-    total_size: int
-    weights: np.ndarray
-    """π, by condition."""
-    live: np.ndarray
-    """p × m: 0 for a do-target, else 1."""
-    shares: np.ndarray
-    """p × m: `weights` times `live`."""
-    floors: np.ndarray
-    """p × m: the least noise variance."""
-    shift_units: np.ndarray
-    """What an equal shift in the data's own units adds to each scaled variable's variance."""
-    noise: int
-    least_hidden: float
-    """Bounds on 1 + ψ."""
-    most_hidden: float
-    full_hidden: bool
 
 
 @inner
@@ -66,3 +41,25 @@ def copy_into(target: np.ndarray, source: np.ndarray) -> None:
     for i in range(source.shape[0]):
         for j in range(source.shape[1]):
             target[i, j] = source[i, j]
+
+
+@inner
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """left · right, skipping the zeros of `left`. BLAS would start threads of its own."""
+    out = zeros(left.shape[0], right.shape[1])
+    for i in range(left.shape[0]):
+        for k in range(left.shape[1]):
+            factor = left[i, k]
+            if factor != 0:
+                for j in range(right.shape[1]):
+                    out[i, j] += factor * right[k, j]
+    return out
+
+
+@inner
+def transposed(matrix: np.ndarray) -> np.ndarray:
+    out = np.empty((matrix.shape[1], matrix.shape[0]))
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            out[j, i] = matrix[i, j]
+    return out

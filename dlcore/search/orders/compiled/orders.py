@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dlcore.fitting.compiled.arrays import non_literal, zeros
 from dlcore.fitting.compiled.compiling import hot, inner, kernel
-from dlcore.fitting.compiled.layout import Problem, plain, zeros
-from dlcore.search.compiled.parents import Task, choose_parents, prepare, surplus, toggle
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.search.orders.compiled.parents import Task, choose_parents, prepare, surplus, toggle
 
 
 class State(NamedTuple):
@@ -125,7 +126,7 @@ def reorder(
         for moving in range(p):
             if not pending[moving]:
                 continue
-            pending[moving], start = False, plain(0)
+            pending[moving], start = False, non_literal(0)
             while order[start] != moving:
                 start += 1
             # Gains below this are the regressions converging, not the order improving.

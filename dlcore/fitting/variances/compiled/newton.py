@@ -1,21 +1,18 @@
 """Damped, projected Newton steps, at a cost linear in the number of conditions.
 
 The shared parameters are the control's w, Γ and B. Each condition also has its own: the rise in
-its noise, and Δ in Γ → Γ (I + Δ), which moves Ψ_e. They touch no other condition, so they are
-eliminated one condition at a time (a Schur complement). The whole system is one array: the
-shared rows, then each condition's own. Its columns are those of a condition's own parameters,
-those of the shared ones, the gradient and the damping scale.
+its noise, and Δ in Γ → Γ (I + Δ), which moves Ψ_e.
 """
 
 import numpy as np
 
-from dlcore.fitting.compiled.compiling import hot, inner
-from dlcore.fitting.compiled.derivatives import differentiate, product, transposed
-from dlcore.fitting.compiled.em import Workspace
-from dlcore.fitting.compiled.layout import EQUAL, FREE, Problem, copy_into, plain, zeros
-from dlcore.fitting.compiled.regression import equal_shift
-
-_FIXED = 1e150  # a curvature that pins a parameter to its bound
+from dlcore.fitting.compiled.arrays import copy_into, non_literal, product, transposed, zeros
+from dlcore.fitting.compiled.arrow import PINNED, back_substitute, cholesky, subtract_factored
+from dlcore.fitting.compiled.compiling import inner
+from dlcore.fitting.variances.compiled.derivatives import differentiate
+from dlcore.fitting.variances.compiled.em import Workspace
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.fitting.variances.compiled.regression import equal_shift
 
 
 @inner
@@ -36,7 +33,7 @@ def list_edges(inputs: np.ndarray, h: int) -> np.ndarray:
 @inner
 def _own_counts(problem: Problem, h: int) -> tuple[int, int]:
     """How many noise and hidden parameters a condition has of its own."""
-    noise = 1 if problem.noise == EQUAL else len(problem.live)
+    noise = 1 if problem.shared_rise else len(problem.live)
     return noise, h * (h + 1) // 2 if problem.full_hidden else min(h, 1)
 
 
@@ -51,38 +48,6 @@ def _hidden_directions(problem: Problem, h: int) -> np.ndarray:
             else:
                 basis[0, a * h + b] = a == b
     return basis
-
-
-@hot
-def _subtract(system: np.ndarray, first: int, last: int, row: int, diagonal: int) -> None:
-    """Remove from a row what the factored rows first..last-1 explain, four to a pass."""
-    start, end = np.uint64(diagonal), np.uint64(system.shape[1] - 1)
-    whole = last - (last - first) % 4
-    for k in range(first, whole, 4):
-        f0, f1 = system[k, start], system[k + 1, start]
-        f2, f3 = system[k + 2, start], system[k + 3, start]
-        r0, r1, r2, r3, target = system[k], system[k + 1], system[k + 2], system[k + 3], system[row]
-        for j in range(start, end):
-            target[j] -= f0 * r0[j] + f1 * r1[j] + f2 * r2[j] + f3 * r3[j]
-    for k in range(whole, last):
-        f0, r0, target = system[k, start], system[k], system[row]
-        for j in range(start, end):
-            target[j] -= f0 * r0[j]
-
-
-@hot
-def _cholesky(system: np.ndarray, first: int, count: int, column: int, damping: float) -> bool:
-    """Factor a diagonal block in place. False if it is not positive definite."""
-    for i in range(count):
-        row, diagonal = first + i, column + i
-        system[row, diagonal] += damping * system[row, -1] + 1e-100
-        _subtract(system, first, row, row, diagonal)
-        if not system[row, diagonal] > 0:
-            return False
-        factor = 1 / np.sqrt(system[row, diagonal])
-        for j in range(np.uint64(diagonal), np.uint64(system.shape[1] - 1)):
-            system[row, j] *= factor
-    return True
 
 
 @inner
@@ -103,7 +68,7 @@ def _own_rows(
     own, w = noise + hidden, p + h
     moves = zeros(own, p + p * h)
     for k in range(p):
-        if problem.noise == EQUAL:
+        if problem.shared_rise:
             moves[0, k] = problem.shift_units[k]
         else:
             moves[k, k] = 1.0
@@ -131,18 +96,18 @@ def _own_rows(
             not problem.full_hidden
             and _is_pinned(size, problem.least_hidden, problem.most_hidden, slope)
         ):
-            rows[noise + q, noise + q] = _FIXED
+            rows[noise + q, noise + q] = PINNED
     for i in range(noise):
         value, least = theta[i, w + e], problem.floors[i, e]
-        if problem.noise == EQUAL:
+        if problem.shared_rise:
             rows[0, -1] = 0.0
             for k in range(p):
                 rows[0, -1] += problem.shift_units[k] ** 2 * curvature[k, shared + 1]
             value, least = equal_shift(problem, theta, e), 0.0
-        elif problem.noise != FREE:
+        elif not problem.may_fall:
             least = theta[i, w]
-        if (e == 0 and problem.noise != FREE) or _is_pinned(value, least, np.inf, rows[i, -2]):
-            rows[i, i] = _FIXED
+        if (e == 0 and not problem.may_fall) or _is_pinned(value, least, np.inf, rows[i, -2]):
+            rows[i, i] = PINNED
     return rows
 
 
@@ -163,34 +128,20 @@ def factorise(
         for i in range(own):
             for j in range(own + shared + 2):
                 system[first + i, j] = weight * rows[i, j]
-        if not _cholesky(system, first, own, 0, damping):
+        if not cholesky(system, first, own, 0, damping):
             return False, system
         for i in range(shared):
             for j in range(np.uint64(i), np.uint64(shared + 2)):
                 system[i, np.uint64(own) + j] += weight * curvature[i, j]
-            if i >= p or problem.noise != FREE:
-                _subtract(system, first, first + own, i, own + i)
+            if i >= p or not problem.may_fall:
+                subtract_factored(system, first, first + own, i, own + i)
         for k in range(p):
             slopes[0, k] += weight * curvature[k, shared]
     for k in range(p):
         on_floor = _is_pinned(theta[k, p + h], problem.floors[k, 0], np.inf, slopes[0, k])
-        if on_floor or problem.noise == FREE:
-            system[k, own + k] = _FIXED
-    return _cholesky(system, plain(0), shared, own, damping), system
-
-
-@inner
-def _solve(system: np.ndarray, first: int, count: int, column: int, step: np.ndarray) -> float:
-    """Back-substitute one block into `step`. Returns its share of the predicted fall in loss."""
-    fall = 0.0
-    for i in range(count - 1, -1, -1):
-        row, diagonal = first + i, column + i
-        total = -system[row, -2]
-        fall += total**2 / 2
-        for j in range(np.uint64(diagonal + 1), np.uint64(len(step))):
-            total -= system[row, j] * step[j]
-        step[diagonal] = total / system[row, diagonal]
-    return fall
+        if on_floor or problem.may_fall:
+            system[k, own + k] = PINNED
+    return cholesky(system, non_literal(0), shared, own, damping), system
 
 
 @inner
@@ -204,7 +155,7 @@ def take_step(
     noise, hidden = _own_counts(problem, h)
     own, shared = noise + hidden, p + p * h + len(edges)
     step, basis = zeros(1, own + shared)[0], _hidden_directions(problem, h)
-    fall = _solve(system, plain(0), shared, own, step)
+    fall = back_substitute(system, non_literal(0), shared, own, step)
     copy_into(out, theta)
     for c in range(len(edges)):
         out[edges[c, 1], edges[c, 0]] += step[own + p + p * h + c]
@@ -213,12 +164,12 @@ def take_step(
         for a in range(h):
             out[k, p + a] += step[own + p + a * p + k]
     for e in range(problem.conditions):
-        fall += _solve(system, shared + e * own, own, plain(0), step)
+        fall += back_substitute(system, shared + e * own, own, non_literal(0), step)
         shift = max(equal_shift(problem, theta, e) + step[0], 0.0)
         for k in range(p):
-            if problem.noise == FREE:
+            if problem.may_fall:
                 out[k, w + e] = max(theta[k, w + e] + step[k], problem.floors[k, e])
-            elif problem.noise == EQUAL:
+            elif problem.shared_rise:
                 out[k, w + e] = out[k, w] + shift * problem.shift_units[k]
             else:
                 out[k, w + e] = out[k, w] + max(theta[k, w + e] - theta[k, w] + step[k], 0.0)

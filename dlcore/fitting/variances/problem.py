@@ -1,29 +1,19 @@
 """Between a study in its own units and the arrays that the kernels take."""
 
-from typing import get_args
-
 import numpy as np
 
-from dlcore.base.errors import InputError
 from dlcore.data.study import Study
-from dlcore.fitting.compiled.lanes import WIDTH
-from dlcore.fitting.compiled.layout import Problem
-from dlcore.model import Model, Noise, Settings
-
-# A noise variance stays above this share of what all other variables leave unexplained.
-# Lower, a hidden cause can become a copy of its variable.
-_FLOOR = 0.05
+from dlcore.fitting.score import canonical_rotation
+from dlcore.fitting.variances.compiled.lanes import WIDTH
+from dlcore.fitting.variances.compiled.layout import Problem
+from dlcore.model import Model, Settings
+from dlcore.model.thresholds import NOISE_FLOOR
 
 
-def pose(study: Study, settings: Settings) -> Problem:
-    if settings.hidden >= len(study.variables):
-        raise InputError(
-            f"{settings.hidden} hidden causes could explain any data on {len(study.variables)} "
-            f"variables. Allow at most {len(study.variables) - 1}."
-        )
-    covariances = study.standardize(study.covariances)
+def problem_of(study: Study, settings: Settings) -> Problem:
+    covariances = study.moments.covariances
     units = 1 / study.scales**2
-    most = 1.0 + settings.max_hidden_shift
+    least, most = settings.model.hidden_bounds(settings.max_hidden_shift)
     weights, live = _padded(study.weights), _padded(~study.held.T)
     return Problem(
         covariances=_padded(covariances.transpose(1, 2, 0)),
@@ -32,10 +22,11 @@ def pose(study: Study, settings: Settings) -> Problem:
         weights=weights,
         live=live,
         shares=weights * live,
-        floors=_padded(_floors(study, covariances, settings.noise), 1),
+        floors=_padded(_floors(study, covariances, settings.model.may_fall), 1),
         shift_units=units / units.sum(),
-        noise=get_args(Noise).index(settings.noise),
-        least_hidden=1 / most if settings.noise == "free" else 1.0,
+        may_fall=settings.model.may_fall,
+        shared_rise=settings.model.shared_rise,
+        least_hidden=least,
         most_hidden=most,
         full_hidden=settings.hidden_covariance == "full",
     )
@@ -54,11 +45,11 @@ def _padded(array: np.ndarray, filler: float = 0) -> np.ndarray:
     return padded
 
 
-def _floors(study: Study, covariances: np.ndarray, noise: Noise) -> np.ndarray:
+def _floors(study: Study, covariances: np.ndarray, may_fall: bool) -> np.ndarray:
     p = len(study.variables)
     pooled = 1 / np.diag(np.linalg.inv(study.standardize(study.pooled)))
     floors = np.empty((p, len(covariances)))
-    for e in range(len(covariances) if noise == "free" else 1):
+    for e in range(len(covariances) if may_fall else 1):
         variances = np.diag(covariances[e])
         varies = variances > 0
         unexplained = np.where(varies, np.minimum(pooled, variances), pooled)
@@ -68,13 +59,8 @@ def _floors(study: Study, covariances: np.ndarray, noise: Noise) -> np.ndarray:
             values, vectors = np.linalg.eigh(correlation)
             if values[0] > 1e-9:
                 unexplained[varies] = spread**2 / (vectors**2 @ (1 / values))
-        floors[:, e:] = _FLOOR * unexplained[:, None]
+        floors[:, e:] = NOISE_FLOOR * unexplained[:, None]
     return floors
-
-
-def loss_offset(study: Study) -> float:
-    """What the loss in the data's units exceeds the kernels' loss by."""
-    return float(study.weights @ ~study.held @ (2 * np.log(study.scales)))
 
 
 def hidden_count(problem: Problem, theta: np.ndarray) -> int:
@@ -99,10 +85,7 @@ def unpack(problem: Problem, theta: np.ndarray) -> Model:
     held, by_condition = problem.live.T[:m] == 0, theta[:, p + h : p + h + m].T
     loadings, hidden = theta[:p, p : p + h], by_condition[:, p:].reshape(m, h, h)
     if h:
-        # Orthogonal columns, by falling strength, each with its largest entry positive.
-        rotation = np.linalg.eigh(loadings.T @ loadings)[1][:, ::-1]
-        rotated = loadings @ rotation
-        rotation = rotation * np.copysign(1, rotated[np.abs(rotated).argmax(axis=0), range(h)])
+        rotation = canonical_rotation(loadings)
         loadings = loadings @ rotation
         hidden = rotation.T @ hidden @ rotation if problem.full_hidden else hidden
     noise = np.where(held, np.diagonal(problem.covariances)[:m], by_condition[:, :p])

@@ -1,0 +1,40 @@
+"""Fitting given graphs under settings of which none is left out."""
+
+from collections.abc import Iterator, Sequence
+
+from dlcore.base.errors import InputError
+from dlcore.base.parallel import batches, in_parallel
+from dlcore.base.progress import Progress, silent
+from dlcore.data.study import Study
+from dlcore.fitting.result import Fit
+from dlcore.fitting.score import Score
+from dlcore.fitting.variances.score import VarianceScore
+from dlcore.graph import Dag
+from dlcore.model import Settings
+
+
+def score_for(study: Study, settings: Settings) -> Score:
+    if settings.hidden >= len(study.variables):
+        raise InputError(
+            f"{settings.hidden} hidden causes could explain any data on {len(study.variables)} "
+            f"variables. Allow at most {len(study.variables) - 1}."
+        )
+    return VarianceScore.of(study, settings)
+
+
+def fit_each(
+    study: Study, dags: Sequence[Dag], settings: Settings, progress: Progress = silent
+) -> Iterator[Fit]:
+    """Yield the fit of each graph in order, working on all cores."""
+    graphs = [dag.over(study.variables) for dag in dags]
+    score = score_for(study, settings)
+
+    def fit_batch(batch: list[Dag]) -> list[Fit]:
+        return [Fit(study, dag, settings, score, score.solve(dag.adjacency)) for dag in batch]
+
+    quick = settings.hidden <= 1 and len(study.variables) < 20  # so handing over costs much
+    done, size = 0, 8 if quick and len(graphs) > 100 else 1
+    for fits in in_parallel(fit_batch, batches(graphs, size)):
+        yield from fits
+        done += len(fits)
+        progress(done / len(graphs), f"Fitted {done:,} of {len(graphs):,} graphs")

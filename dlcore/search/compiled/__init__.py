@@ -1,1 +1,0 @@
-"""The kernels of the search. Layouts are those of `dlcore.fitting.compiled`."""

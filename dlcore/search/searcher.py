@@ -1,0 +1,96 @@
+"""The state of one search: its settings so far, and the best graph under them."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+
+from dlcore.base.parallel import in_parallel
+from dlcore.base.progress import Progress, Reporter, portion
+from dlcore.base.seeds import generator
+from dlcore.data.study import Study
+from dlcore.fitting import Fit, fit_each
+from dlcore.graph import Dag, Knowledge
+from dlcore.model import Settings
+from dlcore.model.thresholds import TIE
+from dlcore.search.moves import challenge_until_stable, fresh_start, improve
+from dlcore.search.space import Point, Space
+
+_LEAST_RIVALS, _MOST_RIVALS = 7, 30
+_MOST_STARTS, _STARTS_AT_ONCE, _AGREEING_STARTS = 16, 4, 3
+
+
+def _in_canonical_order(study: Study) -> Study:
+    """With the variables ordered by their data alone, so that their given order is lost."""
+    correlations = study.standardize(study.pooled) ** 2
+    shares = np.diag(study.covariances[0]) / study.scales**2
+    order = np.lexsort((study.variables, correlations.sum(axis=0).round(8), shares.round(8)))
+    return study.without_rows(order)
+
+
+class Searcher:
+    def __init__(
+        self,
+        study: Study,
+        settings: Settings,
+        knowledge: Knowledge,
+        seed: int,
+        progress: Progress,
+        on_best: Callable[[Dag], None] | None,
+    ) -> None:
+        self.given, self.study, self.knowledge = study, _in_canonical_order(study), knowledge
+        self.seed = int(generator(seed).integers(2**62))
+        self.report, self.on_best = Reporter(progress, "Starting"), on_best
+        self.space = Space.of(self.study, settings, knowledge, self.report.checkpoint)
+        self.best: Point | None = None
+        self.reasons: dict[str, str] = {}
+
+    @property
+    def settings(self) -> Settings:
+        return self.space.score.settings
+
+    def dag(self, point: Point) -> Dag:
+        return Dag.from_adjacency(self.study.variables, point.adjacency).over(self.given.variables)
+
+    def adopt(self, point: Point, space: Space | None = None) -> Point:
+        """Keep `point` if it is better, or if it comes with new settings. Returns the best."""
+        self.space = space or self.space
+        if space or self.best is None or self.space.is_better(point, self.best):
+            changed = self.best is None or point.key != self.best.key
+            self.best = point
+            if changed and self.on_best:
+                self.on_best(self.dag(point))
+        return self.best
+
+    def starts(self, space: Space, hidden: int, numbers: Iterable[int]) -> list[Point]:
+        return list(in_parallel(partial(fresh_start, space, hidden, seed=self.seed), numbers))
+
+    def explore(self, begin: float, end: float) -> Point:
+        """Try fresh starts until several have reached the best graph."""
+        points: list[Point] = []
+        for first in range(0, _MOST_STARTS, _STARTS_AT_ONCE):
+            self.report(begin + (end - begin) * first / _MOST_STARTS, "Trying starting graphs")
+            numbers = range(first, first + _STARTS_AT_ONCE)
+            for point in self.starts(self.space, self.settings.hidden, numbers):
+                points.append(point)
+                best = self.adopt(point)
+            agreeing = sum(point.score < best.score + self.space.penalty for point in points)
+            if agreeing >= _AGREEING_STARTS:
+                break
+        return best
+
+    def finish(self) -> list[Fit]:
+        """Challenge the best graph until it stands, then fit it and its rivals in full."""
+        assert self.best is not None
+        space, size = self.space, self.study.total_size
+        self.report(0.65, "Challenging each edge")
+        while True:
+            points = challenge_until_stable(space, self.best)
+            best = self.adopt(points[0])
+            regrown = space.with_hidden(best.adjacency, self.settings.hidden)
+            if not regrown.score < best.score - 1 / size:
+                break
+            self.adopt(improve(space, regrown))
+        close = sum(point.score < best.score + 2 * TIE / size for point in points)
+        dags = list(map(self.dag, points[: min(max(close, _LEAST_RIVALS + 1), _MOST_RIVALS)]))
+        return list(fit_each(self.given, dags, self.settings, portion(self.report, 0.85, 1.0)))

@@ -1,0 +1,28 @@
+"""The product's own vocabulary, so that library, commands, app and report say each thing alike.
+
+These functions take plain values and compute nothing.
+"""
+
+from dlcore.wording.fit import fit_in_words
+from dlcore.wording.settings import (
+    EQUAL_REASON,
+    IDLE_BOUND_REASON,
+    SETTING_TITLES,
+    bound_reason,
+    hidden_reason,
+    variance_reason,
+)
+from dlcore.wording.statuses import edge_in_words, status_in_words, tally
+
+__all__ = [
+    "EQUAL_REASON",
+    "IDLE_BOUND_REASON",
+    "SETTING_TITLES",
+    "bound_reason",
+    "edge_in_words",
+    "fit_in_words",
+    "hidden_reason",
+    "status_in_words",
+    "tally",
+    "variance_reason",
+]
