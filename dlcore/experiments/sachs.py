@@ -19,9 +19,10 @@ from dlcore.data.study import Study
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_VARIABLES, sachs, sachs_networks
 from dlcore.experiments import published
 from dlcore.experiments.journal import File, resumed_trials
-from dlcore.graph import Dag, Edge, Link, MixedGraph, equivalent_dags
+from dlcore.graph import Dag, Edge, Knowledge, Link, MixedGraph, equivalent_dags
 from dlcore.inference.ranking import rank
 from dlcore.model import Settings
+from dlcore.search import chosen_settings
 from dlcore.wording import fit_in_words
 
 Scale: TypeAlias = Literal["log", "arcsinh", "raw"]
@@ -270,6 +271,7 @@ def sachs_protocol(
     keys = [(name,) for name in study.conditions[1:]]
     report, folds = Reporter(progress, f"Finished 0 of {len(keys)} folds"), {}
     within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
+    settings = chosen_settings(study, settings, Knowledge())[0]
     described = {"experiment": "Sachs", "choice of data": study.digest, "settings": settings}
     # Locally the folds take turns, since each ranking fills the cores by itself.
     trial, where = (

@@ -20,6 +20,8 @@ from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
 from dlcore.search import chosen_settings
 
+_NO_GRAPH = "There is no graph to rank. Give at least one candidate."
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
@@ -40,7 +42,7 @@ class Ranking:
         """Order finished fits under the penalty and complexity of `settings`. Refits nothing."""
         distinct = {fit.dag: fit.rescored(settings) for fit in fits}
         if not distinct:
-            raise InputError("There is no graph to rank. Give at least one candidate.")
+            raise InputError(_NO_GRAPH)
         # Rounding lets exact ties keep the order that they were given in.
         ordered = sorted(distinct.values(), key=lambda fit: round(fit.score, 9))
         return cls(tuple(ordered), ordered[0].settings, knowledge or Knowledge())
@@ -158,6 +160,8 @@ def rank(
         )
     if not all(isinstance(dag, Dag) for dag in candidates):
         raise InputError("Each candidate must be a Dag. Build one with Dag(variables, edges).")
+    if not candidates:
+        raise InputError(_NO_GRAPH)
     candidates = [dag.over(study.variables) for dag in candidates]
     if knowledge:
         candidates = knowledge.admitted(candidates, study.variables)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from dlcore import workspace
 from dlcore.base.phrases import counted
-from dlcore.model import MAX_HIDDEN, Complexity, HiddenCovariance, Noise
+from dlcore.model import MAX_HIDDEN, PAPER_SETTINGS, Complexity, HiddenCovariance, Noise
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
 from dlcore.workspace import Analysis
@@ -67,7 +67,8 @@ def _data(analysis: Analysis) -> None:
 
 
 def _dials(analysis: Analysis, choosing: bool) -> None:
-    settings, suggested = analysis.settings, analysis.suggested or analysis.settings
+    settings = analysis.settings.filled_from(PAPER_SETTINGS)
+    suggested = analysis.suggested or settings
 
     def dial(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
         value = options.pop("value", getattr(settings, name))

@@ -57,7 +57,7 @@ def test_simulate_writes_the_librarys_data(run):
 
 def test_score_gives_the_librarys_numbers(run):
     out, err = run("score data.csv -g truth.txt --equivalent --noise free --json")
-    expected = dl.rank(TRUTH.study, dl.equivalent_dags(TRUTH.dag), dl.Settings(1, 1.0, "free"))
+    expected = dl.rank(TRUTH.study, dl.equivalent_dags(TRUTH.dag), dl.Settings(noise="free"))
     result = json.loads(out)
     assert [row["score"] for row in result["ranking"]] == [fit.score for fit in expected.fits]
     assert [row["weight"] for row in result["edges"]] == expected.edge_table().weight.tolist()

@@ -6,7 +6,7 @@ import platformdirs
 import pytest
 
 import dlcore as dl
-from dlcore.base import cluster
+from dlcore.base import parallel
 from dlcore.experiments import own_design, run_experiment, running
 from tests.inference.test_cluster import dask, free_address
 
@@ -70,7 +70,7 @@ def test_the_same_command_resumes_after_ctrl_c(run, monkeypatch, tmp_path):
         return find(*arguments)
 
     interrupts = [signal.SIGINT]
-    monkeypatch.setattr(cluster, "cores", lambda: 1)
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
     monkeypatch.setattr(running, "find_graph", counted)
     assert "same command again" in run(OWN, code=130).err
     (file,) = (tmp_path / "cache" / "trials").iterdir()

@@ -40,7 +40,11 @@ def lines_through_nodes(drawing):
 
 @pytest.fixture(scope="module")
 def ranking():
-    return dl.rank(dl.datasets.sachs(), dl.equivalent_dags(NETWORKS["Eaton and Murphy"]))
+    return dl.rank(
+        dl.datasets.sachs(),
+        dl.equivalent_dags(NETWORKS["Eaton and Murphy"]),
+        dl.Settings(1, 1.0, "shift"),
+    )
 
 
 @pytest.mark.parametrize("dag", [*NETWORKS.values(), random_dag(10), random_dag(30)])

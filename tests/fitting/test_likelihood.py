@@ -6,6 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import dlcore as dl
+from dlcore.data.simulation import sample
 from dlcore.fitting.compiled.arrays import list_inputs
 from dlcore.fitting.variances.compiled.derivatives import differentiate
 from dlcore.fitting.variances.compiled.em import expect, workspace
@@ -130,7 +131,11 @@ def test_one_condition_without_hidden_causes_is_least_squares():
 def test_standard_errors_match_the_spread_over_new_samples():
     simulation = dl.simulate(dl.Design(**SMALL | {"hidden": 1}, arbitrary_units=True), seed=4)
     fits = [
-        dl.fit(dl.simulation.sample(simulation.model, [4000] * 4, seed).study, simulation.dag)
+        dl.fit(
+            sample(simulation.model, [4000] * 4, seed).study,
+            simulation.dag,
+            dl.Settings(1, 1.0, "shift"),
+        )
         for seed in range(200)
     ]
     spread = np.std([fit.model.effects.T[fit.dag.adjacency] for fit in fits], axis=0)

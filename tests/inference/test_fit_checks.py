@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import dlcore as dl
+from dlcore.data.simulation import sample
 from dlcore.inference.significance import holm
 
 DESIGN = dl.Design("random", 6, shifts="uneven", conditions=4, arbitrary_units=True)
@@ -49,13 +50,18 @@ def test_a_missing_edge_is_rejected_and_located():
 def test_a_do_target_that_varies_must_be_independent_of_the_other_noise():
     simulation = dl.simulate(replace(DESIGN, do_targets=1, arbitrary_units=False), 0)
     model = replace(simulation.model, noise=simulation.model.noise + 3 * simulation.model.held)
-    study = dl.simulation.sample(model, DESIGN.sizes, 1).study
-    assert dl.goodness_of_fit(dl.fit(study, simulation.dag)).p_value > 0.01
+    study = sample(model, DESIGN.sizes, 1).study
+    assert (
+        dl.goodness_of_fit(dl.fit(study, simulation.dag, dl.Settings(1, 1.0, "shift"))).p_value
+        > 0.01
+    )
     (target,) = study.do["perturbed 2"]
     tables = {name: study.rows(name) for name in study.conditions}
     sink = next(v for v in simulation.dag.causal_order()[::-1] if v != target)
     tables["perturbed 2"] = tables["perturbed 2"].eval(f"{sink} = {sink} + {target}")
-    leaky = dl.fit(dl.Study.from_samples(tables, do=study.do), simulation.dag)
+    leaky = dl.fit(
+        dl.Study.from_samples(tables, do=study.do), simulation.dag, dl.Settings(1, 1.0, "shift")
+    )
     assert dl.goodness_of_fit(leaky).p_value < 0.001
 
 
@@ -103,7 +109,9 @@ def test_holm_adjusts_in_place_and_skips_gaps():
 
 
 def test_sachs_fits_badly_and_is_told_what_follows():
-    ranking = dl.rank(dl.datasets.sachs(), dl.datasets.sachs_networks().values())
+    ranking = dl.rank(
+        dl.datasets.sachs(), dl.datasets.sachs_networks().values(), dl.Settings(1, 1.0, "shift")
+    )
     verdict = dl.check(ranking)
     assert verdict.findings[0].level == "bad"
     assert "fits badly" in str(verdict) and "intervals are too narrow" in str(verdict)

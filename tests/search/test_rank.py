@@ -38,7 +38,7 @@ def test_one_condition_leaves_the_whole_class_tied():
 def test_a_new_penalty_reorders_without_refitting():
     simulation = dl.simulate()
     empty = dl.Dag(simulation.dag.variables)
-    ranking = dl.rank(simulation.study, [simulation.dag, empty])
+    ranking = dl.rank(simulation.study, [simulation.dag, empty], dl.Settings(1, 1.0, "shift"))
     harsh = dl.Ranking.of(ranking.fits, dl.Settings(1, 1.0, "shift", penalty=10))
     assert (ranking.best.dag, harsh.best.dag) == (simulation.dag, empty)
     assert harsh.best.solution is ranking.fits[1].solution
