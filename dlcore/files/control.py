@@ -91,4 +91,7 @@ def most_typical(samples: Mapping[str, np.ndarray], candidates: Sequence[str]) -
     distance = np.array([rows.var(axis=0) for rows in samples.values()])
     distance += (means - np.median(means, axis=0)) ** 2
     total = (distance / np.maximum(distance.mean(axis=0), 1e-300)).sum(axis=1)
-    return min(candidates, key=dict(zip(samples, total, strict=True)).__getitem__)
+    # A few rows may lie close by luck.
+    usual = np.median([len(samples[name]) for name in candidates])
+    large = [name for name in candidates if 2 * len(samples[name]) >= usual]
+    return min(large, key=dict(zip(samples, total, strict=True)).__getitem__)

@@ -13,8 +13,10 @@ from dlcore.files.control import names_control
 from dlcore.files.layout import column_names
 from dlcore.files.roles import is_indicator
 from dlcore.files.table import Column, Table
-from dlcore.files.vocabulary import FLAGGED, ROW_BY_ROW, SAMPLE_GROUPS
+from dlcore.files.targets import TargetFinder
+from dlcore.files.vocabulary import FLAGGED, ROW_BY_ROW, SAMPLE_GROUPS, names_bookkeeping
 
+_MOST_SAMPLES = 5000
 _REPLICATE = r"([ _.:-]+(r|rep|replicate|y)?[ _]?\d+|rep\d+| \(\d+\))(\.fcs)?$"
 
 
@@ -59,12 +61,21 @@ def _with_flags(table: Table) -> Table:
 
 def _with_sample_groups(table: Table) -> Table:
     """Rows named 'ctrl_1', 'ctrl_2', 'ko_1' and so on are replicates of their conditions."""
-    for column in table.columns:
-        is_names = column.values is None and table.size <= 5000 and not column.repeats
-        if is_names and len(names := column.labels[0]) == table.size:
-            groups = replicate_groups(names)
-            if any(map(names_control, set(groups))):
-                return _with_labels(table, SAMPLE_GROUPS, groups)
+    for column in table.columns if table.size <= _MOST_SAMPLES else ():
+        is_record = names_bookkeeping(column.name) and "sample" not in column.name.lower()
+        if column.values is not None or column.repeats or is_record:
+            continue
+        labels, positions = column.labels
+        names = list(filter(None, labels))
+        groups = replicate_groups(names)
+        if not groups:  # a single row for each perturbation
+            finder = TargetFinder(c.name for c in table.columns if c.values is not None)
+            groups = names if 2 * sum(map(bool, map(finder.within, names))) > len(names) else []
+        if groups:
+            group_of = dict(zip(names, groups, strict=True))
+            return _with_labels(
+                table, SAMPLE_GROUPS, [group_of.get(labels[k], "") for k in positions]
+            )
     return table
 
 
@@ -80,21 +91,28 @@ def _hit_row_by_row(table: Table) -> list[str]:
 
 
 def replicate_groups(names: Sequence[str]) -> list[str]:
-    """Each sample's group, or nothing unless there are several groups with several samples each."""
-    # Prism names a group above its first column only, and the reader calls the others X3, X4, ...
-    filled = list(names[:1])
-    for name in names[1:]:
-        filled.append(filled[-1] if re.fullmatch(r"X\d+", name) else name)
-    for ending in (_REPLICATE, r"[1-9]$", "$"):
-        groups = [re.sub(ending, "", name, flags=re.IGNORECASE) for name in filled]
-        if len(sizes := Counter(groups)) > 1 and min(sizes.values()) > 1:
+    """Each sample's group, or nothing unless there are several, and nearly all have replicates."""
+    for ending in (_REPLICATE, r"[1-9]$"):
+        groups = [re.sub(ending, "", name, flags=re.IGNORECASE) for name in names]
+        sizes = [size for size in Counter(groups).values() if size > 1]
+        # Cutting a digit would also join the genes G10 to G19.
+        sure = ending == _REPLICATE or any(map(names_control, set(groups)))
+        if sure and len(sizes) > 1 and sum(sizes) > 0.8 * len(names):
             return groups
     return []
 
 
+def _column_groups(names: Sequence[str]) -> list[str]:
+    """Prism names a group above its first column only, and the reader calls the others X3, X4."""
+    filled = list(names[:1])
+    for name in names[1:]:
+        filled.append(filled[-1] if re.fullmatch(r"X\d+", name) else name)
+    return replicate_groups(filled)
+
+
 def looks_transposed(table: Table, variables: Sequence[str]) -> bool:
     """Whether the columns are replicates of groups, as in Prism and in tables of gene counts."""
-    groups, first = replicate_groups(variables), table.columns[0]
+    groups, first = _column_groups(variables), table.columns[0]
     named_once = any(re.fullmatch(r"X\d+|.* \(2\)", name) for name in variables)
     has_row_names = first.values is None and not first.repeats
     return bool(groups) and (any(map(names_control, set(groups))) or (named_once and has_row_names))
@@ -118,4 +136,4 @@ def transposed(table: Table) -> Table:
     turned = replace(
         table, columns=tuple(columns), size=len(samples), first_row=1, notes=tuple(notes)
     )
-    return _with_labels(turned, names[0], replicate_groups(labels) or labels)
+    return _with_labels(turned, names[0], _column_groups(labels) or labels)

@@ -175,6 +175,7 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     samples, reading = collect_samples(kept, reading, drop_constant=guessed)
     yield reading
     _check_count(reading, guessed)
+    yield (reading := steps.note_small_conditions(reading))
     yield (reading := steps.note_dates(choose_targets(groups, samples, reading)))
     if small := [name for name, rows in samples.items() if len(rows) < 2]:
         raise InputError(

@@ -14,6 +14,8 @@ from dlcore.files.vocabulary import (
     FLAGGED,
     IMPLIED,
     OWN_COLUMNS,
+    ROW_BY_ROW,
+    SAMPLE_GROUPS,
     is_date,
     names_bookkeeping,
     names_conditions,
@@ -72,14 +74,15 @@ def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
         held = FLAGGED if FLAGGED in shared else first(names_held)
     if condition is None and not indicators:
         free = {n: parts for n, parts in free.items() if n not in (targets, held)}
-        implied = [name for name in IMPLIED if name in shared and name != FLAGGED]
         condition = _named_label(free, grouped=len(tables) > 1 or bool(targets or held))
         if condition and len(tables) > 1:
             condition = _across_tables(condition, free[condition])
-        elif not condition and implied:
-            condition = implied[0]
+        elif not condition and ROW_BY_ROW in shared:
+            condition = ROW_BY_ROW
         elif not condition and len(tables) == 1 and not (targets or held):
             condition, indicators = _likely_labels(free, choices.indicators is None)
+            if not condition and not indicators and SAMPLE_GROUPS in shared:
+                condition = SAMPLE_GROUPS
     return replace(
         choices, condition=condition or "", indicators=indicators, targets=targets, do_column=held
     )

@@ -123,6 +123,9 @@ def choose_conditions(groups: Groups, reading: Reading) -> Reading:
             _aimed_at_variables(groups, kept, control, reading),
             "no variable is a target",
         )
+    if found == (UNLABELLED,) and not kept:
+        columns = listed(choices.indicators or [choices.condition])
+        raise InputError(f"No row has a label in {columns}. Add them, or choose another column.")
     if not kept:
         raise InputError("No condition is chosen, or none has rows. Choose at least one.")
     if control is not None:
@@ -249,6 +252,20 @@ def check_guessed_variables(tables: Sequence[Table], reading: Reading) -> None:
             f"Several columns are named {listed(twice)}. Choose the variables. If conditions "
             "stand side by side, give each its own sheet or file."
         )
+
+
+def note_small_conditions(reading: Reading) -> Reading:
+    """A single row is a condition in a bulk assay. Among large ones it is more likely a typo."""
+    sizes = {name: reading.sizes[name] for name in reading.choices.conditions or ()}
+    if empty := [name for name, size in sizes.items() if not size]:
+        raise InputError(
+            f"Every row of {listed(empty)} has a gap. Leave out that condition, or the variables "
+            "with gaps."
+        )
+    single = [name for name, size in sizes.items() if size == 1]
+    note = f"Unlike the other conditions, {listed(single)} has a single row. Check its spelling."
+    is_odd = bool(single) and sum(sizes.values()) > 5 * len(single)
+    return told(reading, notes=[note] * is_odd)
 
 
 def note_dates(reading: Reading) -> Reading:

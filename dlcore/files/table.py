@@ -75,7 +75,7 @@ class Column:
         if seen and 3 * sum(map(is_number, seen)) < len(seen):
             return cls(name, cells=cells, aside=aside)
         values, stray = parse_numbers(cells, mark)
-        if values.null_count == len(values):
+        if values.null_count == len(values) and not any(map(is_number, seen)):
             return cls(name, cells=cells, aside=aside)
         return cls(name, values, cells, stray, aside)
 
@@ -92,7 +92,7 @@ class Column:
             return numbers
         row = int(huge[0]) if self.stray is None else self.stray
         cell = str(numbers[row] if self.cells is None else self.cells[row].as_py())
-        if is_number(cell) and "%" in "".join(self.labels[0]):
+        if is_number(cell) and "%" not in cell and "%" in "".join(self.labels[0]):
             problem = "among cells with and without %. Write them all in one way"
         else:
             mark = ", check the decimal mark" if is_number(cell) else ""

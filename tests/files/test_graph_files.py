@@ -169,6 +169,8 @@ def test_text_that_is_not_understood_never_becomes_a_name_or_an_edge(text):
         ("source,target,is_directed\nA,B,0", None, "--"),
         ("source,interaction,target\nA,pp,B", None, "--"),
         ("from,to,type\nA,B,bidirected", None, "<->"),
+        ("source,link,target\nA,—,B", None, "--"),
+        ("source,target,sign\nA,B,−", None, "->"),
         ("A ~~ B", None, "<->"),
         ("F =~ A + B", None, "<->"),
         ("0 2\n1 0", None, "o->"),

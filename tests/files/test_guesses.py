@@ -112,6 +112,10 @@ def test_replicates_are_known_by_their_names():
     study = read(table().iloc[:9, :3].assign(sample=names)).study
     assert (study.conditions, study.sizes) == (("siNT", "siA", "B KO"), (3, 3, 3))
     assert study.targets == {"siA": ("A",), "B KO": ("B",)}
+    assert read(table().iloc[:10, :3].assign(sample=[*names, ""])).study == study
+    single = read(table().iloc[:4, :3].assign(sample=["WT", "siA", "siB", "siC"]))
+    assert (single.choices.control, len(single.suggested_targets)) == ("WT", 3)
+    assert len(read(table().iloc[:9, :3].assign(well=names)).sizes) == 1
 
 
 def test_a_square_table_whose_rows_each_lower_one_variable():
@@ -139,6 +143,8 @@ def test_percentages_are_numbers_unless_mixed_with_fractions():
     frame = table()
     cells = frame.A.map("{} %".format)
     assert read(frame.assign(A=cells)).study == read(frame).study
+    other_mark = frame.assign(D=cells).to_csv(sep=";", decimal=",").encode()
+    assert "check the decimal mark" in interpret(load_tables(("a.csv", other_mark))).problem
     cells[7] = "0.05"
     assert "'0.05' in row 9 of 'a', among cells with and without %" in read(table(D=cells)).problem
 

@@ -74,7 +74,7 @@ def parse_edge_table(grid: Grid, variables: Sequence[str] | None) -> Draft:
     draft, known = Draft(), Names(variables or ())
     columns = edge_columns(grid)
     header, cause, effect = columns or _unnamed_columns(grid, known, draft)
-    titles = grid[header] if columns else ["weight"] * 3
+    titles = grid[header] if columns else ["", "link", "weight"]
     body = list(enumerate(grid[header + 1 :], header + 2))
     if all(len(row) == len(titles) + 1 and row[0].isdigit() for _, row in body if any(row)):
         body = [(number, row[1:]) for number, row in body]  # R and pandas print row numbers
@@ -91,6 +91,8 @@ def parse_edge_table(grid: Grid, variables: Sequence[str] | None) -> Draft:
             # lavaan lists each variance as 'A ~~ A'.
             if a != b or "~~" not in others.values():
                 draft.join([a], arrow_of(others), [b])
+        elif not columns and not others and " " in a and not known.find(a):
+            draft.notes.append(f"Left out line {number}, which is text: '{a[:40]}'.")
         elif others or a == "..." or (any(row) and len(row) <= max(cause, effect)):
             raise unreadable(number, ",".join(row), "Each row needs a cause and an effect.")
         else:

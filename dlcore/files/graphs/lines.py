@@ -25,7 +25,7 @@ _BULLET = re.compile(r"^\s*(\d+[.)]|[-*•])\s+(?=\S)")
 _EDGE_HINT = "Write an edge as A -> B, with awkward names in double quotes."
 # Signs, a weight, or what is left of an arrow that we do not know, such as the 'o' of 'A --o B'.
 _NO_NAME = re.compile(
-    r"""["<>{}\[\]|~=*$\\!?]|(^|\s)(-|[^\w\s]+(\s|$))|^[ox]\s|\s([ox]|[ox]-.*)$"""
+    r"""[\0-\x1f"<>{}\[\]|~=*$\\!?]|(^|\s)(-|[^\w\s]+(\s|$))|^[ox]\s|\s([ox]|[ox]-.*)$"""
     r"|[\s(:][-+]?\d*\.\d+\)?$|\([-+]?[01]?\)$|:(\s|$)"
 )
 _PROSE = frozenset({"and", "by", "of", "on", "to", "with", "the", "not", "+"})

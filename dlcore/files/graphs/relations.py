@@ -25,6 +25,7 @@ _SAYS = re.compile(
     r"|strength|score|value|prob(ability)?|edge|link|exists|present|kept|keep|selected|included?"
     r"|significant|true|truth|gold( standard)?)"
 )
+_DRAWS = re.compile("link|arrow|edge$|type|kind|direct|interaction|relation")
 _ZERO = re.compile(r"[-+]?(0+[.,]?0*|[.,]0+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -51,8 +52,9 @@ def arrow_of(cells: Mapping[str, str], default: str = "->") -> str:
         arrow = relation(cell) if describes_edges(column) or cell in ARROWS else None
         if arrow == NO_EDGE and "direct" in words(column):
             arrow = "--"
-        # A lone dash is a minus sign or an empty cell.
-        said += [arrow] if arrow is not None and cell not in "—–−" else []
+        # Elsewhere a lone dash is a minus sign or an empty cell.
+        if arrow is not None and (len(cell) > 1 or arrow != "--" or _DRAWS.search(words(column))):
+            said.append(arrow)
     if NO_EDGE in said:
         return NO_EDGE
     return next((arrow for arrow in said if arrow != "->"), default)
