@@ -211,7 +211,19 @@ def _by_arrow(
     blank = pa.table([pa.nulls(1, kind) for kind in types], names)
     cuts = [number - 1 - layout.start - k for k, number in enumerate(sorted(odd.remarks))]
     pieces = [part for a, b in pairwise([0, *cuts, len(table)]) for part in (blank, table[a:b])]
-    return pa.concat_tables(pieces[1:]).columns
+    columns = pa.concat_tables(pieces[1:]).columns
+    return [
+        _as_floats(cells) if number and mark != "," else cells
+        for cells, number in zip(columns, layout.numeric, strict=True)
+    ]
+
+
+def _as_floats(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """One stray cell has every column read as text, and most of them are plain numbers."""
+    try:
+        return cells.cast(pa.float64()) if cells.type == pa.string() else cells
+    except pa.ArrowInvalid:
+        return cells
 
 
 def _by_row(rows: Iterator[list[str]], odd: _OddRows) -> list[pa.ChunkedArray]:

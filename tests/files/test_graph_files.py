@@ -152,6 +152,7 @@ def test_ways_to_write_one_graph(text):
         "A causes B and C",
         "A->B B->C",
         "A: B",
+        "plot(A -> B)",
         "{'A': ['B'], 'B': []}",
         "C ~ A:B",
         "array([[0, 1, ..., 0],\n [0, 0, ..., 0]])",

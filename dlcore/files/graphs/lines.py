@@ -129,7 +129,8 @@ def _name(tokens: list[str], known: Names) -> str:
         return token[1:-1]
     if token[:1] == '"':
         return str(json.loads(token, strict=False))
-    if not token or _NO_NAME.search(token) or any(map(_is_symbol, token)):
+    unclosed = token.count("(") != token.count(")")
+    if not token or unclosed or _NO_NAME.search(token) or any(map(_is_symbol, token)):
         raise ValueError
     return token
 

@@ -28,7 +28,7 @@ def unwrapped(text: str) -> str:
         text = re.sub(r"(?m)^#[#>] ", "", text)  # as knitr and reprex print
     # A <- "B" is an edge, and no assignment.
     if (string := _STRING.fullmatch(text)) and (
-        string["call"] or (string["name"] and re.search(r"\n|\{.*\}|\]\[|\s~\s", string["text"]))
+        string["call"] or (string["name"] and re.search(r"\n|\{|\]\[|\s~\s", string["text"]))
     ):
         return string["text"].replace("\\" + string["quote"], string["quote"])
     if formulas := _DAGIFY.fullmatch(text):
@@ -51,4 +51,4 @@ def _igraph_edges(text: str) -> str:
     if "omitted" in text:
         raise InputError("R printed only some of the edges. Print the graph with print_all().")
     edges = " ".join(re.findall(r"(?m)^ *\[\d+\](.*)", text))
-    return re.sub(r" *+(\S+?) *+(->|--) *+(\S++)", r"\1 \2 \3\n", edges)
+    return re.sub(r"(?<!\S)(\S{1,200}?) *+(->|--) *+(\S++)", r"\1 \2 \3\n", edges)

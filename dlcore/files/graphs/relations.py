@@ -53,7 +53,7 @@ def arrow_of(cells: Mapping[str, str], default: str = "->") -> str:
         if arrow == NO_EDGE and "direct" in words(column):
             arrow = "--"
         # Elsewhere a lone dash is a minus sign or an empty cell.
-        if arrow is not None and (len(cell) > 1 or arrow != "--" or _DRAWS.search(words(column))):
+        if arrow is not None and (cell not in list("—–−") or _DRAWS.search(words(column))):
             said.append(arrow)
     if NO_EDGE in said:
         return NO_EDGE
