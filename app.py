@@ -1,8 +1,9 @@
 """DirectLikelihood Explorer. Start it with `dlcore`, or with `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from dlcore.ui import server, vis
+from dlcore.ui import server, vis, visitor
 
 
 def main() -> None:
@@ -12,5 +13,9 @@ def main() -> None:
 
 
 app = st.App(
-    main, lifespan=server.lifespan, routes=vis.ROUTES, on_script_error=server.explain_error
+    main,
+    lifespan=server.lifespan,
+    routes=vis.ROUTES,
+    middleware=[Middleware(visitor.GiveSecret)],
+    on_script_error=server.explain_error,
 )

@@ -14,8 +14,8 @@ from benchmarks.browser import GRAPH, browser_page, served, timed
 from benchmarks.families import print_table
 from dlcore.search import warm_up
 from dlcore.ui import link
-from dlcore.ui.examples import example
 from dlcore.workspace import SachsSource
+from dlcore.workspace.examples import example
 
 STILL = Path(__file__).with_name("still_app.py")
 HIDDEN, BOUND, PRICE = "Hidden causes", "Bound on hidden shifts", "Price of complexity"

@@ -3,13 +3,14 @@
 import streamlit as st
 
 from dlcore.ui import navigation, state
-from dlcore.ui.data import previews, sources
+from dlcore.ui.data import previews, recent, sources
 from dlcore.ui.widgets import heading, open_tab
 
 SOURCES = {
     "Upload": sources.upload,
     "Sachs": sources.sachs,
     "Simulate": sources.simulator,
+    "Recent": recent.show,
     "Save and open": sources.saved,
 }
 VIEWS = {
@@ -20,7 +21,6 @@ VIEWS = {
 }
 
 with heading("Is my data read rightly?"):
-    previews.way_back()
     st.page_link(navigation.page("explore"), label="See the graph", icon=":material/arrow_forward:")
 
 left, right = st.columns([9, 10], gap="medium")

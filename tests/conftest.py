@@ -23,3 +23,9 @@ def command(tmp_path, monkeypatch, capsys):
         return output
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """No test, and no server that one starts, touches the analyses of whoever runs the tests."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))

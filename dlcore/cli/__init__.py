@@ -47,6 +47,18 @@ def start_app(
     host: Annotated[str, typer.Option(help="Use 0.0.0.0 to let other machines in.")] = "127.0.0.1",
     base_path: Annotated[str, typer.Option(help="The app's path behind a proxy.")] = "",
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+    keep_in: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Where to keep analyses: a folder, or 'memory'. By default your data folder, and "
+            "memory when the app is served to others.",
+        ),
+    ] = None,
+    memory: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="MB", help="The memory for all analyses; 2000 by default."),
+    ] = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
@@ -55,7 +67,7 @@ def start_app(
     if context.invoked_subcommand is None:
         from dlcore.cli.serve import serve
 
-        serve(port, host, base_path, browser)
+        serve(port, host, base_path, browser, keep_in, memory)
 
 
 def main() -> None:

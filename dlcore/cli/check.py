@@ -35,12 +35,12 @@ def check(
     """
     from dlcore.cli import checking, computing, inputs
 
-    analysis = inputs.read_analysis(data, graphs, settings, knowledge)
+    analysis = inputs.read_analysis(data, graphs, settings, knowledge, search)
     checking.require_variables(checks, analysis.study)
     if search := search or not analysis.graphs:
-        analysis, ranking = computing.searched(analysis, settings, seed)
+        analysis, ranking = computing.searched(analysis, seed)
         if not ranking.complete:
             raise typer.Exit(INTERRUPTED)
     else:
-        analysis, ranking = computing.scored(analysis, data, settings)
+        analysis, ranking = computing.scored(analysis)
     checking.deliver(analysis, ranking, checks, seed, as_json)

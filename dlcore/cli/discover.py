@@ -40,9 +40,11 @@ def discover(
     from dlcore.cli import computing, inputs, outputs
 
     outputs.check_outputs(output, data, graphs)
-    analysis = inputs.read_analysis(data, graphs, settings, knowledge)
+    analysis = inputs.read_analysis(data, graphs, settings, knowledge, searching=True)
     if data.data == ["sachs"] and not graphs.graph:
         analysis = replace(analysis, candidates=())
-    analysis, ranking = computing.searched(analysis, settings, seed, method)
+    analysis, ranking = computing.searched(
+        analysis, seed, "discover" if method == "direct" else "algorithm_2"
+    )
     outputs.deliver(analysis, ranking, output)
     raise typer.Exit(0 if ranking.complete else INTERRUPTED)

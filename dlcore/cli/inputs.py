@@ -26,10 +26,16 @@ from dlcore.workspace import (
 
 
 def read_analysis(
-    data: DataOptions, graphs: GraphOptions, settings: SettingOptions, knowledge: KnowledgeOptions
+    data: DataOptions,
+    graphs: GraphOptions,
+    settings: SettingOptions,
+    knowledge: KnowledgeOptions,
+    searching: bool = False,
 ) -> Analysis:
     """The data, or a saved analysis, with all that the options add to it."""
     analysis = _read_data(data)
+    if searching and data.data == ["sachs"]:  # the paper's settings go with its candidates
+        analysis = replace(analysis, settings=Settings())
     for warning in files.data_warnings(analysis.study):
         say(f"Warning: {warning}")
     named = [_candidate(text, analysis, graphs) for text in graphs.graph or ()]
@@ -44,8 +50,6 @@ def read_analysis(
     if graphs.reference is None:
         return analysis
     reference = _candidate(graphs.reference, analysis, replace(graphs, equivalent=False))
-    if len(reference.dags) > 1:
-        raise InputError(f"The reference '{reference.name}' has undirected links. Direct them.")
     return replace(analysis, reference=reference, compare=True)
 
 

@@ -17,6 +17,7 @@ from dlcore.cli.options import DataOptions, GraphOptions, OutputOptions
 from dlcore.cli.terminal import printable, say
 from dlcore.files.text import write_file
 from dlcore.inference.ranking import Ranking
+from dlcore.report.headline import headline
 from dlcore.report.words import rank_in_words
 from dlcore.wording import status_in_words
 from dlcore.workspace import Analysis
@@ -85,7 +86,7 @@ def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
         row["dag"] = other.dag.edges
     comparison = analysis.comparison(ranking)
     return {
-        "verdict": report.verdict(ranking, analysis.graphs.get(ranking.best.dag)),
+        "verdict": headline(analysis, ranking),
         "complete": ranking.complete,
         "caveats": [caveat._asdict() for caveat in report.caveats(ranking, fit)],
         "variables": study.variables,
@@ -99,7 +100,7 @@ def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
 
 def _paragraphs(analysis: Analysis, ranking: Ranking, brief: bool) -> list[str]:
     fit = analysis.shown(ranking)
-    parts = [filled(report.verdict(ranking, analysis.graphs.get(ranking.best.dag)))]
+    parts = [filled(headline(analysis, ranking))]
     if not brief:
         parts += _tables(report.result_tables(analysis, ranking))
         parts += [

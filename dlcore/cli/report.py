@@ -38,10 +38,10 @@ def report(
 
     output = replace(output, out=output.out or [Path("report.html")])
     outputs.check_outputs(output, data, graphs)
-    analysis = inputs.read_analysis(data, graphs, settings, knowledge)
+    analysis = inputs.read_analysis(data, graphs, settings, knowledge, search)
     if search := search or not analysis.graphs:
-        analysis, ranking = computing.searched(analysis, settings, seed)
+        analysis, ranking = computing.searched(analysis, seed)
     else:
-        analysis, ranking = computing.scored(analysis, data, settings)
+        analysis, ranking = computing.scored(analysis)
     outputs.deliver(analysis, ranking, output, brief=True)
     raise typer.Exit(INTERRUPTED if search and not ranking.complete else 0)

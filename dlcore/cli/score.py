@@ -21,6 +21,8 @@ def score(
 ) -> None:
     """Rank your candidate graphs.
 
+    Settings that you leave out are chosen from the data.
+
     Example: dlcore score data.csv -g pathway.txt -g 'A -> B; B -> C' --equivalent
     """
     from dlcore.cli import computing, inputs, outputs
@@ -29,4 +31,4 @@ def score(
     analysis = inputs.read_analysis(data, graphs, settings, knowledge)
     if not analysis.graphs:
         raise InputError("There is no graph to score. Add --graph FILE, or use dlcore discover.")
-    outputs.deliver(*computing.scored(analysis, data, settings), output)
+    outputs.deliver(*computing.scored(analysis), output)

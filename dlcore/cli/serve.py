@@ -9,10 +9,17 @@ _EVERYWHERE = ("0.0.0.0", "::")
 
 
 def serve(
-    port: int | None = None, host: str = "127.0.0.1", base_path: str = "", browser: bool = True
+    port: int | None = None,
+    host: str = "127.0.0.1",
+    base_path: str = "",
+    browser: bool = True,
+    keep_in: str | None = None,
+    memory: int | None = None,
 ) -> None:
     """Run the app until interrupted. With no port, the first free one from 8501 is taken."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    asked = {"DLCORE_KEEP_IN": keep_in, "DLCORE_MEMORY_MB": memory}
+    os.environ.update({name: str(value) for name, value in asked.items() if value})
     from streamlit.web.cli import main
 
     main(["run", str(APP_ROOT / "app.py"), *_flags(port, host, base_path, browser)], "dlcore")

@@ -54,7 +54,7 @@ def run_simulations(plan: experiments.Experiment, run: RunOptions) -> None:
             for panel, rows in results.readable().groupby("Setting", sort=False):
                 parts.append(f"{panel}\n{_table(rows.drop(columns='Setting'))}")
             print("\n\n".join([*parts, *map(_wrapped, results.refusals())]))
-        _write(run, results.trials())
+        _write(run, results.with_settings(results.trials()))
 
 
 def run_sachs(

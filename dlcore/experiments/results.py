@@ -11,6 +11,7 @@ import pandas as pd
 
 from dlcore.experiments import published
 from dlcore.experiments.plans import Experiment, table_2
+from dlcore.model import Settings
 
 _CELL = ["panel", "rows", "method"]
 _COUNTS = ["true_positives", "false_positives", "open_links", "wrong_edges"]
@@ -145,6 +146,21 @@ class Results:
                 pairs = np.array([(s.false_positives, s.true_positives) for s in answered])
                 rows.append((*cell, *pairs.mean(axis=0), False))
         return pd.DataFrame(rows, columns=[*_CELL, "false_positives", "true_positives", "ranked"])
+
+    def with_settings(self, table: pd.DataFrame) -> pd.DataFrame:
+        """One of these tables, with all that is needed to run each of its rows again."""
+        plan, columns = self.experiment, {}
+        for scenario in plan.scenarios:
+            design = {f"design_{name}": value for name, value in vars(scenario.design).items()}
+            for method in plan.methods:
+                given = vars(plan.settings_for(scenario, method) or Settings())
+                columns[scenario.panel, scenario.rows, method] = {
+                    **{"experiment": plan.name, "trials": plan.trials, "seed": plan.seed},
+                    **design,
+                    **{f"fit_{name}": "default" if x is None else x for name, x in given.items()},
+                }
+        cells = table[_CELL].itertuples(index=False, name=None)
+        return table.join(pd.DataFrame([columns[cell] for cell in cells], index=table.index))
 
     def verdict(self) -> str:
         """Each method's mean count of wrong edges at the largest size, the best first."""

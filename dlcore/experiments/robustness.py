@@ -7,7 +7,8 @@ import pandas as pd
 
 from dlcore.base.progress import Progress, silent
 from dlcore.baselines import ges
-from dlcore.data.simulation import Design, simulate
+from dlcore.data.simulation import Design, Simulation, simulate
+from dlcore.fitting import Fit
 from dlcore.graph import equivalent_dags, orientations
 from dlcore.inference import risk_curves
 from dlcore.inference.ranking import fit, rank
@@ -41,14 +42,20 @@ def risk_study(design: Design, seed: int = 0, progress: Progress = silent) -> pd
     >>> curves.columns[0]
     'The causal graph'
     """
-    made, settings = simulate(design, seed), Settings(design.hidden, 1.0, "shift")
+    made = simulate(design, seed)
+    fits = risk_fits(made, design.hidden, progress)
+    progress(0.5, "Perturbing the model")
+    return risk_curves(fits, made.model)
+
+
+def risk_fits(made: Simulation, hidden: int, progress: Progress) -> dict[str, Fit]:
+    settings = Settings(hidden, 1.0, "shift")
     study, blind = made.study, replace(settings, hidden=0)
     fits = {"The causal graph": fit(study, made.dag, settings)}
     if others := list(islice(equivalent_dags(made.dag), 1, _MOST_EQUIVALENT)):
         fits["Its best equivalent graph"] = rank(study, others, settings).best
-    if design.hidden:
+    if hidden:
         fits["The causal graph, no hidden cause"] = fit(study, made.dag, blind)
     pooled = next(orientations(ges(study, progress=progress)))
     fits["A graph from GES, no hidden cause"] = fit(study, pooled, blind)
-    progress(0.5, "Perturbing the model")
-    return risk_curves(fits, made.model)
+    return fits

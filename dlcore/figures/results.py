@@ -69,6 +69,10 @@ def draw_ranking(
     table = ranking.edge_table(fit)
     edges = table[table.standardized.abs() >= threshold]
     hidden, lines = hidden_lines(fit, threshold)
+    if reference is not None:  # an edge that is only hidden from view is not missed
+        unseen = {frozenset((e.cause, e.effect)) for e in table.drop(edges.index).itertuples()}
+        rest = [edge for edge in reference.edges if frozenset(edge) not in unseen]
+        reference = Dag(reference.variables, rest)
     return _draw(fit.dag.variables, edges, hidden, lines, positions, reference, name)
 
 

@@ -18,6 +18,7 @@ from matplotlib.transforms import Affine2D
 
 from dlcore.figures import palette
 from dlcore.figures.drawing import NODE_COLOURS, Drawing, NodeKind, Stroke
+from dlcore.figures.fonts import families_for
 from dlcore.figures.geometry import FONT_SIZE, curve, half_size, outside, wrapped
 
 _MARGIN, _LEGEND_ROW, _LEGEND_FONT, _SAMPLE = 14, 22, 12, 34
@@ -46,9 +47,17 @@ def graph_png(drawing: Drawing, dpi: int = 300) -> bytes:
     return _render(drawing, "png", dpi, {"Software": None})
 
 
+def png_fonts(drawing: Drawing) -> list[str]:
+    """Raises InputError if the computer has no font for some of its text."""
+    texts = [part.label for parts in (drawing.nodes, drawing.lines) for part in parts]
+    with _LOCK:
+        return families_for("".join([*texts, *(entry.text for entry in drawing.legend)]))
+
+
 def _render(drawing: Drawing, kind: str, dpi: float, metadata: dict[str, None]) -> bytes:
     output = io.BytesIO()
-    with _LOCK, rc_context(_STYLE), warnings.catch_warnings():
+    fonts: Any = {"font.family": png_fonts(drawing)} if kind == "png" else {}
+    with _LOCK, rc_context(_STYLE | fonts), warnings.catch_warnings():
         if kind == "svg":  # the viewer's fonts draw the text
             warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = _figure(drawing)

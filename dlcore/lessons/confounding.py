@@ -5,7 +5,7 @@ from dataclasses import replace
 from dlcore.baselines import fci, pc
 from dlcore.figures import draw_graph
 from dlcore.graph import Link, MixedGraph
-from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
+from dlcore.lessons.scene import Control, Lesson, Panel, Scene, one_condition, truth_panel
 from dlcore.lessons.worlds import World
 
 ROWS = 2000
@@ -68,7 +68,8 @@ def draw(seed: int, revealed: bool, strength: float, paint: bool) -> Scene:
         Panel("FCI's answer", draw_graph(by_fci, _PLACES), _MARKS, 1.3),
         truth_panel(truth.drawing(), revealed, reason),
     )
-    return Scene(panels, f"PC {claim}, and FCI {answer}.")
+    example = one_condition(study, truth.dag, "PC", by_pc, _PLACES)
+    return Scene(panels, f"PC {claim}, and FCI {answer}.", example)
 
 
 def _link(graph: MixedGraph) -> Link | None:

@@ -7,12 +7,14 @@ from dlcore.baselines import partial_correlation, pc
 from dlcore.data.study import Study
 from dlcore.figures import draw_graph, palette
 from dlcore.lessons import plots
-from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
+from dlcore.lessons.scene import Control, Lesson, Panel, Scene, one_condition, truth_panel
 from dlcore.lessons.words import joined, signed
 from dlcore.lessons.worlds import World
 from dlcore.workspace.cache import always_cached
 
 LEVEL = 0.01
+_CLEAR = 0.2
+"""A correlation that the eye can see."""
 EFFECTS = [round(-1.0 + 0.05 * k, 2) for k in range(17)]
 _PLACES = {"Exercise": (0, 130), "Appetite": (100, 0), "Weight": (200, 130)}
 _DIRECT = ("Exercise", "Weight")
@@ -66,6 +68,11 @@ def draw(seed: int, revealed: bool, effect: float, rows: int) -> Scene:
     if abs(measured[effect]) < limit:
         finding = "Exercise and weight look independent, so PC drops their edge"
         finding += ", although it is really there." if revealed else "."
+    elif frozenset(_DIRECT) in kept and abs(measured[effect]) < _CLEAR:
+        finding = (
+            f"The correlation of {signed(measured[effect])} is faint, but {rows:,} rows tell it "
+            "from none, so PC keeps the edge."
+        )
     elif frozenset(_DIRECT) in kept:
         finding = "Exercise and weight are clearly correlated, and PC keeps their edge."
     else:
@@ -89,7 +96,8 @@ def draw(seed: int, revealed: bool, effect: float, rows: int) -> Scene:
         Panel("PC's answer", draw_graph(answer, _PLACES), verdict),
         truth_panel(truth.drawing(labels), revealed, sums),
     )
-    return Scene(panels, finding)
+    study = studies(seed, rows)[effect]
+    return Scene(panels, finding, one_condition(study, truth.dag, "PC", answer, _PLACES))
 
 
 LESSON = Lesson(

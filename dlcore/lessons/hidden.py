@@ -37,7 +37,7 @@ WORLD = World(
 )
 SHIFTS = ((5, 1, 3, 1, 4, 2), (1, 5, 1, 4, 2, 5), (3, 2, 6, 2, 1, 1), (1, 3, 1, 6, 5, 3))
 HIDDEN_SHIFTS = (0.5, 4, 1, 3)
-_USUAL = Settings(hidden=1, max_hidden_shift=5, noise="shift")
+_USUAL = Settings(1, 5, "shift")
 _FITTED = {"H1": (95, 100), "H2": (0, 205), "H3": (190, 205)}
 _PLACES = {**WORLD.places, **_FITTED, **{hidden_id(name): at for name, at in _FITTED.items()}}
 
@@ -96,7 +96,8 @@ def draw(seed: int, revealed: bool, hidden: int, bound: float) -> Scene:
             f"From the same {len(study.conditions)} conditions DirectLikelihood draws "
             f"{counted(counts[0], 'edge')}, GES {counts[1]} and backShift {counts[2]}."
         )
-    return Scene(tuple(panels), finding, Example(study, WORLD.dag, {}, settings))
+    example = Example(study, WORLD.dag, {"DirectLikelihood": fit.dag}, settings, places=_PLACES)
+    return Scene(tuple(panels), finding, example)
 
 
 def _drawing(fit: Fit) -> Drawing:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from dlcore.base.errors import InputError
 from dlcore.base.seeds import generator
@@ -10,12 +11,13 @@ from dlcore.baselines import Direction, DirectionFit, PairModel, causal_directio
 from dlcore.baselines.direction import PLAUSIBLE, REFUTED
 from dlcore.data.study import Study
 from dlcore.figures import draw_graph, palette
-from dlcore.graph import Dag, require_known
+from dlcore.graph import Dag, Link, MixedGraph, require_known
 from dlcore.lessons import plots
-from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
+from dlcore.lessons.scene import Control, Lesson, Panel, Scene, one_condition, truth_panel
 from dlcore.lessons.words import p_text
 
 ROWS = 800
+_PLACES = {"X": (0, 0), "Y": (0, 130)}
 MODELS: dict[PairModel, str] = {"additive": "Additive noise", "post-nonlinear": "Post-nonlinear"}
 
 
@@ -25,7 +27,7 @@ def draw_linear(seed: int, revealed: bool, gaussian: float) -> Scene:
     cause, noise = (1 - gaussian) * flat + gaussian * bell
     shape = {0.0: "uniform", 1.0: "Gaussian"}.get(gaussian, "partly Gaussian")
     recipe = f"A straight line plus {shape} noise"
-    return _simulated(cause, cause + noise, "linear", rng, revealed, recipe)
+    return _simulated(cause, cause + noise, "linear", rng, revealed, recipe, 0 < gaussian < 1)
 
 
 def draw_curved(seed: int, revealed: bool, model: PairModel, bend: float) -> Scene:
@@ -83,8 +85,9 @@ def _simulated(
     rng: np.random.Generator,
     revealed: bool,
     recipe: str,
+    faint: bool = False,
 ) -> Scene:
-    """A coin decides which of the two is called X."""
+    """A coin decides which of the two is called X. `faint` says that there is a sign to miss."""
     forward = bool(rng.integers(2))
     found = causal_direction(*((cause, effect) if forward else (effect, cause)), model)
     lower = min(found.forward.p_value, found.backward.p_value)
@@ -94,6 +97,11 @@ def _simulated(
         judged = ("rightly " if right else "wrongly ") * revealed
         finding = (
             f"Only {chosen} leaves noise that looks independent, so the test {judged}picks it."
+        )
+    elif lower >= PLAUSIBLE and faint:
+        finding = (
+            f"So near to Gaussian, {ROWS} rows show no dependence either way, and the direction is "
+            "undecided."
         )
     elif lower >= PLAUSIBLE:
         finding = "The noise looks independent both ways, so the direction is undecided."
@@ -105,11 +113,15 @@ def _simulated(
         finding = (
             "One fit fails, but on the log scale it would pass, so the direction is undecided."
         )
-    truth = draw_graph(
-        Dag("XY", [("X", "Y") if forward else ("Y", "X")]), {"X": (0, 0), "Y": (0, 130)}
-    )
+    dag = Dag("XY", [("X", "Y") if forward else ("Y", "X")])
+    truth = draw_graph(dag, _PLACES)
     hidden = truth_panel(replace(truth, legend=()), revealed, recipe, 0.42)
-    return Scene((*_panels(found, "X", "Y"), hidden), finding)
+    rows = pd.DataFrame({"X": cause, "Y": effect} if forward else {"X": effect, "Y": cause})
+    links = {"forward": Link("X", "Y"), "backward": Link("Y", "X")}
+    answer = MixedGraph(dag.variables, (links.get(found.verdict, Link("X", "Y", "--")),))
+    study = Study.from_samples({"control": rows})
+    example = one_condition(study, dag, "The test of noise", answer, _PLACES)
+    return Scene((*_panels(found, "X", "Y"), hidden), finding, example)
 
 
 def _panels(found: Direction, x: str, y: str) -> tuple[Panel, Panel]:
@@ -150,8 +162,8 @@ LINEAR = Lesson(
     "non-gaussian",
     "Non-Gaussian noise",
     "Can the noise show which of two variables is the cause?",
-    "A straight line leaves independent noise in the causal direction alone, unless cause and "
-    "noise are both Gaussian.",
+    "The reverse fit of a straight line leaves dependent noise, but less so as cause and noise "
+    "near the Gaussian, where no number of rows can tell.",
     (
         Control(
             "gaussian",

@@ -17,7 +17,11 @@ WORLD = World(
     {"A": (0, 80), "B": (55, 0), "C": (110, 80), "D": (110, 170)},
     {("B", "A"): 0.8, ("B", "C"): 0.8, ("C", "D"): 0.8},
 )
-_SETTINGS = Settings(hidden=0, max_hidden_shift=1.0, noise="free")
+_SETTINGS = Settings(0, 1.0, "free")
+_NOTE = (
+    "The ranking is the lesson's, which assumes that no cause is hidden. An edge's status asks for "
+    "more: that the edge holds even with hidden causes. One perturbation seldom settles that."
+)
 _TARGETS = {name: [float(name == other) for other in "ABCD"] for name in "ABCD"}
 _TARGETS["All"] = [0.1, 1.0, 0.1, 0.6]
 
@@ -53,12 +57,12 @@ def draw(seed: int, revealed: bool, shift: float, target: str) -> Scene:
         Panel(
             "The scores of one equivalence class",
             _gaps_chart(gaps),
-            f"Lower is better, and a gap of up to {TIE:g} is a tie.",
+            f"With no hidden cause. Lower is better, and a gap of up to {TIE:g} is a tie.",
             1.6,
         ),
         truth_panel(WORLD.drawing(), revealed, _name(WORLD.dag), 0.7),
     )
-    example = Example(study, WORLD.dag, MEMBERS, _SETTINGS)
+    example = Example(study, WORLD.dag, MEMBERS, _SETTINGS, _NOTE, places=WORLD.places)
     return Scene(panels, finding + outcome * revealed + ".", example)
 
 

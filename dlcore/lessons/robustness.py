@@ -26,6 +26,10 @@ WORLD = World(
     dict.fromkeys(_PLACES, 0.5),
 )
 _SETTINGS = Settings(hidden=1, max_hidden_shift=0.0, noise="equal")
+_NOTE = (
+    "Explore judges graphs by today's data, whose one faint shift hardly tells the causal model "
+    "from the reversed. That is the lesson's point: they part only under stronger shifts."
+)
 MODELS = {
     "Reversed": (Dag(_PLACES, [edge[::-1] for edge in WORLD.dag.edges]), 1),
     "Causal": (WORLD.dag, 1),
@@ -76,7 +80,8 @@ def draw(seed: int, revealed: bool, shift: float) -> Scene:
     else:
         finding = f"With no shift, none of the three models has a risk above {now.max():.3f}."
     candidates = {name: dag for name, (dag, _) in MODELS.items()}
-    return Scene(tuple(panels), finding, Example(study, WORLD.dag, candidates, _SETTINGS))
+    example = Example(study, WORLD.dag, candidates, _SETTINGS, _NOTE, WORLD.dag)
+    return Scene(tuple(panels), finding, example)
 
 
 def _drawing(name: str) -> Drawing:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.data.study import Study
-from dlcore.figures import Drawing
-from dlcore.graph import Dag
+from dlcore.figures import Drawing, Positions
+from dlcore.graph import Dag, MixedGraph
 from dlcore.model import Settings
 
 if TYPE_CHECKING:
@@ -47,9 +47,14 @@ class Example(NamedTuple):
 
     study: Study
     truth: Dag
-    candidates: Mapping[str, Dag]
+    candidates: Mapping[str, Dag | MixedGraph]
     """With none, the graph is to be searched for."""
     settings: Settings
+    note: str = ""
+    """How to read the analysis beside the lesson."""
+    shown: Dag | None = None
+    """The candidate to show, unless it is the best."""
+    places: Positions | None = None
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,17 @@ class Lesson:
                     f"not {chosen[control.name]!r}."
                 )
         return self.draw(seed, revealed, **self.defaults | chosen)
+
+
+def one_condition(
+    study: Study, truth: Dag, method: str, answer: MixedGraph, places: Positions
+) -> Example:
+    """The example of a lesson on a classical method, with that method's answer as the graph."""
+    note = (
+        f"{method} gave this graph. Explore takes directions from perturbations, and these data "
+        "have none, so it leaves open what the lesson's assumptions decide."
+    )
+    return Example(study, truth, {method: answer}, Settings(0, 1.0, "shift"), note, None, places)
 
 
 def truth_panel(

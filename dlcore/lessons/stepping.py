@@ -10,7 +10,7 @@ from dlcore.data.study import Study
 from dlcore.figures import Drawing, draw_graph, palette
 from dlcore.graph import MixedGraph, cpdag
 from dlcore.lessons import plots
-from dlcore.lessons.scene import Control, Lesson, Panel, Scene, truth_panel
+from dlcore.lessons.scene import Control, Lesson, Panel, Scene, one_condition, truth_panel
 from dlcore.lessons.words import counted
 from dlcore.lessons.worlds import World
 from dlcore.workspace.cache import always_cached
@@ -88,7 +88,10 @@ def draw(seed: int, revealed: bool, rows: int, step: int = 0) -> Scene:
         ),
         truth_panel(WORLD.drawing(), revealed, "No test can direct A – E."),
     )
-    return Scene(panels, finding)
+    if rows == ORACLE:
+        return Scene(panels, finding)
+    example = one_condition(WORLD.study(rows, seed), WORLD.dag, "PC", last, WORLD.places)
+    return Scene(panels, finding, example)
 
 
 def _drawing(step: PCStep) -> Drawing:

@@ -12,9 +12,10 @@ from dlcore.figures import palette
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.summary import check
 from dlcore.model.thresholds import TIE
+from dlcore.report.headline import headline
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
-from dlcore.report.words import caveats, rank_in_words, settings_in_words, verdict
+from dlcore.report.words import caveats, rank_in_words, settings_in_words
 from dlcore.wording import status_in_words
 from dlcore.workspace.analysis import Analysis
 
@@ -31,7 +32,23 @@ _TEMPLATES.filters["number"] = lambda value, form=".3g": format(value, form).rep
 
 
 def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analysis") -> str:
-    """A page with no script and no outside request, for the graph on show."""
+    """One page on the graph on show, with no script and no outside request.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    ranking : Ranking
+        `analysis.rank()`.
+    title : str
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> analysis = dl.Analysis.of_simulation()
+    >>> analysis = analysis.with_search(dl.discover(analysis.study))
+    >>> "<h1>Trial</h1>" in dl.report.html_report(analysis, analysis.rank(), "Trial")
+    True
+    """
     fit, tables = analysis.shown(ranking), result_tables(analysis, ranking)
     positions, position = analysis.layout(ranking), ranking.fits.index(fit)
     ranks = tables["Ranking"]
@@ -43,7 +60,7 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         ranking=ranking,
         fit=fit,
         position=position,
-        verdict=verdict(ranking, analysis.graphs.get(ranking.best.dag)),
+        verdict=headline(analysis, ranking),
         checked=check(ranking, fit),
         caveats=[c for c in caveats(ranking, fit) if c.kind not in ("misfit", "unperturbed")],
         graph=_inline(figures.draw_ranking(ranking, fit, positions, analysis.threshold)),

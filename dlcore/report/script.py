@@ -1,22 +1,45 @@
 """A short Python script that reproduces an analysis."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from pprint import pformat
 from typing import Any
 
 from dlcore.data.simulation import simulate
-from dlcore.datasets import sachs_networks
+from dlcore.data.study import Study
+from dlcore.datasets import sachs, sachs_networks
 from dlcore.graph import Dag, MixedGraph
 from dlcore.inference.ranking import Ranking
-from dlcore.workspace.analysis import TRUE_GRAPH, Analysis, Candidate, Search
+from dlcore.model import Settings
+from dlcore.workspace.analysis import TRUE_GRAPH, Analysis, Candidate
+from dlcore.workspace.examples import same_rows
 from dlcore.workspace.origins import FileSource, SachsSource, SimulatedSource
 from dlcore.workspace.saving import ANALYSIS_SUFFIX
+from dlcore.workspace.searches import Search
 
 
 def python_script(analysis: Analysis, ranking: Ranking) -> str:
-    """Code that leaves `study`, `ranking`, `fit` and `edges` as they are on screen."""
-    lines = ["import dlcore as dl", "", *_data(analysis)]
-    lines += [f"settings = {_construct(analysis.settings, every=('hidden', 'noise'))}"]
+    """Code that leaves `study`, `ranking`, `fit` and `edges` as they are on screen.
+
+    It runs a search again if that gives the same graphs, and otherwise lists them.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    ranking : Ranking
+        `analysis.rank()`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> analysis = dl.Analysis.of_simulation()
+    >>> analysis = analysis.with_search(dl.discover(analysis.study))
+    >>> "dl.discover(study, seed=0)" in dl.report.python_script(analysis, analysis.rank())
+    True
+    """
+    analysis = replace(analysis, settings=ranking.settings)
+    lines = ["from dataclasses import replace", ""] * (not ranking.complete)
+    lines += ["import dlcore as dl", "", *_data(analysis)]
+    lines += [f"settings = {_construct(analysis.settings)}"]
     lines += [f"knowledge = {_construct(analysis.knowledge)}"] * bool(analysis.knowledge)
     lines += ["", "candidates = []"]
     for candidate in analysis.candidates:
@@ -25,28 +48,45 @@ def python_script(analysis: Analysis, ranking: Ranking) -> str:
         lines += _search(search, analysis)
     knowledge = ", knowledge" * bool(analysis.knowledge)
     lines += ["", f"ranking = dl.rank(study, candidates, settings{knowledge})"]
+    if not ranking.complete:
+        lines += ["ranking = replace(ranking, complete=False)  # so no edge counts as settled"]
     position = ranking.fits.index(analysis.shown(ranking))
     lines += [f"fit = ranking.fits[{position}]" if position else "fit = ranking.best"]
     lines += ["edges = ranking.edge_table(fit)"]
+    if analysis.knowledge.required:
+        lines += ["edges.loc[edges.imposed, 'status'] = 'imposed'"]
     if analysis.threshold:
         lines += [f"edges = edges[edges.standardized.abs() >= {float(analysis.threshold)!r}]"]
     lines += ["print(edges.to_string())", "print(fit.loadings)", "print(ranking.table().head(10))"]
     return "\n".join(lines) + "\n"
 
 
+def _remade(analysis: Analysis) -> Study | None:
+    """What bundled or simulated data are today, if that is still what the analysis holds."""
+    source = analysis.source
+    if isinstance(source, SachsSource):
+        study = sachs(source.conditions, source.log)
+    elif isinstance(source, SimulatedSource):
+        study = simulate(source.design, source.seed).study
+    else:
+        return None
+    return study if same_rows(study, analysis.study) else None
+
+
 def _data(analysis: Analysis) -> list[str]:
     source, do = analysis.source, dict(analysis.study.do)
-    if isinstance(source, SachsSource):
-        held = f".with_do({do!r})" if do else ""
-        return [f"study = {_call('dl.datasets.sachs', **_changed(source))}{held}"]
-    if isinstance(source, SimulatedSource):
-        own = simulate(source.design, source.seed).study.do if source.design.do_targets else {}
+    if remade := _remade(analysis):
+        targets = dict(analysis.study.targets)
+        marks = f".with_do({do!r})" * (do != remade.do)
+        marks += f".with_targets({targets!r})" * (targets != remade.targets)
+        if not isinstance(source, SimulatedSource):
+            return [f"study = {_call('dl.datasets.sachs', **_changed(source))}{marks}"]
         return [
             f"design = {_construct(source.design)}",
             f"simulation = dl.simulate(design, seed={source.seed})",
-            "study = simulation.study" + (f".with_do({do!r})" if do != own else ""),
+            f"study = simulation.study{marks}",
         ]
-    if isinstance(source, FileSource):
+    if isinstance(source, FileSource) and not source.from_saved_rows:
         choices = _changed(source.choices) | {"do": do}
         # Every condition is named, so that no suggestion fills a gap.
         aimed = {name: analysis.study.targets.get(name, ()) for name in analysis.study.conditions}
@@ -80,7 +120,8 @@ def _candidate(candidate: Candidate, analysis: Analysis) -> list[str]:
             f"pattern = dl.MixedGraph({variables}, tuple(Link(*link) for link in links))",
             "candidates += orientations(pattern)",
         ]
-    simulated, reference = isinstance(analysis.source, SimulatedSource), analysis.reference
+    simulated = isinstance(analysis.source, SimulatedSource) and _remade(analysis)
+    reference = analysis.reference
     if isinstance(analysis.source, SachsSource) and sachs_networks().get(name) == graph:
         lines, dag = [], f"dl.datasets.sachs_networks()[{name!r}]"
     elif simulated and reference and (reference.name, reference.graph) == (TRUE_GRAPH, graph):
@@ -92,13 +133,13 @@ def _candidate(candidate: Candidate, analysis: Analysis) -> list[str]:
 
 
 def _search(search: Search, analysis: Analysis) -> list[str]:
-    if not search.complete:
+    if not search.repeatable:
         return [
-            "# What the cancelled search had found",
+            f"# What {'an earlier' if search.complete else 'a cancelled'} search found",
             *(f"candidates += [{_dag(dag)}]" for dag in search.graphs),
         ]
     arguments = ["study"]
-    if search.settings:
+    if search.settings != Settings():
         same = search.settings == analysis.settings
         arguments += ["settings" if same else _construct(search.settings)]
     if search.method == "discover":
@@ -117,18 +158,18 @@ def _dag(dag: Dag, variables: str = "study.variables") -> str:
     return f"dl.Dag({variables}, {_packed(list(dag.edges))})"
 
 
-def _changed(value: Any, every: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The fields of a dataclass that differ from its defaults, and those named in `every`."""
+def _changed(value: Any) -> dict[str, Any]:
+    """The fields of a dataclass that differ from its defaults."""
     default = type(value)()
     return {
         field.name: getattr(value, field.name)
         for field in fields(value)
-        if field.name in every or getattr(value, field.name) != getattr(default, field.name)
+        if getattr(value, field.name) != getattr(default, field.name)
     }
 
 
-def _construct(value: Any, every: tuple[str, ...] = ()) -> str:
-    return _call(f"dl.{type(value).__name__}", **_changed(value, every))
+def _construct(value: Any) -> str:
+    return _call(f"dl.{type(value).__name__}", **_changed(value))
 
 
 def _call(function: str, **arguments: Any) -> str:

@@ -16,6 +16,8 @@ STATUS_HELP = (
     "Supported: the data favour this edge and its direction. Direction open: the two are linked, "
     "but the reverse fits about as well. Uncertain: the link itself is in doubt."
 )
+_WIDEST_NAME, _WIDEST_EDGE = 11, 25
+"""In letters: what leaves room for the status and the weight beside the graph."""
 _COMPARED = {"right": "same", "undirected": "same link"}
 
 
@@ -29,17 +31,38 @@ def say(text: str) -> DeltaGenerator:
 def edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> pd.DataFrame:
     """`Ranking.edge_table` for people."""
     kept = edges[edges.standardized.abs() >= threshold]
+    in_full = list(map(edge_in_words, kept.cause, kept.effect, kept.status, kept.imposed))
+    short = _shortened({*kept.cause, *kept.effect})
+    brief = [
+        text if len(text) <= _WIDEST_EDGE else edge_in_words(short[a], short[b], status, imposed)
+        for text, a, b, status, imposed in zip(
+            in_full, kept.cause, kept.effect, kept.status, kept.imposed, strict=True
+        )
+    ]
     shown = {
-        "Edge": list(map(edge_in_words, kept.cause, kept.effect, kept.status, kept.imposed)),
+        "Edge": brief,
         "Status": list(map(status_in_words, kept.status, kept.imposed)),
         "Weight": kept.weight.to_numpy(),
-        "Standardized": kept.standardized.to_numpy(),
     }
     if reference is not None:
         verdicts = compare_edges(figures.claimed_graph(reference.variables, kept), reference)
         found = {frozenset((a, b)): _COMPARED.get(v, v) for a, b, v in verdicts}
         shown["Compared"] = [found[frozenset((e.cause, e.effect))] for e in kept.itertuples()]
-    return pd.DataFrame(shown)
+    # What comes last is the first to need scrolling.
+    shown["Standardized"] = kept.standardized.to_numpy()
+    return pd.DataFrame(shown | ({"In full": in_full} if brief != in_full else {}))
+
+
+def _shortened(names: set[str]) -> dict[str, str]:
+    """Long names without their middle, cut wherever that keeps the most of them apart."""
+
+    def cut(head: int) -> dict[str, str]:
+        tail = _WIDEST_NAME - 1 - head
+        return {
+            n: n if len(n) <= _WIDEST_NAME else f"{n[:head]}…{n[len(n) - tail :]}" for n in names
+        }
+
+    return max(map(cut, (6, 3, 8, 1, 10)), key=lambda short: len({*short.values()}))
 
 
 def edge_table(rows: pd.DataFrame, most: int) -> None:

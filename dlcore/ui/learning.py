@@ -11,8 +11,8 @@ import streamlit as st
 
 from dlcore import lessons
 from dlcore.base.errors import InputError
-from dlcore.figures import Drawing
-from dlcore.graph import Edge
+from dlcore.figures import Drawing, Positions
+from dlcore.graph import Edge, MixedGraph
 from dlcore.lessons import (
     LESSONS,
     Control,
@@ -25,11 +25,12 @@ from dlcore.lessons import (
     plots,
     stepping,
 )
-from dlcore.ui import navigation, network, sidebar, state, widgets
+from dlcore.ui import exploring, network, sidebar, state, widgets
 from dlcore.ui.graphs.editor import Draft
-from dlcore.workspace import Analysis, Candidate
+from dlcore.workspace import Analysis, Candidate, ExampleSource
 from dlcore.workspace.analysis import TRUE_GRAPH
 from dlcore.workspace.cache import always_cached, cached
+from dlcore.workspace.examples import rankable
 
 _CREDIT = (
     'Further reading: Brady Neal, <a href="https://www.bradyneal.com/causal-inference-course" '
@@ -160,13 +161,16 @@ def _control(lesson: Lesson, control: Control) -> None:
     place, values = _place(lesson), {label: value for value, label in control.options.items()}
 
     def choose(label: str) -> None:
-        place.chosen[control.name] = values[label]
+        place.chosen[control.name] = values.get(label, place.chosen[control.name])
         place.chosen.pop("drawn", None)
 
     widget: Callable[..., Any] = partial(st.segmented_control, required=True)
     if control.kind == "slider":
         widget = partial(st.select_slider, width=300)
-    shown, key = control.options[place.chosen[control.name]], f"{lesson.slug}-{control.name}"
+    shown: str | None = control.options[place.chosen[control.name]]
+    if "drawn" in place.chosen:  # no longer that shape, so that a click on it brings it back
+        widget, shown = st.segmented_control, None
+    key = f"{lesson.slug}-{control.name}"
     widgets.bound(widget, control.label, shown, choose, key, options=list(values))
 
 
@@ -192,8 +196,8 @@ def _actions(lesson: Lesson, place: Place, scene: Scene) -> None:
         place.seed += 1
         place.chosen.pop("drawn", None)
 
-    if scene.example and st.button("Open in Explore", icon=":material/hub:"):
-        _explore(scene.example, place.revealed)
+    if scene.example:
+        exploring.button(partial(_analysis_of, lesson, scene.example, place))
     exact = lesson is stepping.LESSON and place.chosen["rows"] == stepping.ORACLE
     st.button("Resample", icon=":material/casino:", on_click=resample, disabled=exact)
     st.button(
@@ -226,18 +230,24 @@ def _own_pair(place: Place) -> Scene:
     return cached(lessons.own_pair, study, condition, x, y, place.chosen.get("model", "linear"))
 
 
-def _explore(example: Example, revealed: bool) -> None:
-    analysis = Analysis(
+def _analysis_of(lesson: Lesson, example: Example, place: Place) -> Analysis:
+    title = f"Lesson {list(LESSONS).index(lesson.slug) + 1}: {lesson.title}"
+    graphs = example.candidates.items()
+    return Analysis(
         example.study,
-        candidates=tuple(Candidate(name, dag) for name, dag in example.candidates.items()),
+        ExampleSource(title, example.truth.edges, example.note),
+        tuple(rankable(name, MixedGraph.of(graph)) for name, graph in graphs),
         settings=example.settings,
+        positions=_spread(example.places or {}, example.study.variables),
         reference=Candidate(TRUE_GRAPH, example.truth),
-        compare=revealed,
+        compare=place.revealed,
+        selected=example.shown,
     )
-    state.load(analysis)
-    if not example.candidates:
-        state.search(settings=example.settings)
-    st.switch_page(navigation.page("explore"))
+
+
+def _spread(places: Positions, variables: tuple[str, ...]) -> network.Places:
+    """The lesson's layout, with the room that Explore has."""
+    return {name: (1.6 * x, 1.6 * y) for name, (x, y) in places.items() if name in variables}
 
 
 def _edit(action: network.Action, edge: Edge) -> None:

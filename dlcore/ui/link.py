@@ -13,15 +13,19 @@ from typing import Any
 from dlcore.base.errors import InputError, require_amount
 from dlcore.data.simulation import Design
 from dlcore.model import Settings
-from dlcore.ui.examples import example
-from dlcore.ui.state import penalty_at, penalty_multiple
 from dlcore.workspace import Analysis, SachsSource, SimulatedSource
-from dlcore.workspace.saving import from_index, index_of
+from dlcore.workspace.changes import penalty_at, penalty_multiple
+from dlcore.workspace.examples import example, same_rows
+from dlcore.workspace.migration import VERSION, upgraded
+from dlcore.workspace.saving import from_index, index_of, json_bytes
 
 # A design has hidden causes too.
 _DESIGN = {f.name: "true_hidden" if f.name == "hidden" else f.name for f in fields(Design)}
 DIALS = tuple(f.name for f in fields(Settings))
+MARK = "analysis"
+"""Names the analysis to the browser that made it, and is of no use to any other."""
 NAMES = ("data", "scale", "seed", "threshold", "graphs", *_DESIGN.values(), *DIALS)
+_KINDS = asdict(Settings(0, 0.0, "shift", 0.0)) | {"threshold": 0.0}
 _PACKED = (
     *("candidates", "found", "knowledge", "suggested", "reasons"),
     *("reference", "compare", "selected"),
@@ -40,20 +44,33 @@ def query_of(analysis: Analysis) -> tuple[dict[str, str], bool]:
         start = example(source)
     except InputError:  # saved by the library, which simulates more than the app
         return {}, False
+    if not same_rows(start.study, analysis.study):
+        return {}, False  # saved by a release whose data differed
     query = _source_query(source) | _differences(_readable(analysis), _readable(start))
     now, before = _packable(analysis), _packable(start)
     if not (changed := {name: now[name] for name in now if now[name] != before[name]}):
         return query, True
-    text = json.dumps(changed, separators=(",", ":"), default=lambda number: number.item())
-    packed = base64.urlsafe_b64encode(zlib.compress(text.encode())).decode().rstrip("=")
+    text = json_bytes(changed | {"version": VERSION})
+    packed = base64.urlsafe_b64encode(zlib.compress(text)).decode().rstrip("=")
     return (query | {"graphs": packed}, True) if len(packed) <= _MAX_PACKED else (query, False)
+
+
+def marked(query: Mapping[str, str], analysis_id: str) -> dict[str, str]:
+    """The query with the mark of an analysis, which holds only while nobody edits the rest."""
+    check = zlib.crc32(repr(sorted(query.items())).encode())
+    return {**query, MARK: f"{analysis_id}-{check:x}"}
+
+
+def marked_id(query: Mapping[str, str], mark: str) -> str | None:
+    analysis_id = mark.partition("-")[0]
+    return analysis_id if marked(query, analysis_id)[MARK] == mark else None
 
 
 def analysis_of(query: Mapping[str, str]) -> Analysis:
     analysis = example(_source(query))
     if "graphs" in query:
         analysis = _unpacked(analysis, query["graphs"])
-    given = {k: _parsed(query, k, like) for k, like in _readable(analysis).items() if k in query}
+    given = {name: _parsed(query, name, like) for name, like in _KINDS.items() if name in query}
     require_amount("threshold", threshold := given.pop("threshold", 0.0))
     if "penalty" in given:
         require_amount("penalty", given["penalty"])
@@ -62,9 +79,7 @@ def analysis_of(query: Mapping[str, str]) -> Analysis:
 
 
 def _readable(analysis: Analysis) -> dict[str, Any]:
-    settings = analysis.settings
-    return asdict(settings) | {
-        "max_hidden_shift": float(settings.max_hidden_shift),
+    return asdict(analysis.settings) | {
         "penalty": float(penalty_multiple(analysis)),
         "threshold": float(analysis.threshold),
     }
@@ -72,7 +87,9 @@ def _readable(analysis: Analysis) -> dict[str, Any]:
 
 def _packable(analysis: Analysis) -> dict[str, Any]:
     index = index_of(analysis)
-    return {name: index[name] for name in _PACKED} | {"do": index["study"]["do"]}
+    return {name: index[name] for name in _PACKED} | {
+        name: index["study"][name] for name in ("do", "targets")
+    }
 
 
 def _unpacked(start: Analysis, packed: str) -> Analysis:
@@ -80,8 +97,11 @@ def _unpacked(start: Analysis, packed: str) -> Analysis:
         stream = zlib.decompressobj()
         text = stream.decompress(base64.urlsafe_b64decode(packed + "=="), _MAX_UNPACKED)
         saved = json.loads(text)
-        study = start.study.with_do(saved["do"]) if "do" in saved else start.study
-        return from_index(index_of(start) | {k: saved[k] for k in _PACKED if k in saved}, study)
+        index = index_of(start) | {k: saved[k] for k in _PACKED if k in saved}
+        given = {name: value for name, value in index["settings"].items() if value is not None}
+        index = upgraded(index | {"version": saved.get("version", 1), "settings": given})
+        held, aimed = (saved.get(name, index["study"][name]) for name in ("do", "targets"))
+        return from_index(index, start.study.with_do(held).with_targets(aimed))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error):
         raise InputError("Its graphs are damaged or cut short. Copy the whole link.") from None
 
@@ -113,7 +133,7 @@ def _source(query: Mapping[str, str]) -> SachsSource | SimulatedSource:
 
 
 def _differences(now: Mapping[str, Any], default: Mapping[str, Any]) -> dict[str, str]:
-    changed = {name: value for name, value in now.items() if value != default[name]}
+    changed = {name: value for name, value in now.items() if value not in (default[name], None)}
     return {name: str(value).lower().removesuffix(".0") for name, value in changed.items()}
 
 

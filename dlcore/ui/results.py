@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -19,9 +20,11 @@ from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
 from dlcore.inference.ranking import Ranking, max_candidates
 from dlcore.model import Settings
+from dlcore.report.headline import headline
 from dlcore.ui import state, tasks
 from dlcore.workspace import Analysis
 from dlcore.workspace.cache import CACHE, MISSING, cached
+from dlcore.workspace.changes import has_admitted_graph
 
 _LABEL = "Fitting"
 _SPARE_FITS = 500
@@ -67,22 +70,33 @@ def latest() -> tuple[Result | None, bool]:
             st.markdown("No graph is in the running. Search for one, or add your own in Graphs.")
             st.button("Search for a graph", type="primary", on_click=state.search)
         return None, False
+    if analysis.settings.left_out:
+        chosen = tasks.background("Choosing the dials", partial(Analysis.rank, _bare(analysis)))
+        if not (chosen.fresh and (ranking := chosen.value)):
+            return None, False
+        state.amend(lambda old: replace(old.with_settings_of(ranking), selected=old.selected))
+        st.rerun()
     outcome = tasks.background(_LABEL, call(analysis), long=False)
     if outcome.value and outcome.fresh and not state.positions():
-        state.change(positions=first_layout(outcome.value))
+        state.keep_places(first_layout(outcome.value))
     return outcome.value, outcome.stale
 
 
 def awaited() -> bool:
     """Whether there is nothing to rank until a running search ends."""
-    return state.session().request is not None and not state.has_admitted_graph(state.analysis())
+    analysis = state.analysis()
+    unranked = analysis.settings.left_out or not has_admitted_graph(analysis)
+    return state.session().request is not None and bool(unranked)
 
 
 def call(analysis: Analysis) -> partial[Result]:
-    """The computation, without the fields that change only the display."""
-    return partial(
-        _result,
-        replace(analysis, source=None, positions={}, threshold=0.0, reference=None, compare=False),
+    return partial(_result, _bare(analysis))
+
+
+def _bare(analysis: Analysis) -> Analysis:
+    """Without the fields that change only the display."""
+    return replace(
+        analysis, source=None, positions={}, threshold=0.0, reference=None, compare=False
     )
 
 
@@ -103,8 +117,8 @@ def on_screen(result: Result) -> Analysis:
     )
 
 
-def drawing(result: Result) -> "figures.Drawing":
-    picture = cached(Analysis.drawing, on_screen(result), result.ranking)
+def drawing(result: Result, **look: Any) -> "figures.Drawing":
+    picture = cached(Analysis.drawing, replace(on_screen(result), **look), result.ranking)
     state.keep_places(picture.positions)
     return picture
 
@@ -149,6 +163,6 @@ def _result(analysis: Analysis, progress: Progress) -> Result:
         fit,
         ranking.edge_table(fit, progress=portion(progress, 0.9, 1)),
         ranks,
-        report.verdict(ranking),
+        headline(analysis, ranking, named=False),
         tuple(report.caveats(ranking, fit, data=False)),
     )

@@ -1,7 +1,5 @@
-"""Runs the search that the user's session asks for, and adopts what it finds."""
+"""Runs the search that the analysis asks for, and adopts what it finds."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from math import cos, sin, tau
 
@@ -9,15 +7,14 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.base.phrases import counted
-from dlcore.base.progress import Progress
-from dlcore.data.study import Study
-from dlcore.graph import Dag, Knowledge
-from dlcore.inference.discovery import discover
-from dlcore.inference.paper import algorithm_2
+from dlcore.graph import Dag
 from dlcore.inference.ranking import Ranking
 from dlcore.ui import network, state, tasks
-from dlcore.workspace import Analysis, Search
 from dlcore.workspace.cache import cached
+from dlcore.workspace.changes import after_search
+from dlcore.workspace.history import Step
+from dlcore.workspace.records import Record
+from dlcore.workspace.searches import run_search
 
 _LABEL = "Searching"
 
@@ -26,47 +23,37 @@ def advance(show_best: bool) -> None:
     """Call before anything is drawn from the analysis, since the end of a search changes it."""
     session = state.session()
     if (request := session.request) is None:
+        tasks.forget(_LABEL)
         return
-    analysis = session.analysis
+    end = partial(_end, session.record, session.step)
     outcome = tasks.background(
         _LABEL,
-        partial(_search, analysis.study, request, analysis.knowledge),
+        partial(run_search, request, session.analysis.study, session.analysis.knowledge),
         publish="on_best",
         draw=_draw_best if show_best else None,
         lasting=False,
+        on_result=end,
     )
     if outcome.running:
         return
     tasks.forget(_LABEL)
-    session.request, session.notice = None, outcome.error or session.notice
-    if outcome.fresh and outcome.value:
-        session.analysis = _with_ranking(session.analysis, request, outcome.value)
-    elif outcome.partial is not None:
-        # Others still wait for this search, so it has not returned. Its best graph is known.
-        best = Search((outcome.partial,), request.settings, analysis.knowledge, complete=False)
-        state.remove_search(request.method)
-        state.change(found=(*state.analysis().found, best))
+    if outcome.error:
+        state.tell(outcome.error)
+    # A cancelled search that others still wait for has not returned, but its best graph is known.
+    end(outcome.value if outcome.fresh else None if outcome.error else outcome.partial)
+    state.refresh()
 
 
-def _with_ranking(analysis: Analysis, request: state.Request, ranking: Ranking) -> Analysis:
-    found = analysis.with_search(ranking, 0, request.method, **request.options)
-    if request.settings:  # the dials may have moved on since the search began
-        return replace(found, settings=analysis.settings)
-    # Even a cancelled search was asked to choose its settings, and must do so when run again.
-    *others, latest = found.found
-    return replace(found, found=(*others, replace(latest, settings=None)))
+def _end(record: Record, asked: Step, found: Ranking | Dag | None) -> None:
+    """Every step that waits for this search gets its result, so that Undo runs none again."""
 
+    def question(step: Step) -> tuple[object, ...]:
+        return step.request, step.analysis.study, step.analysis.knowledge
 
-def _search(
-    study: Study,
-    request: state.Request,
-    knowledge: Knowledge,
-    progress: Progress,
-    on_best: Callable[[Dag], None],
-) -> Ranking:
-    if request.method == "algorithm_2":
-        return algorithm_2(study, request.settings, progress=progress, **request.options)
-    return discover(study, request.settings, knowledge, progress=progress, on_best=on_best)
+    def answered(step: Step) -> Step:
+        return after_search(step, found) if question(step) == question(asked) else step
+
+    record.update(lambda history: history.mapped(answered))
 
 
 def _draw_best(dag: Dag) -> None:

@@ -32,9 +32,11 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     tidying = asyncio.create_task(_tidy())
     yield
     tidying.cancel()
-    from dlcore.ui import tasks
+    from dlcore.ui import keeping, tasks
 
     tasks.POOL.end_all()
+    for store in list(keeping.STORES.values()):
+        store.save()
 
 
 def _prepare() -> None:
@@ -53,12 +55,18 @@ async def _tidy() -> None:
     """Free the data of users who have left, which an idle server would otherwise keep."""
     for turn in count(1):
         await asyncio.sleep(_TIDY_SECONDS)
-        from dlcore.ui import tasks
+        await asyncio.to_thread(_tidy_once, collect=turn % _TURNS_A_COLLECTION == 0)
 
-        tasks.POOL.end_abandoned()
-        if turn % _TURNS_A_COLLECTION == 0:
-            tasks.CACHE.expire()
-            gc.collect()
+
+def _tidy_once(collect: bool) -> None:
+    from dlcore.ui import keeping, tasks
+
+    tasks.POOL.end_abandoned()
+    if collect:
+        for store in list(keeping.STORES.values()):
+            store.tidy()
+        tasks.CACHE.expire()
+        gc.collect()
 
 
 def explain_error(error: Exception) -> bool:

@@ -11,14 +11,14 @@ from dlcore.base.errors import InputError
 from dlcore.base.paths import APP_ROOT
 from dlcore.fitting import is_compiled
 from dlcore.fitting.stored import store_fits, stored_fits
-from dlcore.ui import link, results, searching, sidebar, state, tasks
+from dlcore.ui import keeping, link, results, searching, sidebar, state, tasks
 from dlcore.ui.data import uploads
-from dlcore.ui.examples import example
 from dlcore.ui.navigation import PAGES, Entry, page
 from dlcore.ui.network import asset
-from dlcore.ui.widgets import literal
+from dlcore.ui.widgets import literal, show_error
 from dlcore.workspace import Analysis, SachsSource, jobs
 from dlcore.workspace.cache import cached
+from dlcore.workspace.examples import example
 
 TITLE = "DirectLikelihood Explorer"
 _PREPARED = Event()
@@ -38,7 +38,8 @@ def _show() -> None:
     opened = st.navigation([*(page(entry.name) for entry in PAGES), door], position="top")
     entry = next(entry for entry in PAGES if entry.name == opened.title.lower())
     if "session" not in st.session_state and entry.analysis:
-        _follow_link()
+        _follow_address()
+    state.refresh()
     if opened is door:
         st.switch_page(page("explore"))
     st.logo(asset("logo.svg"))
@@ -46,7 +47,7 @@ def _show() -> None:
     with st.container(key="status"):
         _status(entry)
     with st.container(key="unseen"):
-        _write_link(entry)
+        _write_address(entry)
     if entry.analysis:
         sidebar.show()
     opened.run()
@@ -79,10 +80,19 @@ def _status(entry: Entry) -> None:
     if entry.analysis:
         uploads.advance()
         searching.advance(show_best=entry is PAGES[0])
-    session = state.session()
-    if session.notice:
-        st.warning(literal(session.notice), icon=":material/warning:")
-        session.notice = ""
+    shelf, notices = keeping.shelf(), state.notices()
+    for text, notice in notices.items():
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            if notice.warn:
+                st.warning(literal(text), icon=":material/warning:")
+            else:
+                st.info(literal(text), icon=":material/info:")
+            st.button("OK", key=f"notice {text}", on_click=state.dismiss, args=(text,))
+    if shelf.trouble:
+        show_error(
+            f"Your latest changes could not be written to {shelf.store.folder}: {shelf.trouble}. "
+            "They will be lost when the app stops. Save the analysis elsewhere, on the Data page."
+        )
 
 
 def _is_compiling() -> bool:
@@ -101,20 +111,37 @@ def _compiling() -> None:
     )
 
 
-def _follow_link() -> None:
-    if not (query := {k: v for k, v in st.query_params.items() if k in link.NAMES}):
-        return
+def _follow_address() -> None:
+    """Open the browser's own analysis that the address names, or else what its query describes."""
+    query = {name: value for name, value in st.query_params.items() if name in link.NAMES}
+    mark = st.query_params.get(link.MARK, "")
     try:
-        analysis = link.analysis_of(query)
+        if record := keeping.shelf().records.get(link.marked_id(query, mark) or ""):
+            state.show(record)
+        elif query:
+            state.load(link.analysis_of(query))
+        elif mark:
+            state.tell(
+                "The analysis in this address is not here. It belongs to another browser, was "
+                "deleted, or was held by a server that has since let it go. To pass one on, "
+                "send its saved file."
+            )
     except InputError as error:
-        state.session().notice = f"The link could not be opened. {error} The Sachs data are shown."
-        return
-    state.load(analysis, keep_old=False)
-    if state.session().request and any(name in query for name in link.DIALS):
-        state.search(settings=analysis.settings)
+        state.tell(f"The link could not be opened. {error}")
 
 
-def _write_link(entry: Entry) -> None:
-    query = cached(link.query_of, state.analysis())[0] if entry.analysis else {}
-    data = {"page": entry.name, "names": link.NAMES if entry.analysis else (), "query": query}
-    st.components.v2.component("dlcore_link", js=asset("link.js"))(key="link", data=data)
+def _write_address(entry: Entry) -> None:
+    session, records = state.session(), keeping.shelf().recent()
+    query: dict[str, str] = {}
+    if entry.analysis and (session.record.kept or len(records) > 1):
+        query, whole = cached(link.query_of, session.analysis)
+        query = link.marked(query or ({"data": "sachs"} if whole else {}), session.record.id)
+    data = {
+        "page": entry.name,
+        "names": (*link.NAMES, link.MARK) if entry.analysis else (),
+        "query": query,
+        "shown": session.record.id,
+        "revisions": {record.id: record.revision for record in records},
+    }
+    mount = st.components.v2.component("dlcore_link", js=asset("link.js"))
+    mount(key="link", data=data, on_changed_change=lambda: None)

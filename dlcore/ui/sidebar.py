@@ -1,6 +1,6 @@
 """The current data and the dials, beside every analysis page."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import Any, get_args
 
@@ -8,10 +8,14 @@ import streamlit as st
 
 from dlcore import workspace
 from dlcore.base.phrases import counted
-from dlcore.model import MAX_HIDDEN, PAPER_SETTINGS, Complexity, HiddenCovariance, Noise
+from dlcore.model import MAX_HIDDEN, NOISE_MODELS, Complexity, HiddenCovariance, Noise
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
 from dlcore.workspace import Analysis
+from dlcore.workspace.analysis import CHOOSABLE
+from dlcore.workspace.changes import penalty_at, penalty_multiple
+from dlcore.workspace.origins import short_name
+from dlcore.workspace.records import Record
 
 _BOUNDS = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 _MULTIPLES = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32, 64)
@@ -33,20 +37,13 @@ _HELP = {
 def show() -> None:
     session = state.session()
     with st.sidebar:
-        _data(session.analysis)
-        choosing = session.request is not None and session.request.settings is None
-        _dials(session.analysis, choosing)
+        _data(session.record, session.analysis)
+        _undo_and_redo()
+        _dials(session.analysis, session.request.settings.left_out if session.request else ())
 
 
 def data_name(analysis: Analysis) -> str:
-    source = analysis.source
-    if isinstance(source, workspace.SachsSource):
-        return f"Sachs data, {'log' if source.log else 'raw'} scale"
-    if isinstance(source, workspace.SimulatedSource):
-        return f"Simulation, seed {source.seed}"
-    if isinstance(source, workspace.FileSource):
-        return source.names[0] if len(source.names) == 1 else counted(len(source.names), "file")
-    return "Example data"
+    return short_name(analysis.source)
 
 
 def save_button(label: str, **options: Any) -> None:
@@ -56,64 +53,95 @@ def save_button(label: str, **options: Any) -> None:
     )
 
 
-def _data(analysis: Analysis) -> None:
+def _data(record: Record, analysis: Analysis) -> None:
     study = analysis.study
     with st.container(border=True, gap=None, key="current-data"):
-        st.markdown(f"**{literal(data_name(analysis))}**")
+        st.markdown(f"**{literal(record.name)}**")
         st.caption(
             f"{len(study.variables)} variables, {counted(len(study.conditions), 'condition')}  \n"
             f"{study.total_size:,} rows" + ", with prior knowledge" * bool(analysis.knowledge)
         )
 
 
-def _dials(analysis: Analysis, choosing: bool) -> None:
-    settings = analysis.settings.filled_from(PAPER_SETTINGS)
-    suggested = analysis.suggested or settings
+def _undo_and_redo() -> None:
+    with st.container(horizontal=True, wrap=False):
+        for verb, act, what, why_not in (
+            ("Undo", state.undo, state.undoable(), state.why_no_undo()),
+            ("Redo", state.redo, state.redoable(), "There is nothing to redo."),
+        ):
+            st.button(
+                verb,
+                icon=f":material/{verb.lower()}:",
+                key=verb.lower(),
+                help=literal(f"{verb} {what}." if what else why_not),
+                disabled=not what,
+                on_click=act,
+                width="stretch",
+            )
+
+
+def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
+    """`choosing` names the dials that a running search will set."""
+    settings, suggested = analysis.settings, analysis.suggested or analysis.settings
 
     def dial(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
+        if name in settings.left_out:
+            st.markdown(f":small[{label}]  \n:gray[To be chosen from the data]", help=_HELP[name])
+            return
         value = options.pop("value", getattr(settings, name))
         change = options.pop("change", lambda new: state.tune(**{name: new}))
-        options["disabled"] = choosing or options.get("disabled", False)
+        options["disabled"] = name in choosing or options.get("disabled", False)
         bound(widget, label, value, change, f"dial {name}", help=_HELP[name], **options)
 
-    most = max(min(MAX_HIDDEN, len(analysis.study.variables) - 1), settings.hidden)
+    most = max(min(MAX_HIDDEN, len(analysis.study.variables) - 1), settings.hidden or 0)
+    unshifted = settings.hidden == 0 or len(analysis.study.conditions) == 1
     dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=most)
     dial(
         st.select_slider,
         "Bound on hidden shifts (C_ψ)",
         "max_hidden_shift",
-        value=float(settings.max_hidden_shift),
-        options=_steps(_BOUNDS, settings.max_hidden_shift, suggested.max_hidden_shift),
+        value=(limit := float(settings.max_hidden_shift or 0)),
+        options=_steps(_BOUNDS, limit, suggested.max_hidden_shift or 0),
         format_func="{:.3g}".format,
-        disabled=settings.hidden == 0 or settings.hidden_covariance == "full",
+        disabled=unshifted or settings.hidden_covariance == "full",
     )
     dial(
         st.select_slider,
         "Price of complexity (λ)",
         "penalty",
-        value=(multiple := state.penalty_multiple(analysis)),
-        change=lambda new: state.tune(penalty=state.penalty_at(new, state.analysis())),
+        value=(multiple := penalty_multiple(analysis)),
+        change=lambda new: state.tune(penalty=penalty_at(new, state.analysis())),
         options=_steps(_MULTIPLES, multiple),
         format_func="{:.3g} × BIC".format,
     )
     choice = partial(dial, st.segmented_control, required=True, width="stretch")
-    choice("Noise model", "noise", options=get_args(Noise))
+    choice("Noise model", "noise", options=get_args(Noise), change=_choose_noise)
+    hits = "noise" not in settings.left_out and settings.model.hits
     more = st.expander("More settings", key="more settings", on_change="rerun", type="compact")
     if more.open:
         with more:
-            choice("Complexity count", "complexity", options=get_args(Complexity))
-            choice("Hidden covariance", "hidden_covariance", options=get_args(HiddenCovariance))
+            choice("Complexity count", "complexity", options=get_args(Complexity), disabled=hits)
+            kinds = get_args(HiddenCovariance)
+            choice(
+                "Hidden covariance", "hidden_covariance", options=kinds, disabled=unshifted or hits
+            )
     if choosing:
-        st.caption("The search is choosing these from the data.")
+        st.caption("The search is choosing from the data.")
     elif settings != suggested:
         st.button(
             "Back to the chosen settings",
-            icon=":material/undo:",
+            icon=":material/restart_alt:",
             type="tertiary",
             on_click=partial(state.change, settings=suggested, selected=None),
         )
-    elif analysis.suggested:
-        st.caption("These were chosen from the data. Explore says why, below the graph.")
+    elif analysis.reasons:
+        which = "These" if {*analysis.reasons} >= {*CHOOSABLE} else "Some of these"
+        st.caption(f"{which} were chosen from the data. Explore says why, below the graph.")
+
+
+def _choose_noise(noise: Noise) -> None:
+    only_scaled = NOISE_MODELS[noise].hits
+    state.tune(noise=noise, **({"hidden_covariance": "scaled"} if only_scaled else {}))
 
 
 def _steps(usual: Iterable[float], *more: float) -> list[float]:

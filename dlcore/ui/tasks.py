@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from dlcore.ui import keeping
 from dlcore.ui.widgets import literal, show_error
 from dlcore.workspace.cache import CACHE, MISSING, call_key
 from dlcore.workspace.jobs import Job, Pool, Watcher
@@ -73,6 +74,7 @@ def background(
     publish: str | None = None,
     draw: Callable[[Any], None] | None = None,
     lasting: bool = True,
+    on_result: Callable[[Value], None] | None = None,
 ) -> Outcome[Value]:
     """Run `call(progress=...)` once for each content of its arguments, without blocking the page.
 
@@ -83,10 +85,11 @@ def background(
 
     `call` is a `functools.partial` of a module's function. Progress, Cancel, Start again and
     errors are drawn here, in one element, and the page reruns when the call ends. `label` is
-    shown, and names the task: new arguments under the same label end the earlier call, as does
-    closing the tab. `long=False` is for refits that follow a dial. `publish` names the keyword
+    shown, and names the task: new arguments under the same label end the earlier call. It outlasts
+    a reload. `long=False` is for refits that follow a dial. `publish` names the keyword
     through which the call takes a callback for partial results; `draw(partial)` shows the latest.
     With `lasting=False`, the caller deals with an error or a Cancel, and then calls `forget`.
+    `on_result` gets a whole result in the job's thread, even if the tab is gone by then.
     """
     slots = st.session_state.setdefault("tasks", {})
     slot, key = slots.setdefault(label, _Slot()), call_key(call, (), {})
@@ -98,12 +101,16 @@ def background(
     if key != slot.key or abandoned:
         if (value := CACHE.get(key)) is MISSING:
             slot = _Slot(
-                key, POOL.submit(Watcher(_tab(), _tab(), label), key, work, long), slot.value
+                key,
+                POOL.submit(Watcher(id(keeping.shelf()), _tab(), label), key, work, long),
+                slot.value,
             )
         else:
             POOL.release(_tab(), label)
             slot = _Slot(key, None, value, fresh=True)
         slots[label] = slot
+        if slot.job and on_result:
+            slot.job.on_result(on_result)
         if slot.job:
             slot.job.wait(PATIENCE)
     job = slot.job
@@ -127,6 +134,12 @@ def background(
     return outcome
 
 
+def is_at_hand(call: Callable[..., Any]) -> bool:
+    """Whether `background` would only fetch this call's result, or join this user's run of it."""
+    key = call_key(call, (), {})
+    return CACHE.get(key) is not MISSING or POOL.is_running(key, id(keeping.shelf()))
+
+
 def precompute(call: Callable[..., Value], long: bool = False) -> Value | None:
     """Do at start-up what `background` will be asked for. A user who comes early joins in."""
     watcher = Watcher(SERVER, SERVER, "start")
@@ -137,10 +150,10 @@ def precompute(call: Callable[..., Value], long: bool = False) -> Value | None:
 
 def forget(label: str | None = None) -> None:
     """End this user's task and drop its last result; with no label, all of their tasks."""
-    POOL.release(_tab(), label)
     slots = st.session_state.get("tasks", {})
     for name in [label] if label else list(slots):
-        slots.pop(name, None)
+        if slots.pop(name, None):
+            POOL.release(_tab(), name)
 
 
 @st.fragment(run_every=_POLL_SECONDS)

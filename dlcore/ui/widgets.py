@@ -1,7 +1,8 @@
 """Small pieces that every page uses, so that all pages look and behave alike."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, MutableMapping
+from functools import partial
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dlcore.base.errors import InputError
+from dlcore.ui import keeping
 from dlcore.workspace.cache import always_cached
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ def dimmed(stale: bool, name: str = "result") -> DeltaGenerator:
 def open_tab(labels: Iterable[str], key: str) -> tuple[str, DeltaGenerator]:
     """Draw tabs, and return the open one's label and container. Fill only that one."""
     labels = list(labels)
-    remembered = st.session_state.setdefault("tabs", {})
+    remembered = keeping.notes()
     if key not in st.session_state and remembered.get(key) in labels:
         st.session_state[key] = remembered[key]
     tabs = st.tabs(labels, key=key, on_change="rerun")
@@ -63,9 +65,15 @@ def chart(figure: "Figure", key: str) -> None:
 
 
 def table(frame: pd.DataFrame, rows: int = 10, **options: Any) -> Any:
-    """A compact `st.dataframe` that scrolls beyond `rows`."""
+    """A compact `st.dataframe`. Beyond `rows` it scrolls, and says so."""
     height = 37 + _ROW_HEIGHT * max(1, min(rows, len(frame)))
-    return st.dataframe(frame, height=height, row_height=_ROW_HEIGHT, hide_index=True, **options)
+    with st.container(gap="xxsmall"):
+        shown = st.dataframe(
+            frame, height=height, row_height=_ROW_HEIGHT, hide_index=True, **options
+        )
+        if len(frame) > rows:
+            st.caption(f"{rows} of {len(frame):,} rows are in view. Scroll the table for the rest.")
+    return shown
 
 
 def download(label: str, file_name: str, build: Callable[[], bytes | str], **options: Any) -> None:
@@ -83,13 +91,36 @@ def bound(
     **options: Any,
 ) -> None:
     """A widget that shows `value` and reports each change, so that the state is the only truth."""
-    if key in st.session_state and st.session_state[key] != value:
+    # After a restart the browser sends the value that it last had, which may be out of date.
+    if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    else:
-        # A value that is set is sent only once. A browser that misses it shows the default.
-        name = _default_parameter(getattr(widget, "func", widget).__func__)  # type: ignore[union-attr]
-        options[name] = list(options["options"]).index(value) if name == "index" else value
+    # A value that is set is sent only once. A browser that misses it shows the default.
+    name = _default_parameter(getattr(widget, "func", widget).__func__)  # type: ignore[union-attr]
+    options[name] = list(options["options"]).index(value) if name == "index" else value
     widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+
+
+def kept(
+    widget: Callable[..., Any],
+    label: str,
+    default: Any,
+    key: str,
+    notes: MutableMapping[str, Any] | None = None,
+    **options: Any,
+) -> Any:
+    """A widget whose value outlasts a page switch and a reload. Returns that value.
+
+    For a choice that is no part of the analysis, of a type that JSON holds. If it is about the
+    user's data, pass `notes=state.notes()`.
+    """
+    notes = keeping.notes() if notes is None else notes
+    value = notes.get(key, default)
+    if "options" in options and isinstance(default, list):
+        value = [item for item in value if item in options["options"]]
+    elif "options" in options and value not in options["options"]:
+        value = default
+    bound(widget, label, value, partial(notes.__setitem__, key), key, **options)
+    return value
 
 
 @always_cached

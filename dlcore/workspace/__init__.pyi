@@ -1,6 +1,6 @@
 from .analysis import Analysis as Analysis
 from .analysis import Candidate as Candidate
-from .analysis import Search as Search
+from .origins import ExampleSource as ExampleSource
 from .origins import FileSource as FileSource
 from .origins import SachsSource as SachsSource
 from .origins import SimulatedSource as SimulatedSource
@@ -9,3 +9,4 @@ from .saving import ANALYSIS_SUFFIX as ANALYSIS_SUFFIX
 from .saving import analysis_bytes as analysis_bytes
 from .saving import open_analysis as open_analysis
 from .saving import save_analysis as save_analysis
+from .searches import Search as Search

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 from dlcore import datasets, figures
 from dlcore.base.errors import InputError
@@ -19,26 +20,43 @@ from dlcore.inference.ranking import Ranking, max_candidates, rank
 from dlcore.model import Settings
 from dlcore.workspace.cache import always_cached
 from dlcore.workspace.origins import SachsSource, SimulatedSource, Source
+from dlcore.workspace.searches import METHOD_NAMES, Method, Search
 
 if TYPE_CHECKING:
     from dlcore.fitting import Fit
 
 TRUE_GRAPH = "True graph"
-Method = Literal["discover", "algorithm_2"]
-METHOD_NAMES = {"discover": "Search", "algorithm_2": "Algorithm 2"}
+CHOOSABLE = tuple(Settings().left_out)
+"""The settings that can be chosen from the data."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A named graph. One with undirected links stands for all its orientations."""
+    """A named graph to rank or to compare with.
+
+    Parameters
+    ----------
+    name : str
+    graph : Dag or MixedGraph
+        One with undirected links stands for all its orientations.
+    whole_class : bool
+        Whether a DAG stands for its whole equivalence class.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> chain = dl.Dag(["A", "B", "C"], [("A", "B"), ("B", "C")])
+    >>> len(dl.Candidate("chain", chain, whole_class=True).dags)
+    3
+    """
 
     name: str
     graph: Dag | MixedGraph
     whole_class: bool = False
-    """Whether a DAG stands for its whole equivalence class."""
 
     @cached_property
     def dags(self) -> tuple[Dag, ...]:
+        """All the graphs that it stands for."""
         graph = self.graph
         if isinstance(graph, Dag) and not self.whole_class:
             return (graph,)
@@ -51,25 +69,52 @@ class Candidate:
             )
         return dags
 
-
-@dataclass(frozen=True)
-class Search:
-    """The graphs that one search found, the best first, and how it was run."""
-
-    graphs: tuple[Dag, ...]
-    settings: Settings | None = None
-    """None if the search chose them."""
-    knowledge: Knowledge = field(default_factory=Knowledge)
-    seed: int = 0
-    complete: bool = True
-    method: Method = "discover"
-    options: Mapping[str, float] = field(default_factory=dict)
-    """The method's other keyword arguments, such as `prune`."""
+    def nearest(self, dag: Dag) -> Dag:
+        """The one of its graphs that is most like `dag`."""
+        edges = set(dag.edges)
+        return max(self.dags, key=lambda own: len(edges.intersection(own.edges)))
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """Data, candidates and settings. Change one with `dataclasses.replace`."""
+    """Data, candidates and settings. It holds no fitted number; change it with `replace`.
+
+    Parameters
+    ----------
+    study : Study
+    source : SachsSource, SimulatedSource, FileSource, ExampleSource or None
+        Where the study came from.
+    candidates : tuple of Candidate
+        The user's own graphs.
+    found : tuple of Search
+        What the searches found, the latest last.
+    knowledge : Knowledge
+    settings : Settings
+        Those that are left out are chosen from the data.
+    suggested : Settings or None
+        The settings as they were when some were last chosen from the data.
+    reasons : dict
+        For each that was chosen then, a sentence on why.
+    positions : dict
+        Where nodes are drawn, as (x, y). Others are placed by `layout`.
+    threshold : float
+        The least standardized size of an edge that is shown.
+    reference : Candidate or None
+        The true graph, or another to compare with.
+    compare : bool
+        Whether the graph is drawn against `reference`.
+    selected : Dag or None
+        The candidate on show. None is the best.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> truth = dl.simulate()
+    >>> candidates = (dl.Candidate("mine", truth.dag, whole_class=True),)
+    >>> analysis = dl.Analysis(truth.study, candidates=candidates)
+    >>> analysis.graphs[analysis.rank().best.dag]
+    'mine'
+    """
 
     study: Study
     source: Source | None = None
@@ -78,54 +123,92 @@ class Analysis:
     knowledge: Knowledge = field(default_factory=Knowledge)
     settings: Settings = field(default_factory=Settings)
     suggested: Settings | None = None
-    """The settings that were chosen from the data, which `reasons` explains."""
     reasons: Mapping[str, str] = field(default_factory=dict)
     positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Where nodes are drawn. Others are placed by `layout`."""
     threshold: float = 0.0
-    """The least standardized size of an edge that is shown."""
     reference: Candidate | None = None
-    """The true graph, or a named DAG to compare with."""
     compare: bool = False
-    """Whether the graph is drawn against `reference`."""
     selected: Dag | None = None
-    """The candidate on show. None is the best."""
 
     @classmethod
     def of_sachs(
         cls, conditions: Sequence[str] = datasets.SACHS_PAPER_CONDITIONS, log: bool = True
     ) -> Analysis:
-        """The Sachs data, with the paper's candidates and its bound on the hidden shifts."""
+        """The Sachs data in these conditions, with the paper's candidates and settings."""
         study = datasets.sachs(conditions, log)
         source, settings = SachsSource(study.conditions, log), Settings(1, 0.5, "shift")
         return cls(study, source, _sachs_candidates(), settings=settings)
 
     @classmethod
     def of_simulation(cls, design: Design | None = None, seed: int = 0) -> Analysis:
-        """Simulated data, with no candidate yet, and the true graph as the reference."""
+        """`simulate(design, seed)`, with no candidate yet, and the true graph as the reference."""
         source = SimulatedSource(design or Design(), seed)
         simulation = simulate(source.design, seed)
         truth = Candidate(TRUE_GRAPH, simulation.dag)
         return cls(simulation.study, source, reference=truth, compare=True)
 
     def with_search(
-        self, ranking: Ranking, seed: int = 0, method: Method = "discover", **options: float
+        self,
+        ranking: Ranking,
+        seed: int = 0,
+        method: Method = "discover",
+        *,
+        given: Settings | None = None,
+        **options: float,
     ) -> Analysis:
-        """With these results in place of the method's last ones, and with their settings."""
-        graphs = tuple(fit.dag for fit in ranking.fits)
-        given = None if ranking.reasons else ranking.settings
-        search = Search(graphs, given, ranking.knowledge, seed, ranking.complete, method, options)
-        found = (*(other for other in self.found if other.method != method), search)
-        changed = replace(self, found=found, settings=ranking.settings, selected=None)
+        """With a search's graphs beside the earlier ones, and with its settings.
+
+        `seed`, `method`, the settings that it was `given` and its `options` say how it was run.
+        A cancelled search leaves settled settings alone.
+        """
+        given = given or leaving_out(ranking.settings, ranking.reasons)
+        graphs, used = tuple(fit.dag for fit in ranking.fits), ranking.settings
+        changed = self.with_found(
+            Search(graphs, given, ranking.knowledge, seed, ranking.complete, method, options, used)
+        )
+        return changed.with_settings_of(ranking) if ranking.complete else changed
+
+    def with_found(self, search: Search) -> Analysis:
+        """With these graphs too. Past the limit of a ranking, old searches keep their winners."""
+        found = [*self.found, search][: None if search not in self.found else -1]
+        changed = replace(self, found=tuple(found))
+        for k, old in enumerate(found[:-1]):
+            if len(changed.graphs) > max_candidates(len(self.study.variables)):
+                found[k] = replace(old, graphs=old.graphs[:1], release=None)
+                changed = replace(changed, found=tuple(found))
+        return replace(changed, settings=self.settings.filled_from(search.used or Settings()))
+
+    def with_settings_of(self, ranking: Ranking) -> Analysis:
+        """With the ranking's settings, and its reasons for those that it chose."""
+        changed = replace(self, settings=ranking.settings, selected=None)
         if not ranking.reasons:
             return changed
         return replace(changed, suggested=ranking.settings, reasons=dict(ranking.reasons))
+
+    @property
+    def own_settings(self) -> Settings:
+        """The user's own: those that stand as they were chosen from the data are left out."""
+        chosen = [(self.suggested, name) for name in self.reasons]
+        chosen += [(s.used, name) for s in self.found for name in s.settings.left_out]
+        now = vars(self.settings)
+        standing = [name for then, name in chosen if getattr(then, name, None) == now.get(name)]
+        return leaving_out(self.settings, standing)
+
+    @cached_property
+    def search_names(self) -> tuple[str, ...]:
+        """A name for each of `found`."""
+        runs: Counter[str] = Counter()
+        names = []
+        for search in self.found:
+            runs[name := METHOD_NAMES[search.method]] += 1
+            names.append(name if runs[name] == 1 else f"{name} ({runs[name]})")
+        return tuple(names)
 
     @cached_property
     def graphs(self) -> dict[Dag, str]:
         """Every distinct graph to rank, over the study's variables, with its name."""
         groups = [(candidate.name, candidate.dags) for candidate in self.candidates]
-        groups += [(METHOD_NAMES[search.method], search.graphs) for search in self.found]
+        groups += zip(self.search_names, (search.graphs for search in self.found), strict=True)
         names: dict[Dag, str] = {}
         for name, dags in groups:
             for k, dag in enumerate(dags):
@@ -148,25 +231,30 @@ class Analysis:
 
     def annotated(self, ranking: Ranking) -> Ranking:
         """A ranking of `graphs`, told of the reasons that hold, and if a cancelled search leads."""
-        reasons = {
-            name: reason
-            for name, reason in self.reasons.items()
-            if getattr(self.suggested, name, None) == getattr(ranking.settings, name, None)
-        }
-        complete = all(s.complete or ranking.best.dag not in s.graphs for s in self.found)
+        reasons = ranking.reasons
+        if not self.settings.left_out:
+            # Each setting was chosen with the others as they then were.
+            hold = self.suggested and self.suggested.unscored() == ranking.settings.unscored()
+            reasons = self.reasons if hold else {}
+        best = ranking.best.dag
+        finders = [search.complete for search in self.found if best in search.graphs]
+        complete = any(finders) or not finders or any(best in c.dags for c in self.candidates)
         if (reasons, complete) == (ranking.reasons, ranking.complete):
             return ranking
-        return replace(ranking, reasons=reasons, complete=complete)
+        return replace(ranking, reasons=dict(reasons), complete=complete)
 
     def shown(self, ranking: Ranking) -> Fit:
         """The selected candidate's fit, or else the best."""
         return next((fit for fit in ranking.fits if fit.dag == self.selected), ranking.best)
 
+    def compared_with(self, dag: Dag) -> Dag | None:
+        """The graph to lay `dag` over, if any. Its undirected links side with `dag`."""
+        return self.reference.nearest(dag) if self.compare and self.reference else None
+
     def comparison(self, ranking: Ranking) -> Comparison | None:
         """The graph on show against `reference`, if they are being compared."""
-        if not (self.compare and self.reference):
-            return None
-        return compare_graphs(self.shown(ranking).dag, self.reference.dags[0])
+        reference = self.compared_with(dag := self.shown(ranking).dag)
+        return None if reference is None else compare_graphs(dag, reference)
 
     def layout(self, ranking: Ranking) -> dict[str, tuple[float, float]]:
         """`positions`, or if they leave a variable out, a layout of the best fit under them.
@@ -180,13 +268,18 @@ class Analysis:
     def drawing(self, ranking: Ranking) -> figures.Drawing:
         """The graph as it is on screen."""
         fit, positions = self.shown(ranking), self.layout(ranking)
-        if not (self.compare and self.reference):
+        if not self.reference or (reference := self.compared_with(fit.dag)) is None:
             return figures.draw_ranking(ranking, fit, positions, self.threshold)
         name = None if self.reference.name == TRUE_GRAPH else self.reference.name
-        reference = self.reference.dags[0]
         return figures.draw_ranking(
             ranking, fit, positions, self.threshold, reference=reference, name=name
         )
+
+
+def leaving_out(settings: Settings, names: Iterable[str] = CHOOSABLE) -> Settings:
+    """The settings with these to be chosen from the data."""
+    unset: dict[str, Any] = {name: None for name in names if name in CHOOSABLE}
+    return replace(settings, **unset)
 
 
 @always_cached

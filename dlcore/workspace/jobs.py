@@ -84,6 +84,12 @@ class Job:
         with _counted(_waiting) if seconds else nullcontext():
             return bool(wait([self.ended], seconds).done)
 
+    def on_result(self, take: Callable[[Any], None]) -> None:
+        """Hand over the result, if the call runs to its end."""
+        self.ended.add_done_callback(
+            lambda _: None if self.stopping or self.value is None else take(self.value)
+        )
+
     def publish(self, partial: Any) -> None:
         self.partial = partial
 
@@ -139,6 +145,10 @@ class Pool:
                     w for w in job.watchers if w.user in users and not self._is_present(w.tab)
                 }
                 self._leave(job, leaving)
+
+    def is_running(self, key: Hashable, user: Hashable) -> bool:
+        with self._lock:
+            return any(job.key == key and user in job.users for job in self._jobs)
 
     def end_abandoned(self) -> None:
         """Call every few seconds."""

@@ -3,16 +3,30 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from dlcore.base.phrases import listed
+from dlcore.base.phrases import counted, listed
 from dlcore.data.simulation import Design
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
 from dlcore.files.choices import Choices
 from dlcore.files.numbers import DecimalMark
+from dlcore.graph import Edge
 
 
 @dataclass(frozen=True)
 class SachsSource:
-    """The arguments of `datasets.sachs`."""
+    """The arguments of `datasets.sachs`.
+
+    Parameters
+    ----------
+    conditions : tuple of str
+        The control first.
+    log : bool
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.Analysis.of_sachs(["cd3cd28", "pma"]).source
+    SachsSource(conditions=('cd3cd28', 'pma'), log=True)
+    """
 
     conditions: tuple[str, ...] = SACHS_PAPER_CONDITIONS
     log: bool = True
@@ -24,7 +38,19 @@ class SachsSource:
 
 @dataclass(frozen=True)
 class SimulatedSource:
-    """The arguments of `simulate`."""
+    """The arguments of `simulate`.
+
+    Parameters
+    ----------
+    design : Design
+    seed : int
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.Analysis.of_simulation(seed=3).source.seed
+    3
+    """
 
     design: Design = field(default_factory=Design)
     seed: int = 0
@@ -40,18 +66,75 @@ class SimulatedSource:
 
 @dataclass(frozen=True)
 class FileSource:
-    """The names of the user's files, and how they were read."""
+    """The names of the user's files, and how they were read.
+
+    Parameters
+    ----------
+    names : tuple of str
+    choices : Choices
+        `Reading.choices`, with each guess filled in.
+    decimal, header : optional
+        As given to `files.load_tables`.
+    notes : tuple of str
+        `Reading.summary()`.
+    from_saved_rows : bool
+        Whether the reading was corrected without the files, which then no longer give the study.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> print(dl.workspace.FileSource(("control.csv",)))
+    Read from 'control.csv'
+    """
 
     names: tuple[str, ...]
     choices: Choices = field(default_factory=Choices)
-    """`Reading.choices`, with each guess filled in."""
     decimal: DecimalMark | None = None
     header: bool | None = None
     notes: tuple[str, ...] = ()
-    """`Reading.summary()`."""
+    from_saved_rows: bool = False
 
     def __str__(self) -> str:
         return f"Read from {listed(self.names, 12)}"
 
 
-Source: TypeAlias = SachsSource | SimulatedSource | FileSource
+@dataclass(frozen=True)
+class ExampleSource:
+    """Data that a lesson or an experiment made.
+
+    Parameters
+    ----------
+    title : str
+    truth : tuple of (cause, effect), or None
+        The edges of the true graph, if it is known.
+    note : str
+        How the analysis relates to the page that it came from.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> print(dl.workspace.ExampleSource("Lesson 8", (("A", "B"),)))
+    Lesson 8
+    """
+
+    title: str
+    truth: tuple[Edge, ...] | None = None
+    note: str = ""
+
+    def __str__(self) -> str:
+        return self.title
+
+
+Source: TypeAlias = SachsSource | SimulatedSource | FileSource | ExampleSource
+
+
+def short_name(source: Source | None) -> str:
+    """A few words that name the data."""
+    if isinstance(source, SachsSource):
+        return "Sachs data" + ", raw scale" * (not source.log)
+    if isinstance(source, SimulatedSource):
+        return f"Simulation, seed {source.seed}"
+    if isinstance(source, FileSource):
+        first, *others = source.names or ("Files",)
+        return first + f" and {counted(len(others), 'other')}" * bool(others)
+    return str(source or "Saved data")

@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import asdict, replace
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -21,27 +21,51 @@ from dlcore.files.graphs.draft import MAX_NODES
 from dlcore.files.sources import Flaw, file_bytes, opening
 from dlcore.files.text import write_file
 from dlcore.graph import Dag, Knowledge, Link, LinkKind, MixedGraph, require_known
+from dlcore.graph.dag import as_edge
 from dlcore.model import Settings
-from dlcore.workspace.analysis import Analysis, Candidate, Method, Search
-from dlcore.workspace.origins import FileSource, SachsSource, SimulatedSource, Source
+from dlcore.workspace.analysis import Analysis, Candidate
+from dlcore.workspace.migration import VERSION, upgraded
+from dlcore.workspace.origins import ExampleSource, FileSource, SachsSource, SimulatedSource, Source
+from dlcore.workspace.searches import Method, Search
 
 ANALYSIS_SUFFIX = ".dlcore"
-VERSION = 1
 MAX_UNPACKED_BYTES = 2_500_000_000
 """Above the largest data that the reader takes, once their numbers are 8 bytes each."""
 MAX_INDEX_BYTES = 50_000_000
 
 _FORMAT, _INDEX = "dlcore-analysis", "analysis.json"
-_SOURCE_KINDS = {SachsSource: "sachs", SimulatedSource: "simulated", FileSource: "files"}
+_SOURCE_KINDS = {
+    SachsSource: "sachs",
+    SimulatedSource: "simulated",
+    FileSource: "files",
+    ExampleSource: "example",
+}
 
 
 @typed
 def analysis_bytes(analysis: Analysis) -> bytes:
-    """The content of a saved analysis. The same analysis gives the same bytes."""
-    study, output = analysis.study, io.BytesIO()
+    """The content of a saved analysis. The same analysis gives the same bytes.
+
+    Parameters
+    ----------
+    analysis : Analysis
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.workspace.analysis_bytes(dl.Analysis.of_simulation())[:2]
+    b'PK'
+    """
+    write_analysis(analysis, output := io.BytesIO())
+    return output.getvalue()
+
+
+def write_analysis(analysis: Analysis, output: BinaryIO) -> None:
+    study, index = analysis.study, json_bytes(index_of(analysis))
     arrays = {"covariances.npy": study.covariances}
     arrays |= {f"samples/{e}.npy": rows for e, rows in enumerate(study.samples or ())}
-    index = json.dumps(index_of(analysis), default=lambda number: number.item()).encode()
+    if study.samples is None and study.means is not None:
+        arrays["means.npy"] = study.means
     _check_size("This analysis", len(index), sum(array.nbytes for array in arrays.values()))
     with zipfile.ZipFile(output, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index, zipfile.ZIP_DEFLATED)
@@ -49,17 +73,52 @@ def analysis_bytes(analysis: Analysis) -> bytes:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as stream:
                 np.lib.format.write_array(stream, array.astype("<f8", copy=False), (1, 0), False)
-    return output.getvalue()
+
+
+def json_bytes(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":"), default=lambda number: number.item()).encode()
 
 
 @typed
 def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
+    """Write an analysis, with all its rows, as one file. A failure leaves any old file as it was.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    path : str or path
+        By custom it ends in `.dlcore`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     dl.save_analysis(dl.Analysis.of_simulation(seed=2), f"{folder}/mine.dlcore")
+    ...     dl.open_analysis(f"{folder}/mine.dlcore").source.seed
+    2
+    """
     write_file(path, analysis_bytes(analysis))
 
 
 @typed
 def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") -> Analysis:
-    """Read a saved analysis from its path, or from its content and name."""
+    """Read a saved analysis, of this release or an earlier one.
+
+    Parameters
+    ----------
+    file : str, path or bytes
+        Its path or its content.
+    name : str
+        What to call the content in an error.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> analysis = dl.Analysis.of_simulation()
+    >>> dl.open_analysis(dl.workspace.analysis_bytes(analysis)) == analysis
+    True
+    """
     if not isinstance(file, bytes):
         name, file = Path(file).name, file_bytes(Path(file).expanduser(), MAX_UNPACKED_BYTES)
     with opening(name, "a saved analysis"), zipfile.ZipFile(io.BytesIO(file)) as archive:
@@ -75,6 +134,7 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
                 f"one reads up to {VERSION}). Upgrade to open it."
             )
         try:
+            index = upgraded(index)
             return from_index(index, _study(index["study"], archive))
         except InputError as error:  # the remedy is not the user's, so report it as damage
             raise Flaw(str(error).partition(". ")[0]) from None
@@ -110,7 +170,9 @@ def index_of(analysis: Analysis) -> dict[str, Any]:
             "conditions": study.conditions,
             "sizes": study.sizes,
             "do": dict(study.do),
+            "targets": dict(study.targets),
             "has_samples": study.samples is not None,
+            "has_means": study.samples is None and study.means is not None,
         },
         "source": source and {"kind": _SOURCE_KINDS[type(source)], **asdict(source)},
         "candidates": list(map(candidate, analysis.candidates)),
@@ -118,7 +180,9 @@ def index_of(analysis: Analysis) -> dict[str, Any]:
             {
                 "method": search.method,
                 "graphs": [dag.edges for dag in search.graphs],
-                "settings": search.settings and asdict(search.settings),
+                "settings": asdict(search.settings),
+                "used": search.used and asdict(search.used),
+                "release": search.release,
                 "knowledge": asdict(search.knowledge),
                 "seed": search.seed,
                 "complete": search.complete,
@@ -166,12 +230,14 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
             raise Flaw("a search has no graph")
         return Search(
             graphs,
-            _settings(entry["settings"]),
+            Settings(**entry["settings"]),
             Knowledge(**entry["knowledge"]),
             entry["seed"],
             bool(entry["complete"]),
             entry["method"],
             options,
+            _settings(entry["used"]),
+            entry["release"] and str(entry["release"]),
         )
 
     positions = {name: (float(x), float(y)) for name, (x, y) in index["positions"].items()}
@@ -180,9 +246,12 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
     require_amount("threshold", index["threshold"])
     knowledge = Knowledge(**index["knowledge"])
     knowledge.matrices(variables)
+    source = _source(index["source"], index["version"])
+    if isinstance(source, ExampleSource):
+        Dag(variables, source.truth or ())
     return Analysis(
         study,
-        _source(index["source"], index["version"]),
+        source,
         tuple(map(candidate, index["candidates"])),
         tuple(map(search, index["found"])),
         knowledge,
@@ -208,9 +277,13 @@ def _source(saved: dict[str, Any] | None, version: int) -> Source | None:
         return SachsSource(tuple(map(str, saved["conditions"])), bool(saved["log"]))
     if saved["kind"] == "simulated":
         return SimulatedSource(Design(**saved["design"]), int(saved["seed"]))
+    if saved["kind"] == "example":
+        truth = None if saved["truth"] is None else tuple(map(as_edge, saved["truth"]))
+        return ExampleSource(str(saved["title"]), truth, str(saved["note"]))
     names, notes = (tuple(map(str, saved[key])) for key in ("names", "notes"))
     choices = Choices.from_json(saved["choices"], version)
-    return FileSource(names, choices, saved["decimal"], saved["header"], notes)
+    reread = bool(saved.get("from_saved_rows"))
+    return FileSource(names, choices, saved["decimal"], saved["header"], notes, reread)
 
 
 def _study(saved: dict[str, Any], archive: zipfile.ZipFile) -> Study:
@@ -234,8 +307,9 @@ def _study(saved: dict[str, Any], archive: zipfile.ZipFile) -> Study:
     units = np.outer(study.scales, study.scales)
     if not np.allclose(study.covariances / units, covariances / units, atol=1e-6):
         raise Flaw("its covariances are not those of its rows")
+    means = _array(archive, "means.npy", (m, p)) if saved["has_means"] else study.means
     # The saved covariances are kept, because another machine may round its sums differently.
-    return replace(study, covariances=covariances)
+    return replace(study, covariances=covariances, means=means).with_targets(saved["targets"])
 
 
 def _array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> np.ndarray:

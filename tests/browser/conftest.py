@@ -17,12 +17,33 @@ import time
 import urllib.request
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 BASE_PATH = "class/room"
 PATIENCE = 120  # seconds: the first start compiles the solver
+WATCHED_SEARCH = """
+import os, time
+from dlcore.workspace import searches
+
+def watched(*args, progress, on_best, real=searches.discover):
+    with open("searches", "a") as log:
+        print("started", file=log)
+    found = []
+
+    def stalling(share, text):
+        while found and os.path.exists("hold"):
+            progress(share, text)
+            time.sleep(0.01)
+        progress(share, text)
+
+    return real(*args, progress=stalling, on_best=lambda dag: (found.append(dag), on_best(dag)))
+
+searches.discover = watched
+"""
 
 
 class App:
@@ -45,6 +66,33 @@ class App:
         self.page.goto(f"{self.url}/{path}")
         self.page.locator(".st-key-link").wait_for(state="attached")
         return self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator(".st-key-link").wait_for(state="attached")
+        return self.settle()
+
+    def upload(self, files, then):
+        """Drop files on the page's uploader, and wait for this text."""
+        self.page.locator("input[type=file]").set_input_files(files)
+        expect(self.page.get_by_text(then).first).to_be_visible()
+        return self.settle()
+
+    def point(self, *names, key="editor"):
+        """Where a node is in the window, or the middle between two."""
+        script = """view => Object.fromEntries(view.nodes.getIds().map((id) => {
+            const box = view.canvas.getBoundingClientRect();
+            const { x, y } = view.network.canvasToDOM(view.network.getPosition(id));
+            return [id, [box.left + x, box.top + y]];
+        }))"""
+        places = self.graph(script, key)
+        return np.mean([places[name] for name in names], axis=0).tolist()
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.up()
 
     def go(self, title):
         """Switch page through the navigation bar."""
@@ -84,6 +132,20 @@ class App:
         return root.evaluate(f"root => ({script})(root.view)")
 
 
+@pytest.fixture
+def csv_files():
+    def made(variables="ABC", names=("control", "drug", "heat")):
+        rng, files = np.random.default_rng(0), []
+        for name, scale in zip(names, ([1, 1, 1], [3, 1, 1], [1, 2, 2]), strict=True):
+            values = rng.normal(size=(300, 3)) * scale
+            values[:, 1] += 0.8 * values[:, 0]
+            text = pd.DataFrame(values, columns=list(variables)).to_csv(index=False)
+            files.append({"name": f"{name}.csv", "mimeType": "text/csv", "buffer": text.encode()})
+        return files
+
+    return made
+
+
 @pytest.fixture(scope="session")
 def chromium():
     names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -96,34 +158,64 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path)
 
 
-@pytest.fixture(scope="session")
-def server(chromium, tmp_path_factory):
-    """The address of the app, started from an empty folder and under a base path."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    folder = tmp_path_factory.mktemp("server")
-    start = f"from dlcore.cli.serve import serve; serve({port}, '127.0.0.1', {BASE_PATH!r}, False)"
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-c", start],
-            cwd=folder,
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
-            stdout=log,
-            stderr=log,
-        )
-    url = f"http://127.0.0.1:{port}/{BASE_PATH}"
-    try:
+class Server:
+    """The app on a free port of loopback, started from an empty folder."""
+
+    def __init__(self, folder, base_path="", prelude="", **environment):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.folder, self.base_path, self.environment = folder, base_path, environment
+        self.url = f"http://127.0.0.1:{self.port}/{base_path}".rstrip("/")
+        self.data, self.prelude = folder / "data", prelude
+
+    def start(self):
+        arguments = f"{self.port}, '127.0.0.1', {self.base_path!r}, False"
+        start = f"from dlcore.cli.serve import serve; serve({arguments})"
+        own = {"PYTHONPATH": str(ROOT), "XDG_DATA_HOME": str(self.data), **self.environment}
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", f"{self.prelude}\n{start}"],
+                cwd=self.folder,
+                env=os.environ | own,
+                stdout=log,
+                stderr=log,
+            )
         deadline = time.monotonic() + PATIENCE
-        while not _answers(f"{url}/_stcore/health"):
-            assert process.poll() is None, (folder / "log").read_text()
+        while not _answers(f"{self.url}/_stcore/health"):
+            assert self.process.poll() is None, (self.folder / "log").read_text()
             assert time.monotonic() < deadline, "The server did not start."
             time.sleep(0.1)
-        yield url
-    finally:
-        process.kill()
-        process.wait()
-    assert "Traceback" not in (folder / "log").read_text(), (folder / "log").read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def running(self):
+        try:
+            self.start()
+            yield self
+        finally:
+            self.kill()
+        log = (self.folder / "log").read_text()
+        assert "Traceback" not in log, log
+
+
+@pytest.fixture(scope="session")
+def server(chromium, tmp_path_factory):
+    """The app as it is served to a class, under a base path."""
+    yield from Server(tmp_path_factory.mktemp("server"), BASE_PATH).running()
+
+
+@pytest.fixture
+def own_server(chromium, tmp_path):
+    """The app as it is run for oneself. It ends a disconnected session in a second, not in 120.
+
+    Each search adds a line to the file `searches`, and stalls midway while the file `hold` exists.
+    """
+    yield from Server(
+        tmp_path, "", WATCHED_SEARCH, STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="1"
+    ).running()
 
 
 def _answers(url):
@@ -135,13 +227,15 @@ def _answers(url):
 
 
 @pytest.fixture
-def new_app(chromium, server):
-    """Opens a tab as a new user. Takes Playwright's context options, such as `color_scheme`."""
+def new_app(chromium, request):
+    """Opens a tab as a new user, or `beside` another tab. Takes Playwright's context options."""
     apps = []
 
-    def new(**options):
-        context = chromium.new_context(viewport={"width": 1280, "height": 720}, **options)
-        apps.append(App(context.new_page(), server))
+    def new(on=None, beside=None, **options):
+        options = {"viewport": {"width": 1280, "height": 720}} | options
+        context = beside.page.context if beside else chromium.new_context(**options)
+        url = beside.url if beside else (on or request.getfixturevalue("server")).url
+        apps.append(App(context.new_page(), url))
         return apps[-1]
 
     yield new

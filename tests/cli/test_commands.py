@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import dlcore as dl
-from dlcore.cli import computing, serve
+from dlcore.cli import serve
 from dlcore.cli.options import SettingOptions
 from dlcore.cli.simulate import DesignOptions
+from dlcore.workspace import searches
 
 DESIGN = dl.Design("random", 5, shifts="uneven")
 TRUTH = dl.simulate(DESIGN, 1)
@@ -96,7 +97,7 @@ def test_ctrl_c_keeps_the_best_so_far(run, monkeypatch):
 
         return dl.discover(*arguments, progress=progress, on_best=press_once)
 
-    monkeypatch.setattr(computing, "discover", interrupted)
+    monkeypatch.setattr(searches, "discover", interrupted)
     result = json.loads(run("discover data.csv --json -o a.dlcore", code=130).out)
     assert not result["complete"] and result["edges"]
     assert not dl.open_analysis("a.dlcore").found[0].complete

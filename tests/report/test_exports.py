@@ -67,7 +67,7 @@ def test_spreadsheets_hold_the_numbers_and_no_formula(awkward):
     assert np.allclose(pd.read_csv(io.BytesIO(report.edges_csv(awkward, ranking))).weight, weights)
     assert "'=1+1" in pd.read_csv(io.BytesIO(report.loadings_csv(awkward, ranking))).variable.values
     book = openpyxl.load_workbook(io.BytesIO(report.results_xlsx(awkward, ranking)))
-    assert book.sheetnames == ["Edges", "Loadings", "Conditions", "Ranking"]
+    assert book.sheetnames == ["Edges", "Loadings", "Conditions", "Ranking", "About"]
     cells = [cell for sheet in book for row in sheet for cell in row]
     assert {cell.data_type for cell in cells if cell.value == "=1+1"} == {"s"}
 
@@ -122,11 +122,11 @@ def test_verdict_and_caveats_on_sachs():
     )
 
 
-def test_a_reason_lapses_when_its_setting_changes(awkward):
+def test_the_reasons_lapse_when_the_model_changes(awkward):
     changed = replace(
         awkward, settings=replace(awkward.settings, hidden=awkward.settings.hidden + 1)
     )
-    assert set(awkward.rank().reasons) - set(changed.rank().reasons) == {"hidden"}
+    assert awkward.rank().reasons and not changed.rank().reasons
 
 
 def test_a_huge_class_is_refused_by_name():
@@ -134,3 +134,40 @@ def test_a_huge_class_is_refused_by_name():
     chain = dl.Dag(names, [(a, b) for k, a in enumerate(names[:8]) for b in names[k + 1 : 8]])
     with pytest.raises(dl.InputError, match="'full' stands for more than 500 graphs"):
         _ = dl.Candidate("full", chain, whole_class=True).dags
+
+
+def test_every_export_calls_an_imposed_edge_imposed_and_the_workbook_hides_none(awkward):
+    analysis = replace(awkward, threshold=0.0, selected=None)
+    ranking = analysis.rank()
+    edges = report.result_tables(analysis, ranking)["Edges"]
+    assert edges.status[edges.imposed].tolist() == ["imposed"]
+    script = report.python_script(analysis, ranking)
+    exec(
+        script.replace("dl.open_analysis('analysis.dlcore')", "given"), left := {"given": analysis}
+    )
+    assert left["edges"].status.tolist() == edges.status.tolist()
+    thinned = replace(analysis, threshold=edges.standardized.abs().max())
+    sheets = pd.read_excel(io.BytesIO(report.results_xlsx(thinned, ranking)), sheet_name=None)
+    both = pd.concat([sheets["Edges"], sheets["Edges below the threshold"]])
+    assert both.status.tolist() == edges.status.tolist()
+    assert f"leaves out {len(edges) - 1} edges" in " ".join(sheets["About"].text.dropna())
+
+
+def test_the_script_of_a_cancelled_search_claims_no_more_than_the_screen():
+    start = dl.Analysis.of_simulation(dl.Design(shifts="uneven"))
+    analysis = start.with_search(replace(dl.discover(start.study), complete=False))
+    exec(report.python_script(analysis, analysis.rank()), left := {})
+    assert set(left["edges"].status) == set(analysis.rank().edge_table().status) == {"uncertain"}
+
+
+def test_the_reports_headline_is_about_the_graph_on_show():
+    made = dl.simulate(dl.Design(shifts="uneven"))
+    poor = dl.Dag(made.dag.variables, made.dag.edges[:2])
+    candidates = (dl.Candidate("good", made.dag), dl.Candidate("poor", poor))
+    analysis = dl.Analysis(made.study, None, candidates, settings=dl.Settings(1, 1.0, "shift"))
+    best, other = (
+        report.html_report(each, each.rank()).partition('<p class="verdict">')[2].split("</p>")[0]
+        for each in (analysis, replace(analysis, selected=poor))
+    )
+    assert "(good)" in best and "fits badly" not in best
+    assert other.startswith("Rank 2 is on show (poor)") and "fits badly" in other

@@ -56,7 +56,7 @@ def test_version_1_still_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
         ({"format": "other"}, "another program"),
         ({"settings": {"hidden": -1}}, "damaged"),
         ({"positions": {"A": [float("nan"), 0]}}, "position"),

@@ -2,7 +2,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from dlcore.base.paths import APP_ROOT
-from dlcore.ui import tasks
+from dlcore.ui import keeping, tasks, visitor
+from dlcore.workspace.changes import first_step
 
 # AppTest cannot run an `st.App`, so this script calls its `main`.
 SHIM = "import app; app.main()"
@@ -27,6 +28,25 @@ class App(AppTest):
         assert not self.exception
         return self
 
+    def load(self, analysis):
+        """Switch to this analysis, as a link or a saved file would."""
+        session = self.session_state["session"]
+        session.record = self.shelf.add(first_step(analysis), follows=session.record)
+        return self.run()
+
+    def upload(self, files, name="files"):
+        """Drop files, each bytes or a DataFrame, on the uploader."""
+        contents = [
+            (file, data if isinstance(data, bytes) else data.to_csv(index=False).encode(), "")
+            for file, data in files.items()
+        ]
+        uploader = next(each for each in self.file_uploader if each.key.startswith(name))
+        return uploader.set_value(contents if name == "files" else contents[0]).run()
+
+    @property
+    def shelf(self):
+        return self.session_state["session"].record.keeper
+
     @property
     def analysis(self):
         return self.session_state["session"].analysis
@@ -43,14 +63,27 @@ class App(AppTest):
 def open_app(monkeypatch, tmp_path):
     """`open_app("data", seed="3")` is an AppTest that has run that page with that query.
 
-    Background tasks finish within the run that starts them.
+    Background tasks finish within the run that starts them. Each is another user's, unless it is
+    given a `browser`. `open_app.restart()` forgets all that is not on the disk.
     """
     monkeypatch.setattr(tasks, "PATIENCE", 120)
     (script := tmp_path / "shim.py").write_text(SHIM)
 
-    def opened(page="explore", **query):
+    monkeypatch.setenv("DLCORE_KEEP_IN", str(tmp_path / "analyses"))
+
+    def restart():
+        for store in keeping.STORES.values():
+            store.save()
+        keeping.STORES.clear()
+
+    def opened(page="explore", browser=None, notes=(), **query):
+        monkeypatch.setattr(visitor, "secret", lambda: browser)
         app = App(str(script), default_timeout=180)
         app.query_params.update(query)
+        if notes:
+            app.go("data").session_state["notes"].update(notes)
         return app.go(page)
 
-    return opened
+    opened.restart = restart
+    yield opened
+    restart()

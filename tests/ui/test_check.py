@@ -26,8 +26,20 @@ def test_every_part_opens(open_app, kind):
     }
     dag = dl.Dag(simulation.dag.variables) if kind == "no edge" else simulation.dag
     app = open_app("check")
-    app.session_state["session"].analysis = dl.Analysis(
-        studies.get(kind, simulation.study), candidates=(dl.Candidate("Mine", dag),)
+    app.load(
+        dl.Analysis(studies.get(kind, simulation.study), candidates=(dl.Candidate("Mine", dag),))
     )
     pages = {app.tab("checks", label).words for label in TABS if not app.error}
     assert len(pages) == len(TABS) and not app.error
+
+
+def test_what_if_keeps_its_value_and_shows_a_small_change_of_a_large_mean(open_app):
+    made = dl.simulate(dl.Design("random", 3, 0, shifts="uneven"), 1)
+    study = dl.Study.from_samples({c: made.study.rows(c) + 12345.6 for c in made.study.conditions})
+    app = open_app("check").load(dl.Analysis(study, candidates=(dl.Candidate("T", made.dag),)))
+    cause = app.tab("checks", "What if").selectbox(key="set variable").value
+    app.number_input[0].set_value(12346.0).run().go("explore").go("check")
+    assert app.number_input[0].value == 12346.0
+    levels = inference.predict_setting(app.analysis.rank(), cause, 12346.0)
+    shown = app.dataframe[0].value
+    assert shown["Mean now"].astype(float).tolist() == pytest.approx(list(levels.control), abs=0.01)

@@ -3,7 +3,8 @@ import pytest
 
 import dlcore as dl
 from dlcore import figures
-from dlcore.ui import examples, results
+from dlcore.ui import findings, results
+from dlcore.workspace import examples
 
 
 @pytest.fixture
@@ -97,3 +98,32 @@ def test_the_original_workbooks_names_match_the_published_networks():
     study = dl.Study.from_samples({"all": pd.DataFrame(sachs.samples[0], columns=names)})
     consensus = examples.known_graphs(dl.Analysis(study))["Consensus"].graph
     assert ("pmek", "p44/42") in consensus.edges
+
+
+def test_a_new_search_adds_graphs_and_removes_none(open_app):
+    app = open_app(data="simulated", shifts="uneven", seed="3")
+    before = edge_table(app)
+    app.slider(key="dial hidden").set_value(0).run()
+    assert "Why these settings" not in [title.value for title in app.subheader]
+    assert not edge_table(app.click("Search again")).Edge.equals(before.Edge)
+    assert edge_table(app.click("Back to the chosen settings")).equals(before)
+    assert "Search again" not in [button.label for button in app.button]
+
+
+def test_the_threshold_turns_no_true_edge_into_a_missed_one(open_app):
+    app = open_app(data="simulated", shifts="uneven", seed="3")
+    score = next(text.value for text in app.markdown if "true edges right" in text.value)
+    app.slider(key="threshold").set_value(0.6).run()
+    assert 0 < len(edge_table(app)) < 10 and score in [text.value for text in app.markdown]
+    legend = app.analysis.drawing(app.analysis.rank()).legend
+    assert not any("Missed" in entry.text for entry in legend)
+
+
+def test_long_names_leave_room_for_the_weight_and_stay_apart():
+    names = [f"Phosphorylated extracellular kinase {k}" for k in (1, 2)]
+    edges = pd.DataFrame(
+        [(*names, 1.0, 0.5, "supported", False)],
+        columns=["cause", "effect", "weight", "standardized", "status", "imposed"],
+    )
+    row = findings.edge_rows(edges, 0.0, None).iloc[0]
+    assert (row.Edge, row["In full"]) == ("Phosph…se 1 → Phosph…se 2", " → ".join(names))

@@ -35,7 +35,7 @@ def test_the_score_and_its_change_follow_the_text(app):
     )
     assert app.metric[0].value == f"{two:,.1f}"
     assert app.metric[0].delta.startswith(f"{two - one:+,.1f}")
-    assert app.click("Undo").metric[0].value == f"{one:,.1f}"
+    assert app.click("Undo edit").metric[0].value == f"{one:,.1f}"
     assert "X10 -> X2" not in app.text_area(key="editor text").value
 
 
@@ -89,3 +89,53 @@ def test_two_graphs_are_compared_by_three_distances(open_app):
 def test_with_no_candidate_left_a_search_is_offered(app):
     assert "No graph is in the running" in app.click("Remove").go("explore").words
     assert "The best of" in app.click("Search for a graph").words
+
+
+def add(app, text, name):
+    type_graph(app.go("graphs").tab(TABS, "Editor"), text)
+    app.text_input(key="editor name").set_value(name)
+    return app.click("Add to candidates")
+
+
+def test_a_removed_graph_is_no_longer_compared_with(app):
+    add(app, "X1 -> X2", "Mine").go("explore").selectbox(key="overlay").set_value("Mine").run()
+    app.go("graphs").tab(TABS, "Candidates").button(key="remove own Mine").click().run()
+    overlay = add(app, "X3 -> X4", "Mine").go("explore").selectbox(key="overlay")
+    assert overlay.value == "" and app.analysis.reference is None
+    assert overlay.set_value("Mine").run() and app.analysis.reference.graph.edges == (("X3", "X4"),)
+
+
+def test_a_cycle_typed_just_before_add_adds_nothing(app):
+    app.tab(TABS, "Editor").text_area(key="editor text").set_value("X1 -> X2\nX2 -> X1")
+    app.click("Add to candidates")
+    assert app.error and not app.toast and not app.analysis.candidates
+
+
+def test_a_graph_that_breaks_a_rule_is_told_which(app):
+    app.tab(TABS, "Prior knowledge").click("Add rule")
+    assert "breaks the rule that X1 causes X2" in add(app, "X3 -> X4", "Mine").words
+    assert not app.toast
+
+
+def test_a_name_never_stands_in_for_a_graph(app):
+    add(app, "X3 -> X4", "True graph").tab(TABS, "Candidates").click("True graph")
+    mine, truth = app.analysis.candidates
+    assert (mine.name, truth.graph) == ("True graph (copy)", dl.simulate(seed=1).dag)
+
+
+def test_a_graph_with_an_undirected_link_can_be_compared_with(app):
+    cause, effect = app.analysis.rank().best.dag.edges[0]
+    app.tab(TABS, "Import").text_area(key="graph text").set_value(f"{cause} -- {effect}").run()
+    app.click("Add every orientation to candidates").go("explore")
+    app.selectbox(key="overlay").set_value("Typed graph").run()
+    assert app.dataframe[0].value.Compared.str.startswith("same").sum() == 1
+
+
+def test_the_editors_graph_belongs_to_its_analysis_and_outlasts_the_tab(open_app):
+    app = open_app("graphs", browser="mine", data="simulated", seed="1", hidden="1")
+    type_graph(app.tab(TABS, "Editor"), "X3 -> X4")
+    assert "X3 -> X4\n" in open_app("graphs", browser="mine").text_area(key="editor text").value
+    app.load(dl.Analysis.of_simulation(seed=2))
+    assert app.text_area(key="editor text").value == dl.files.graph_text(
+        app.analysis.rank().best.dag
+    )

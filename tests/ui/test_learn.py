@@ -40,19 +40,23 @@ def test_pc_steps_forward_and_back_and_stays_at_its_end(open_app):
         assert "the end" in shown(app)
 
 
-@pytest.mark.parametrize("slug", ["perturbations", "perturbed-hidden", "robustness"])
+@pytest.mark.parametrize("slug", [slug for slug in list(LESSONS)[1:] if slug != "equivalence"])
 def test_a_lesson_opens_in_explore(open_app, slug):
     example = LESSONS[slug].scene().example
     app = open_app("learn", lesson=slug).click("Open in Explore")
     assert app.title[0].value == "What causes what?" and not app.error
     assert app.analysis.study == example.study and app.analysis.settings == example.settings
-    assert example.truth in app.analysis.graphs and not app.analysis.compare
+    assert [c.name for c in app.analysis.candidates] == list(example.candidates)
+    assert example.note in app.words and not app.analysis.compare and not app.analysis.found
+    assert app.analysis.shown(ranking := app.analysis.rank()).dag == (
+        example.shown or ranking.best.dag
+    )
 
 
 def test_opening_two_lessons_keeps_the_way_back_to_the_users_data(open_app):
     app = open_app("learn", lesson="perturbations").click("Open in Explore")
     app.go("learn").click("Resample").click("Open in Explore")
-    assert app.session_state["session"].earlier[-1].study == dl.datasets.sachs()
+    assert app.go("explore").click("Undo").click("Undo").analysis.study == dl.datasets.sachs()
 
 
 def test_the_direction_tests_run_on_the_users_variables(open_app):
@@ -62,10 +66,10 @@ def test_the_direction_tests_run_on_the_users_variables(open_app):
     app = open_app("learn", lesson="non-gaussian")
     app.toggle[0].set_value(True).run()
     assert "Suppose Raf → Mek" in shown(app)
-    app.session_state["session"].analysis = dl.Analysis(study)
+    app.load(dl.Analysis(study))
     assert "Undecided. 20 rows are too few" in shown(app.run())
     app.selectbox(key="own-condition").select("many").run()
     assert "dose → <b>growth</b> leaves noise" in shown(app)
     bare = dl.Study.from_covariances({"only": study.covariances[1]}, {"only": 600})
-    app.session_state["session"].analysis = dl.Analysis(bare)
+    app.load(dl.Analysis(bare))
     assert "holds covariances only" in app.run().words

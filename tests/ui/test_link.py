@@ -4,8 +4,8 @@ import pytest
 
 import dlcore as dl
 from dlcore.ui import link
-from dlcore.ui.examples import example
 from dlcore.workspace import Candidate, SachsSource, SimulatedSource
+from dlcore.workspace.examples import example
 
 
 def test_the_opening_analysis_has_a_bare_address():
@@ -61,5 +61,6 @@ def test_a_bad_link_gives_a_message_above_the_sachs_result(open_app, query, caus
 
 def test_a_link_with_dials_searches_under_those_dials(open_app):
     app = open_app(data="simulated", seed="2", hidden="2", noise="free")
-    assert app.analysis.settings == dl.Settings(2, 1.0, "free")
+    assert app.analysis.own_settings == dl.Settings(hidden=2, noise="free")
+    assert list(app.analysis.reasons) == ["max_hidden_shift"]
     assert app.analysis.found[0].complete

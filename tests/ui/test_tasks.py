@@ -5,7 +5,8 @@ import pytest
 
 import dlcore as dl
 from dlcore.base.progress import Cancelled
-from dlcore.ui import results, searching, tasks
+from dlcore.ui import results, tasks
+from dlcore.workspace import searches
 
 
 def settle(app):
@@ -48,13 +49,13 @@ def test_the_last_result_stays_while_a_refit_runs_or_is_cancelled(open_app, monk
 def test_cancel_keeps_the_best_graph_so_far(open_app, monkeypatch, users):
     found = Event()
 
-    def endless(study, settings, knowledge, progress, on_best):
+    def endless(study, settings, knowledge, seed, progress, on_best):
         on_best(dl.Dag(study.variables, [("X2", "X1")]))
         found.set()
         while not Event().wait(0.01):
             progress(0.5, "Searching for ever")
 
-    monkeypatch.setattr(searching, "discover", endless)
+    monkeypatch.setattr(searches, "discover", endless)
     monkeypatch.setattr(tasks, "PATIENCE", 0)
     app = open_app(data="simulated", seed="12")
     job = app.session_state["tasks"]["Searching"].job
@@ -90,7 +91,7 @@ def test_a_cancelled_search_does_not_pass_on_its_half_chosen_settings(open_app, 
         return replace(ranking, complete=False)
 
     with monkeypatch.context() as patch:
-        patch.setattr(searching, "discover", cancelled)
+        patch.setattr(searches, "discover", cancelled)
         patch.setattr(tasks.CACHE, "put", lambda *_: None)
         app = open_app(data="simulated", seed="14")
     assert app.click("Finish the search").analysis.settings.hidden == 1

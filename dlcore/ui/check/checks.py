@@ -12,9 +12,10 @@ from dlcore.base.phrases import counted
 from dlcore.files.writing import table_csv
 from dlcore.fitting import Fit
 from dlcore.inference.dials import Dial
+from dlcore.ui import state
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
-from dlcore.ui.widgets import chart, dimmed, download, literal, table
+from dlcore.ui.widgets import chart, dimmed, download, kept, literal, table
 from dlcore.wording import SETTING_TITLES, edge_in_words, status_in_words
 from dlcore.workspace.cache import cached
 
@@ -129,13 +130,15 @@ def _held_out(of: Fit) -> None:
 
 
 def perturbations(result: Result) -> None:
-    target = st.selectbox(
+    target = kept(
+        st.selectbox,
         "Can these data identify",
-        [None, *result.fit.study.variables],
+        None,
+        "identified",
+        state.notes(),
+        options=[None, *result.fit.study.variables],
         format_func=lambda name: "the whole graph" if name is None else f"the causes of {name}",
         width=320,
-        key="identified",
-        persist_state="session",
     )
     answer = cached(inference.identifiability, result.fit, target)
     if target is not None:
@@ -175,26 +178,26 @@ def hits(result: Result) -> None:
 
 def stability(result: Result) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        kind = st.segmented_control(
+        kind = kept(
+            st.segmented_control,
             "Repeat",
-            [_RESAMPLE, _LEAVE_OUT],
-            default=_RESAMPLE,
+            _RESAMPLE,
+            "stability kind",
+            options=[_RESAMPLE, _LEAVE_OUT],
             required=True,
             label_visibility="collapsed",
-            key="stability kind",
-            persist_state="session",
         )
         search = _searching(result, "stability search")
-        rounds = st.selectbox(
+        rounds = kept(
+            st.selectbox,
             "Resamples",
-            (20, 100, 500),
-            index=1,
+            100,
+            "stability rounds",
+            options=(20, 100, 500),
             format_func="{} resamples".format,
             width=160,
             label_visibility="collapsed",
             disabled=kind != _RESAMPLE,
-            key="stability rounds",
-            persist_state="session",
         )
     call = partial(inference.leave_one_out, result.ranking, search=search)
     if kind == _RESAMPLE:
@@ -218,15 +221,15 @@ def stability(result: Result) -> None:
 
 def dials(result: Result) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        dial: Any = st.segmented_control(
+        dial: Any = kept(
+            st.segmented_control,
             "Dial",
-            get_args(Dial),
-            default="hidden",
+            "hidden",
+            "dial path",
+            options=get_args(Dial),
             required=True,
             format_func=SETTING_TITLES.__getitem__,
             label_visibility="collapsed",
-            key="dial path",
-            persist_state="session",
         )
         search = _searching(result, "dial search")
     outcome = background(
@@ -255,11 +258,12 @@ def _survivors(survived: pd.Series, how: str, search: bool) -> None:
 
 
 def _searching(result: Result, key: str) -> bool:
-    return st.toggle(
+    return kept(
+        st.toggle,
         "Search each time",
         searched := result.analysis.repeats_search,
-        key=f"{key} {searched}",
-        persist_state="session",
+        f"{key} {searched}",
+        state.notes(),
         help="Off, only the graphs that are in the running compete.",
     )
 

@@ -1,6 +1,6 @@
 """The parts of Check that look ahead: setting a variable, and the next experiment."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from math import floor, log10
 
@@ -9,40 +9,44 @@ import streamlit as st
 
 from dlcore import figures, inference
 from dlcore.inference.effects import links
+from dlcore.ui import state
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
-from dlcore.ui.widgets import chart, dimmed, literal, table
+from dlcore.ui.widgets import chart, dimmed, kept, literal, table
 from dlcore.workspace.cache import cached
-
-_NUMBER = st.column_config.NumberColumn(format="%.3g")
 
 
 def what_if(result: Result) -> None:
     study, fit = result.fit.study, result.fit
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Set", width="content")
-        cause = st.selectbox(
+        cause = kept(
+            st.selectbox,
             "Variable to set",
-            study.variables,
-            index=int(abs(fit.standardized.effects).sum(axis=0).argmax()),
+            study.variables[int(abs(fit.standardized.effects).sum(axis=0).argmax())],
+            "set variable",
+            state.notes(),
+            options=study.variables,
             width=200,
-            key="set variable",
-            persist_state="session",
             label_visibility="collapsed",
         )
         j = study.variables.index(cause)
         if study.means is not None:
             mean, spread = float(study.means[0, j]), float(study.scales[j])
+            digits = _decimals(spread / 10)
             st.markdown("to", width="content")
-            value = st.number_input(
+            value = kept(
+                st.number_input,
                 "Value",
-                value=float(f"{mean + spread:.4g}"),
+                round(mean + spread, digits),
+                f"set {cause} from {mean:.6g}",  # other data or another transform start afresh
+                state.notes(),
                 step=float(f"{spread / 4:.1g}"),
-                format="%g",
-                width=160,
+                format=f"%.{digits}f",
+                width=180,
                 label_visibility="collapsed",
             )
-            st.caption(f"Its mean in the control is {mean:.4g}.")
+            st.caption(f"Its mean in the control is {mean:z.{digits}f}.")
     effects = cached(inference.effects_of, result.ranking, cause, fit)
     shown = {
         "Variable": effects.effect,
@@ -51,9 +55,7 @@ def what_if(result: Result) -> None:
     }
     if study.means is not None:
         levels = cached(inference.predict_setting, result.ranking, cause, value, fit)
-        shown["Mean now"] = levels.control
-        shown["If set"] = _intervals(levels.predicted, levels.high)
-        shown["Regression says"] = levels.regression
+        shown |= _levels(levels, dict(zip(study.variables, study.scales, strict=True)))
     shown["Doubtful edges"] = effects.doubts.map(links)
     if doubts := dict.fromkeys(edge for edges in effects.doubts for edge in edges):
         st.warning(
@@ -64,9 +66,7 @@ def what_if(result: Result) -> None:
             icon=":material/warning:",
         )
     chart(cached(figures.effects_chart, effects), "effects")
-    table(
-        pd.DataFrame(shown), column_config=dict.fromkeys(("Mean now", "Regression says"), _NUMBER)
-    )
+    table(pd.DataFrame(shown))
     st.caption(
         "Effects are for one unit more, with 95% intervals that take the graph as given. A plain "
         "regression in the control also counts common causes and reverse effects."
@@ -74,14 +74,14 @@ def what_if(result: Result) -> None:
 
 
 def next_experiment(result: Result) -> None:
-    strength = st.select_slider(
+    strength = kept(
+        st.select_slider,
         "Variance that you can add, in multiples of the variable's own",
-        (0.5, 1.0, 3.0, 10.0),
         3.0,
+        "strength",
+        options=(0.5, 1.0, 3.0, 10.0),
         format_func="{:g} ×".format,
         width=400,
-        key="strength",
-        persist_state="session",
     )
     call = partial(inference.next_experiments, result.ranking, strength)
     outcome = background("Weighing experiments", call)
@@ -116,9 +116,26 @@ def next_experiment(result: Result) -> None:
             )
 
 
+def _decimals(size: float) -> int:
+    """Enough to give two digits of a difference of this size."""
+    return max(1 - floor(log10(size)), 0)
+
+
+def _levels(levels: pd.DataFrame, scales: Mapping[str, float]) -> dict[str, list[str]]:
+    """A row's numbers have the same decimals, so that they can be told apart however large."""
+    rows = []
+    for row in levels.itertuples():
+        margin = row.high - row.predicted
+        form = f"z.{_decimals(margin if margin > 0 else scales[row.effect] / 10)}f"
+        predicted = f"{row.predicted:{form}}" + f" ± {margin:{form}}" * (margin > 0)
+        rows.append((f"{row.control:{form}}", predicted, f"{row.regression:{form}}"))
+    titles = ("Mean now", "If set", "Regression says")
+    return {title: [row[k] for row in rows] for k, title in enumerate(titles)}
+
+
 def _intervals(values: Iterable[float], highs: Iterable[float]) -> list[str]:
     texts = []
     for value, high in zip(values, highs, strict=True):
-        digits = max(1 - floor(log10(high - value)), 0) if high > value else 0
+        digits = _decimals(high - value) if high > value else 0
         texts.append(f"{value:z.{digits}f}" + f" ± {high - value:.{digits}f}" * (high > value))
     return texts

@@ -22,6 +22,8 @@ def show(upload: uploads.Upload) -> None:
         _remedies(reading)
         _control_and_transform(upload, reading)
         _contents(upload, reading)
+    if not upload.inputs.files:
+        return
     with st.expander("File layout", expanded=bool(upload.problem and not reading)):
         if reading:
             _grouping(upload, reading)
@@ -58,8 +60,8 @@ def _choice(
     """A widget for one field of `Choices`: the user's own choice, or else the reader's guess."""
     assert upload.reading is not None
     value = getattr(upload.reading.choices, name)
-    if upload.pending and getattr(upload.choices, name) is not None:
-        value = getattr(upload.choices, name)
+    if upload.pending and getattr(upload.inputs.choices, name) is not None:
+        value = getattr(upload.inputs.choices, name)
     if widget is st.multiselect:
         value = [item for item in value or () if item in options["options"]]
     elif value not in options["options"]:
@@ -157,7 +159,7 @@ def _parsing(upload: uploads.Upload) -> None:
     bound(
         left.selectbox,
         "Decimal mark",
-        upload.decimal or "",
+        upload.inputs.decimal or "",
         lambda mark: uploads.parse_with(decimal=mark or None),
         "upload decimal",
         options=list(_DECIMALS),
@@ -166,7 +168,7 @@ def _parsing(upload: uploads.Upload) -> None:
     bound(
         right.selectbox,
         "First row holds",
-        next(text for text, header in _HEADERS.items() if header is upload.header),
+        next(text for text, header in _HEADERS.items() if header is upload.inputs.header),
         lambda text: uploads.parse_with(header=_HEADERS[text]),
         "upload header",
         options=list(_HEADERS),

@@ -5,7 +5,7 @@ import streamlit as st
 
 from dlcore import datasets, figures, files
 from dlcore.data.study import Study
-from dlcore.ui import sidebar, state
+from dlcore.ui import sidebar
 from dlcore.ui.widgets import chart, download, literal, table
 from dlcore.workspace import Analysis, FileSource, SachsSource
 from dlcore.workspace.cache import cached
@@ -13,23 +13,6 @@ from dlcore.workspace.cache import cached
 _ROWS_SHOWN = 200
 _NOTES_SHOWN = 6
 _NO_ROWS = "These data hold covariances only, so there are no rows to show."
-
-
-def way_back() -> None:
-    """The analyses that other data have replaced."""
-    if not (earlier := state.session().earlier):
-        st.empty()
-        return
-    names = [f"{k}. {sidebar.data_name(old)}" for k, old in enumerate(earlier, 1)]
-    st.menu_button(
-        "Earlier data",
-        range(len(earlier)),
-        format_func=lambda k: literal(names[k]),
-        icon=":material/history:",
-        type="tertiary",
-        key="earlier",
-        on_click=lambda: state.load(earlier[st.session_state.earlier]),
-    )
 
 
 def overview(analysis: Analysis) -> None:

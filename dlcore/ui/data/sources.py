@@ -13,37 +13,57 @@ from dlcore.data.simulation import Design
 from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
-from dlcore.ui import sidebar, state
+from dlcore.ui import keeping, sidebar, state
 from dlcore.ui.data import corrections, uploads
-from dlcore.ui.examples import example
 from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
-from dlcore.workspace import FileSource, SachsSource, SimulatedSource
+from dlcore.workspace import SachsSource, SimulatedSource
+from dlcore.workspace.designs import effective, without_effect
+from dlcore.workspace.examples import example
 
 
 def upload() -> None:
+    with st.container():
+        current = uploads.upload()
+    names = list(current.inputs.names) if current else []
+    key = uploads.uploader_key("files")
+
+    def receive() -> None:
+        apart = bool(names) and st.session_state.get(f"{key} apart", False)
+        uploads.receive(uploads.taken(st.session_state[key]), apart)
+
     st.file_uploader(
-        "Your files: one for each condition, or one with a condition column",
+        "Add files"
+        if names
+        else "Your files: one for each condition, or one with a condition column",
         accept_multiple_files=True,
-        key="files",
-        on_change=attempt(lambda: uploads.receive(st.session_state.files), "upload"),
+        key=key,
+        on_change=attempt(receive, "upload"),
         help=f"CSV, TSV, Excel, Parquet, FCS, h5ad, or a zip of these. Up to {MAX_BYTES // 10**6} "
         f"MB, {MAX_VARIABLES} fitted variables and {MAX_CONDITIONS} conditions.",
     )
     refusal("upload")
-    current = uploads.upload()
     if current is None:
         st.caption(
             "A row is one cell or sample, and a column one variable. Choose all files at once. "
-            "They go only to the computer that runs this app, and are not stored there."
+            + literal(keeping.whereabouts())
         )
         return
-    source = state.analysis().source
-    in_use = isinstance(source, FileSource) and source.names == current.names
+    if names:
+        st.checkbox("The next files begin another analysis", key=f"{key} apart")
     with st.container():
         if current.problem:
             show_error(f"{current.problem} The current analysis is unchanged.")
-        if not current.pending and not in_use and not current.problem:
-            st.button("Use these files", type="primary", on_click=uploads.retry)
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.caption("The choices below are not in use yet.", width="stretch")
+                st.button("Discard them", on_click=uploads.discard)
+        elif current.inputs.saved:
+            st.caption(
+                "These are the rows of a saved analysis. To bring back what they leave out, upload "
+                "the files again."
+            )
+    if names:
+        change = attempt(uploads.keep_files, "upload")
+        bound(st.multiselect, "Files", names, change, "upload files", options=names)
     corrections.show(current)
 
 
@@ -55,7 +75,8 @@ def sachs() -> None:
     )
     refusal("sachs")
     if not isinstance(source := analysis.source, SachsSource):
-        st.button("Use the Sachs data", type="primary", on_click=_use_sachs, args=(SachsSource(),))
+        start = attempt(partial(_use_sachs, SachsSource()), "sachs")
+        st.button("Use the Sachs data", type="primary", on_click=start)
         return
     use = attempt(lambda changes: _use_sachs(replace(source, **changes)), "sachs")
 
@@ -90,16 +111,24 @@ def _use_sachs(source: SachsSource, do: Mapping[str, Sequence[str]] | None = Non
         do = old.study.do if isinstance(old.source, SachsSource) else {}
     if held := {name: targets for name, targets in do.items() if name in source.conditions}:
         new = replace(new, study=new.study.with_do(held))
-    state.load_data(new)
+    if isinstance(old.source, SachsSource):
+        state.correct("the change of the Sachs data", new)
+    else:
+        state.load(new)
 
 
 def simulator() -> None:
     source = state.analysis().source
     start = source if isinstance(source, SimulatedSource) else SimulatedSource()
-    draft = st.session_state.setdefault("design", asdict(start.design) | {"seed": start.seed})
+    in_use = asdict(start.design) | {"seed": start.seed}
+    draft = _drafted(in_use)
+    notes, idle = state.notes(), without_effect(draft)
 
     def field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
-        change = partial(draft.__setitem__, name)
+        def change(value: Any) -> None:
+            notes["design"] = notes.get("design", {}) | {name: value}
+
+        options |= {"disabled": True, "help": idle[name]} if name in idle else {}
         bound(widget, label, draft[name], change, f"design {name}", **options)
 
     def choice(place: Any, label: str, name: str, kinds: Any, **options: Any) -> None:
@@ -110,7 +139,7 @@ def simulator() -> None:
 
     a, b, c = st.columns(3)
     choice(a, "Graph", "graph", simulation.GraphKind, help="The paper's graph, or a random one.")
-    count(b, "Variables", "variables", 2, MAX_VARIABLES, disabled=draft["graph"] == "paper")
+    count(b, "Variables", "variables", 2, MAX_VARIABLES)
     count(c, "Conditions", "conditions", 1, MAX_CONDITIONS, help="The control included.")
     count(a, "Hidden causes", "hidden", 0, MAX_HIDDEN)
     choice(b, "Hidden effects", "strength", simulation.Strength)
@@ -118,7 +147,7 @@ def simulator() -> None:
     shifts = "The variance that a condition adds: much the same to all variables (even), "
     shifts += "anything from 0 to 6 (uneven), or a lot to three in ten (sparse)."
     choice(a, "Shifts", "shifts", simulation.Shifts, help=shifts)
-    amount = {"min_value": 0.0, "step": 1.0, "format": "%g", "disabled": draft["shifts"] != "even"}
+    amount = {"min_value": 0.0, "step": 1.0, "format": "%g"}
     field(b.number_input, "Shift size (ζ)", "shift_size", **amount)
     count(c, "Rows in others", "condition_size", 2, None, step=100)
     held = "Variables held constant in each condition after the first perturbed one."
@@ -135,26 +164,34 @@ def simulator() -> None:
         )
         bend = max(2.0, draft["nonlinearity"])
         field(st.slider, "Non-linear effects (ξ)", "nonlinearity", max_value=bend, **share)
-    st.button("Simulate", type="primary", on_click=attempt(_simulate, "simulate"), args=(draft,))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        simulate = attempt(_simulate, "simulate")
+        st.button("Simulate", type="primary", on_click=simulate, args=(in_use,))
+        if draft != effective(in_use) or start is not source:
+            st.caption("The data on screen do not come from this design yet.", width="stretch")
     refusal("simulate")
 
 
-def _simulate(draft: Mapping[str, Any]) -> None:
-    design = {name: value for name, value in draft.items() if name != "seed"}
-    if design["graph"] == "paper":
-        design["variables"] = Design().variables
-    state.load_data(example(SimulatedSource(Design(**design), draft["seed"])))
+def _drafted(in_use: dict[str, Any]) -> dict[str, Any]:
+    return effective(in_use | state.notes().get("design", {}))
+
+
+def _simulate(in_use: dict[str, Any]) -> None:
+    notes, design = state.notes(), _drafted(in_use)
+    seed = design.pop("seed")
+    state.load(example(SimulatedSource(Design(**design), seed)))
+    notes["design"] = {}
 
 
 def saved() -> None:
     st.caption(
         "One file holds the data, graphs, prior knowledge, settings and layout, and reopens to the "
-        "same numbers. The app itself forgets an analysis when its tab is closed."
+        "same numbers, in any browser."
     )
     sidebar.save_button("Save this analysis", type="primary")
     st.file_uploader(
         f"Open a saved analysis ({literal(workspace.ANALYSIS_SUFFIX)})",
-        key="saved",
-        on_change=attempt(lambda: uploads.reopen(st.session_state.saved), "saved"),
+        key=(key := uploads.uploader_key("saved")),
+        on_change=attempt(lambda: uploads.reopen(*uploads.taken([st.session_state[key]])), "saved"),
     )
     refusal("saved")

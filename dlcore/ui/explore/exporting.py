@@ -1,11 +1,13 @@
 """The menu that takes a result away."""
 
-from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from dlcore import figures, report
-from dlcore.ui import link, results, sidebar, state
+from dlcore import report
+from dlcore.base.phrases import counted
+from dlcore.ui import link, pictures, results, sidebar, state
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import download
 from dlcore.workspace.cache import cached
@@ -16,30 +18,34 @@ def menu(result: Result) -> None:
     if not popover.open:
         return
     analysis, ranks = results.on_screen(result), result.ranking
-    picture = results.drawing(result)
-    groups: dict[str, list[tuple[str, str, Callable[[], bytes | str]]]] = {
-        "To read": [("Report (HTML)", "report.html", lambda: report.html_report(analysis, ranks))],
-        "The graph": [
-            ("SVG", "graph.svg", lambda: figures.graph_svg(picture)),
-            ("PNG", "graph.png", lambda: figures.graph_png(picture)),
-        ],
-        "Tables": [
-            ("Edges (CSV)", "edges.csv", lambda: report.edges_csv(analysis, ranks)),
-            ("Loadings (CSV)", "loadings.csv", lambda: report.loadings_csv(analysis, ranks)),
-            ("All (xlsx)", "results.xlsx", lambda: report.results_xlsx(analysis, ranks)),
-        ],
-    }
     with popover, st.container(width=480):
-        for title, files in groups.items():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.caption(title, width=70)
-                for file in files:
-                    download(*file, icon=None)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("To go on", width=70)
+        with _row("To read"):
+            build = partial(report.html_report, analysis, ranks)
+            download("Report (HTML)", "report.html", build, icon=None)
+        with _row("The graph"):
+            pictures.downloads(results.drawing(result), "graph")
+        with _row("Tables"):
+            for label, name, table in (
+                ("Edges (CSV)", "edges.csv", report.edges_csv),
+                ("Loadings (CSV)", "loadings.csv", report.loadings_csv),
+                ("All (xlsx)", "results.xlsx", report.results_xlsx),
+            ):
+                download(label, name, partial(table, analysis, ranks), icon=None)
+        if hidden := int((result.edges.standardized.abs() < analysis.threshold).sum()):
+            st.caption(
+                f"The threshold leaves {counted(hidden, 'edge')} out of the pictures and the CSV. "
+                "The workbook has all."
+            )
+        with _row("To go on"):
             sidebar.save_button("Save the analysis")
         if cached(link.query_of, state.analysis())[1]:
             st.caption("The link in the address bar reproduces this analysis too.")
         code = st.expander("Copy as Python", key="python", on_change="rerun")
         if code.open:
             code.code(cached(report.python_script, analysis, ranks), height=170)
+
+
+def _row(title: str) -> DeltaGenerator:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    row.caption(title, width=70)
+    return row

@@ -10,12 +10,12 @@ from dlcore import figures
 from dlcore.base.phrases import counted
 from dlcore.graph import Dag
 from dlcore.ui import findings, navigation, state
-from dlcore.ui.examples import known_graphs
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import bound, chart, literal, table
-from dlcore.workspace import Analysis, Candidate
+from dlcore.workspace import Candidate, ExampleSource, changes
 from dlcore.workspace.analysis import TRUE_GRAPH
 from dlcore.workspace.cache import cached
+from dlcore.workspace.examples import known_graphs
 
 _MOST_RANKS = 500
 _NOTHING = ""
@@ -25,36 +25,30 @@ _GRAVE = ("cancelled", "not_converged", "degenerate", "one_condition", "unpertur
 def verdict(result: Result) -> None:
     """One sentence, and beside it whatever bears it out or undermines it."""
     with st.container(gap="small"):
-        if position := result.position:
-            row = result.ranks.iloc[position]
-            standing = "tied with the best" if row.tied else f"{row.gap:,.1f} behind the best"
-            line = findings.say(
-                f"Rank {position + 1:,} is on show ({row.graph}). It is {standing}."
-            )
+        line = findings.say(result.verdict)
+        if result.position:
             line.button("Show the best", on_click=partial(state.change, selected=None))
-        else:
-            line = findings.say(result.verdict)
         flags = line.container(width="content", gap=None, horizontal_alignment="right")
         analysis = state.analysis()
-        if (truth := _reference(analysis)) and truth.name == TRUE_GRAPH:
-            flags.markdown(cached(_against_truth, result.edges, analysis.threshold, truth.dags[0]))
+        truth = analysis.compared_with(result.fit.dag)
+        if truth is not None and analysis.reference and analysis.reference.name == TRUE_GRAPH:
+            flags.markdown(cached(_against_truth, result.edges, truth))
         if any(caveat.kind == "misfit" for caveat in result.caveats):
             flags.page_link(
                 navigation.page("check"),
                 label=":red[The model fits badly]",
                 icon=":material/error:",
             )
+        if isinstance(analysis.source, ExampleSource) and analysis.source.note:
+            st.info(literal(analysis.source.note), icon=":material/info:")
         for caveat in result.caveats:
             if caveat.kind in _GRAVE:
                 st.warning(literal(caveat), icon=":material/warning:")
 
 
-def _reference(analysis: Analysis) -> Candidate | None:
-    return analysis.reference if analysis.compare else None
-
-
-def _against_truth(edges: pd.DataFrame, threshold: float, truth: Dag) -> str:
-    counts = Counter(findings.edge_rows(edges, threshold, truth).Compared)
+def _against_truth(edges: pd.DataFrame, truth: Dag) -> str:
+    """Of the whole graph, since the threshold only hides edges from view."""
+    counts = Counter(findings.edge_rows(edges, 0.0, truth).Compared)
     right, total = counts["same"], len(truth.edges)
     kinds = {
         "left open": counts["same link"],
@@ -70,10 +64,9 @@ def _against_truth(edges: pd.DataFrame, threshold: float, truth: Dag) -> str:
 def display_controls() -> None:
     """The threshold, and the graph to lay the result over."""
     analysis = state.analysis()
-    options = {c.name: c for c in analysis.candidates if isinstance(c.graph, Dag)}
-    options |= known_graphs(analysis)
+    options = {c.name: c for c in analysis.candidates} | known_graphs(analysis)
     if analysis.reference:
-        options.setdefault(analysis.reference.name, analysis.reference)
+        options[analysis.reference.name] = analysis.reference
 
     def compare(name: str) -> None:
         reference = Candidate(name, options[name].graph) if name else analysis.reference
@@ -89,11 +82,11 @@ def display_controls() -> None:
     bound(
         left.slider,
         "Hide edges weaker than",
-        min(float(analysis.threshold), 1.0),
+        float(analysis.threshold),
         lambda value: state.change(threshold=value),
         "threshold",
         min_value=0.0,
-        max_value=1.0,
+        max_value=max(1.0, float(analysis.threshold)),
         step=0.01,
         help="In standardized weight. This thins the graph and the table, and refits nothing.",
     )
@@ -111,17 +104,12 @@ def display_controls() -> None:
 
 def edges(result: Result) -> None:
     analysis = state.analysis()
-    reference = _reference(analysis)
-    shown = cached(
-        findings.edge_rows,
-        result.edges,
-        analysis.threshold,
-        reference.dags[0] if reference else None,
-    )
+    reference = analysis.compared_with(result.fit.dag)
+    shown = cached(findings.edge_rows, result.edges, analysis.threshold, reference)
     if result.edges.empty:
         st.caption("This graph has no edge.")
     else:
-        findings.edge_table(shown, 14)
+        findings.edge_table(shown, 13 + (len(shown) <= 14))
     if hidden := len(result.edges) - len(shown):
         st.caption(f"The threshold hides {hidden} of {len(result.edges)} edges.")
 
@@ -147,11 +135,12 @@ def ranking(result: Result) -> None:
     )
     table(
         pd.DataFrame(rows),
-        13,
+        12,
         column_config={"Gap": gap},
         key=key,
         on_select=select,
-        selection_mode="single-cell",
+        # Without columns to select, a click on a header would count as one on the first row.
+        selection_mode=["single-cell", "single-column"],
     )
     part = f" These are the first {len(ranks)} of {len(fits):,}." * (len(fits) > len(ranks))
     if len(fits) > 1:
@@ -192,15 +181,18 @@ def notes(result: Result) -> None:
 def search_again() -> None:
     """Offers a search when the graphs in the running were not searched for under these dials."""
     analysis = state.analysis()
-    done = [s for s in analysis.found if s.method == "discover"]
-    if state.session().request or any(
-        s.complete and (s.settings or analysis.suggested) == analysis.settings for s in done
-    ):
+    done = any(search.method == "discover" for search in analysis.found)
+    cancelled = changes.unfinished(analysis)
+    if state.session().request or (changes.was_searched(analysis) and not cancelled):
         st.empty()
         return
-    if any(not s.complete and s.settings is None for s in done):
-        again = "Runs the cancelled search to its end, choosing the dials from the data."
-        st.button("Finish the search", icon=":material/search:", help=again, on_click=state.search)
+    if cancelled and analysis.settings == cancelled.settings.filled_from(analysis.settings):
+        st.button(
+            "Finish the search",
+            icon=":material/search:",
+            help="Runs the cancelled search again, to its end.",
+            on_click=partial(state.ask, cancelled),
+        )
         return
     st.button(
         "Search again" if done else "Search for a better graph",

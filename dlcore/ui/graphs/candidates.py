@@ -8,13 +8,13 @@ import streamlit as st
 from dlcore.base.phrases import counted
 from dlcore.graph import Dag, class_size
 from dlcore.ui import results, state
-from dlcore.ui.examples import known_graphs
 from dlcore.ui.graphs import editor
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import attempt, bound, literal, refusal
 from dlcore.workspace import Candidate
-from dlcore.workspace.analysis import METHOD_NAMES
 from dlcore.workspace.cache import cached
+from dlcore.workspace.changes import broken_rule
+from dlcore.workspace.examples import known_graphs
 
 
 def show() -> None:
@@ -43,18 +43,17 @@ def _entries(result: Result | None) -> None:
             if place < len(result.ranking.ties):
                 standing = ":blue-badge[Tied with the best]" if place else ":blue-badge[Best]"
         elif result:
-            standing = ":orange-badge[Contradicts the prior knowledge]"
+            standing = ":orange-badge[Left out]"
+            note += f"; breaks the rule that {literal(broken_rule(dags, analysis.knowledge))}"
         size = f"{counted(len(dags), 'graph')}, {counted(len(best.edges), 'edge')}{note}"
         st.markdown(f"**{literal(name)}** {standing}  \n:small[{size}]", width="stretch")
         return best
 
     row = partial(st.container, border=True, horizontal=True, vertical_alignment="center")
-    for search in analysis.found:
+    for name, search in zip(analysis.search_names, analysis.found, strict=True):
         with row():
-            best = describe(
-                METHOD_NAMES[search.method], search.graphs, ", cancelled" * (not search.complete)
-            )
-            _buttons(f"found {search.method}", best, partial(state.remove_search, search.method))
+            best = describe(name, search.graphs, ", cancelled" * (not search.complete))
+            _buttons(f"found {name}", best, partial(state.remove_search, search))
     for candidate in analysis.candidates:
         with row():
             best = describe(candidate.name, candidate.dags)
@@ -113,10 +112,10 @@ def _algorithm_2() -> None:
 
 def _known() -> None:
     analysis = state.analysis()
-    present = {candidate.name for candidate in analysis.candidates}
-    if offered := [c for name, c in known_graphs(analysis).items() if name not in present]:
+    present = [(candidate.name, candidate.graph) for candidate in analysis.candidates]
+    if offered := [c for c in known_graphs(analysis).values() if (c.name, c.graph) not in present]:
         st.subheader("Add a known graph", anchor=False)
         with st.container(horizontal=True):
             for candidate in offered:
-                add = attempt(partial(state.put_candidate, candidate), "candidates")
+                add = attempt(partial(state.add_candidate, candidate), "candidates")
                 st.button(candidate.name, icon=":material/add:", on_click=add)

@@ -6,9 +6,9 @@ from dlcore import figures
 from dlcore.graph import Dag
 from dlcore.graph.metrics import compare_graphs
 from dlcore.ui import network, results, state
-from dlcore.ui.examples import known_graphs
 from dlcore.ui.graphs import editor
 from dlcore.workspace.cache import cached
+from dlcore.workspace.examples import known_graphs
 
 
 def show() -> None:

@@ -16,6 +16,7 @@ from dlcore.ui import network, results, state, tasks
 from dlcore.ui.widgets import attempt, bound, download, literal, refusal, show_error
 from dlcore.workspace import Candidate
 from dlcore.workspace.cache import cached
+from dlcore.workspace.changes import broken_rule
 
 TABS = "graph tools"
 _MOST_STEPS = 200
@@ -58,11 +59,27 @@ class Draft:
 
 
 def draft(start: Dag | None = None) -> Draft | None:
-    """The user's draft over the current variables. With `start`, one is begun if need be."""
+    """This analysis's draft, if it suits the variables. With `start`, one is begun if need be."""
     drafts, variables = st.session_state.setdefault("drafts", {}), state.analysis().study.variables
-    if start is not None and variables not in drafts:
-        drafts[variables] = Draft([start.over(variables)])
-    return drafts.get(variables)
+    key, noted = (state.session().record.id, variables), state.notes().get("draft")
+    if key not in drafts and noted and {name for edge in noted for name in edge} <= {*variables}:
+        start = Dag(variables, noted)
+    if start is not None and key not in drafts:
+        drafts[key] = Draft([start.over(variables)])
+    if key in drafts and len(drafts[key].steps) > 1:
+        state.notes()["draft"] = list(map(list, drafts[key].dag.edges))  # to outlast the tab
+    return drafts.get(key)
+
+
+def added(name: str, candidate: Candidate) -> None:
+    """Say that a graph is now a candidate, or that a rule keeps it out of the ranking."""
+    if rule := broken_rule(candidate.dags, state.analysis().knowledge):
+        state.tell(
+            f"'{name}' was added, but is left out of the ranking: it breaks the rule that {rule}. "
+            "Change the graph, or remove the rule under Prior knowledge."
+        )
+    else:
+        st.toast(f"{literal(name)} is now among the candidates.")
 
 
 def open_with(dag: Dag) -> None:
@@ -75,6 +92,10 @@ def show() -> None:
     result, _ = results.latest()
     analysis = state.analysis()
     empty = Dag(analysis.study.variables)
+    if result is None and results.awaited() and draft() is None:
+        st.caption("The editor opens on the search's graph once that is found.")
+        st.button("Begin with an empty graph", on_click=open_with, args=(empty,))
+        return
     current = draft(result.fit.dag if result else empty)
     assert current is not None
     left, right = st.columns([3, 2], gap="medium")
@@ -86,10 +107,14 @@ def show() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             at, last = current.position, len(current.steps) - 1
             st.button(
-                "Undo", icon=":material/undo:", disabled=not at, on_click=current.step, args=(-1,)
+                "Undo edit",
+                icon=":material/undo:",
+                disabled=not at,
+                on_click=current.step,
+                args=(-1,),
             )
             st.button(
-                "Redo",
+                "Redo edit",
                 icon=":material/redo:",
                 disabled=at == last,
                 on_click=current.step,
@@ -109,6 +134,9 @@ def show() -> None:
 
 def _score(current: Draft, best: Dag | None) -> None:
     analysis = state.analysis()
+    if analysis.settings.left_out:
+        st.caption("The graph gets a score once the dials have been chosen.")
+        return
     before = current.steps[max(current.position - 1, 0)]
     dags = (current.dag, before, best or current.dag)
     call = partial(_scores, analysis.study, dags, analysis.settings)
@@ -155,13 +183,19 @@ def _text(current: Draft) -> None:
 
 def _keep(current: Draft) -> None:
     def add() -> None:
-        name = st.session_state["editor name"].strip() or "My graph"
-        added = state.add_candidate(Candidate(name, current.dag))
-        st.toast(f"{literal(added)} is now among the candidates.")
+        if current.typed:  # the text came with this click, before the button could be disabled
+            raise InputError("Nothing was added, because the text is not a usable graph yet.")
+        candidate = Candidate(st.session_state["editor name"].strip() or "My graph", current.dag)
+        added(state.add_candidate(candidate), candidate)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Name", "My graph", 60, key="editor name", persist_state="session")
-        st.button("Add to candidates", type="primary", on_click=attempt(add, "editor"))
+        st.button(
+            "Add to candidates",
+            type="primary",
+            on_click=attempt(add, "editor"),
+            disabled=bool(current.typed),
+        )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         formats = files.GRAPH_FORMATS
         chosen = st.selectbox(
@@ -173,6 +207,11 @@ def _keep(current: Draft) -> None:
         )
         try:
             text = cached(files.graph_text, current.dag, chosen)
-            download("Export the graph", "graph" + formats[chosen].suffix, lambda: text)
+            download(
+                "Export the graph",
+                "graph" + formats[chosen].suffix,
+                lambda: text,
+                disabled=bool(current.typed),
+            )
         except InputError as error:
             show_error(error)

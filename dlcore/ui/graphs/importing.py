@@ -58,8 +58,8 @@ def _preview(parsed: files.ParsedGraph, name: str) -> None:
     )
 
     def add() -> None:
-        added = state.add_candidate(Candidate(name, parsed.graph if undirected else parsed.dag()))
-        st.toast(f"{literal(added)} is now among the candidates.")
+        candidate = Candidate(name, parsed.graph if undirected else parsed.dag())
+        editor.added(state.add_candidate(candidate), candidate)
 
     with st.container(horizontal=True):
         label = "Add every orientation to candidates" if undirected else "Add to candidates"

@@ -10,16 +10,17 @@ from dlcore import experiments, figures
 from dlcore.base.errors import InputError
 from dlcore.data.simulation import Design, Distribution, Shifts, Strength
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS
+from dlcore.experiments.opening import analysis_of_risks
 from dlcore.files.writing import table_csv
-from dlcore.ui import findings, tasks
+from dlcore.ui import exploring, findings, keeping, tasks
 from dlcore.ui.paper import trials
-from dlcore.ui.widgets import chart, dimmed, download, show_error
+from dlcore.ui.widgets import chart, dimmed, download, kept, show_error
 from dlcore.workspace.cache import cached
+from dlcore.workspace.designs import without_effect
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-_KEPT: dict[str, Any] = {"persist_state": "session"}
 _SIZES = (5, 10, 20, 80, 320, 1000, 5000)
 _CURVES = (
     "Each curve goes down a method's edges from the strongest, and counts the true and the false. "
@@ -47,15 +48,14 @@ def robustness() -> None:
 def _figure(plan: Any, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         strength = _strength(name, "mild")
-        methods = st.pills(
+        methods = kept(
+            partial(st.pills, selection_mode="multi"),
             "Methods",
             [ALGORITHM_2, DIRECT_SEARCH],
-            selection_mode="multi",
-            default=[ALGORITHM_2, DIRECT_SEARCH],
-            key=f"{name} methods",
+            f"{name} methods",
+            options=[ALGORITHM_2, DIRECT_SEARCH],
             help="The paper's Algorithm 2 scores only the graphs that GES finds in the pooled "
             "data. The direct search, which this app uses elsewhere, searches all graphs.",
-            **_KEPT,
         )
         options = trials.run_options(name)
     if not methods:
@@ -64,22 +64,22 @@ def _figure(plan: Any, name: str) -> None:
     trials.show(plan(strength, sorted(methods), **options), trials.draw_panels)
 
 
-def _strength(name: str, default: Strength) -> Any:
-    return st.segmented_control(
+def _strength(name: str, default: Strength, disabled: bool = False) -> Any:
+    return kept(
+        partial(st.segmented_control, required=True),
         "Hidden effects",
-        get_args(Strength),
-        default=default,
-        required=True,
-        key=f"{name} strength",
+        default,
+        f"{name} strength",
+        options=get_args(Strength),
         help="The paper's sources differ. Mild is as in the authors' scripts, and strong as in "
         "their text.",
-        **_KEPT,
+        disabled=disabled,
     )
 
 
 def rivals() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        direct = st.toggle("With the direct search", True, key="table 2 direct", **_KEPT)
+        direct = kept(st.toggle, "With the direct search", True, "table 2 direct")
         options = trials.run_options("table 2")
     methods = experiments.table_2().methods + (DIRECT_SEARCH,) * direct
     trials.show(experiments.table_2(methods, **options), trials.draw_means)
@@ -93,16 +93,10 @@ def rivals() -> None:
 
 def own_design() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        methods = st.multiselect(
-            "Methods",
-            list(METHODS),
-            experiments.own_design(Design()).methods,
-            key="own methods",
-            **_KEPT,
-        )
-        rows = st.multiselect(
-            "Rows a condition", _SIZES, [20, 320], key="own rows", width=260, **_KEPT
-        )
+        usual = list(experiments.own_design(Design()).methods)
+        methods = kept(st.multiselect, "Methods", usual, "own methods", options=list(METHODS))
+        label = "Rows a condition"
+        rows = kept(st.multiselect, label, [20, 320], "own rows", options=_SIZES, width=260)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         fields = _design_fields()
         options = trials.run_options("own")
@@ -119,28 +113,32 @@ def own_design() -> None:
 
 
 def _design_fields() -> dict[str, Any]:
-    def number(label: str, name: str, low: Any, high: Any, **options: Any) -> None:
-        default = getattr(Design, name)
-        fields[name] = st.number_input(
-            label, low, high, default, key=f"own {name}", **options, **_KEPT
-        )
-
-    def choice(label: str, name: str, values: Any, **options: Any) -> None:
-        fields[name] = st.selectbox(label, values, key=f"own {name}", **options, **_KEPT)
-
+    """A control whose field has no effect is disabled, and shows the value that holds."""
     fields: dict[str, Any] = {}
-    choice("Graph", "graph", ("random", "paper"), width=120, help="A random one is new each trial.")
-    is_paper = fields["graph"] == "paper"
-    number("Variables", "variables", 3, 30, width=130, disabled=is_paper)
-    if is_paper:
-        fields["variables"] = Design.variables
+
+    def field(widget: Any, label: str, name: str, start: Any = None, **options: Any) -> None:
+        default, key = getattr(Design, name) if start is None else start, f"own {name}"
+        notes: Any = keeping.notes()
+        if why := without_effect(fields).get(name):
+            notes, options = {}, options | {"disabled": True, "help": why}
+        elif "max_value" in options and notes.get(key, default) > options["max_value"]:
+            notes[key] = options["max_value"]
+        fields[name] = kept(widget, label, default, key, notes, **options)
+
+    def number(label: str, name: str, low: Any, high: Any, **options: Any) -> None:
+        field(st.number_input, label, name, min_value=low, max_value=high, **options)
+
+    choice = partial(field, st.selectbox)
+    new = "A random one is new each trial."
+    choice("Graph", "graph", "random", options=("random", "paper"), width=120, help=new)
+    number("Variables", "variables", 3, 30, width=130)
     number("Hidden causes", "hidden", 0, 5, width=130)
     number("Conditions", "conditions", 1, 30, width=130, help="The control included.")
     choice(
         "Shifts",
         "shifts",
-        get_args(Shifts),
-        index=1,
+        "uneven",
+        options=get_args(Shifts),
         width=120,
         help="Whether a condition adds about the same variance to all variables (even), unequal "
         "amounts to all (uneven), or some to 30% of them (sparse).",
@@ -148,24 +146,25 @@ def _design_fields() -> dict[str, Any]:
     with st.popover("More of the design", icon=":material/science:"), st.container(width=480):
         left, right = st.columns(2)
         with left:
-            fields["strength"] = _strength("own", "strong")
+            fields["strength"] = _strength("own", "strong", "strength" in without_effect(fields))
             number("Shift size (ζ)", "shift_size", 0.0, 20.0, step=1.0)
             number("Control rows", "control_size", 20, 5000, step=100)
-            number("Do-targets", "do_targets", 0, 5)
+            number("Do-targets", "do_targets", 0, min(5, fields["variables"] - 1))
         with right:
-            choice("Shape of the noise", "distribution", get_args(Distribution))
+            choice("Shape of the noise", "distribution", options=get_args(Distribution))
             number("Correlation of hidden causes", "hidden_correlation", 0.0, 0.9, step=0.1)
             number("Non-linear effects (ξ)", "nonlinearity", 0.0, 5.0, step=0.1)
-            fields["arbitrary_units"] = st.toggle("Arbitrary units", key="own units", **_KEPT)
+            field(st.toggle, "Arbitrary units", "arbitrary_units")
     return fields
 
 
 def risk() -> None:
+    number = partial(kept, st.number_input, min_value=0, width=130)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        strength = _strength("risk", "strong")
-        hidden = st.number_input("Hidden causes", 0, 5, 1, key="risk hidden", width=130, **_KEPT)
-        rows = st.selectbox("Rows a condition", _SIZES, 5, key="risk rows", width=130, **_KEPT)
-        seed = st.number_input("Seed", 0, 10**6, key="risk seed", width=130, **_KEPT)
+        hidden = number("Hidden causes", 1, "risk hidden", max_value=5)
+        strength = _strength("risk", "strong", disabled=not hidden)
+        rows = kept(st.selectbox, "Rows a condition", 1000, "risk rows", options=_SIZES, width=130)
+        seed = number("Seed", 0, "risk seed", max_value=10**6)
     design = Design(hidden=hidden, strength=strength, condition_size=rows, control_size=1000)
     outcome = tasks.background("Weighing risks", partial(experiments.risk_study, design, seed))
     if (curves := outcome.value) is None:
@@ -182,7 +181,11 @@ def risk() -> None:
         "describes a new condition, at worst, even when it may refit that condition's shifts. By "
         "the paper's Section 4, with unlimited data no model has a lower risk than the causal one."
     )
-    download("Risks (CSV)", "risks.csv", lambda: table_csv(curves))
+    about = {"hidden": hidden, "strength": strength, "rows": rows, "seed": seed}
+    with st.container(horizontal=True):
+        exploring.button(partial(analysis_of_risks, design, seed), disabled=outcome.stale)
+        build = partial(table_csv, curves.assign(**about))
+        download("Risks (CSV)", "risks.csv", build, disabled=outcome.stale)
 
 
 def _risk_chart(curves: pd.DataFrame) -> "Figure":

@@ -1,7 +1,6 @@
 """A rival method on the user's own data, beside DirectLikelihood's graph."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -19,11 +18,11 @@ from dlcore.files.writing import table_csv
 from dlcore.graph import Dag, MixedGraph
 from dlcore.graph.metrics import compare_edges, wrong_edges
 from dlcore.model import Settings
-from dlcore.ui import network, results, searching, sidebar, state, tasks
-from dlcore.ui.examples import known_graphs
-from dlcore.ui.widgets import dimmed, download, literal
+from dlcore.ui import exploring, network, results, searching, sidebar, state, tasks
+from dlcore.ui.widgets import dimmed, download, kept, literal
 from dlcore.workspace import SimulatedSource
 from dlcore.workspace.cache import cached
+from dlcore.workspace.examples import known_graphs
 
 _Question: TypeAlias = tuple[str, tuple[str, ...] | None]
 """The variable to explain, and its possible causes unless those are all others."""
@@ -45,21 +44,17 @@ def on_current_data() -> None:
     if result is None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        name = st.pills(
+        name = kept(
+            st.pills,
             "Rival",
-            list(RIVALS),
-            default="GES",
+            "GES",
+            "rival",
+            options=list(RIVALS),
             required=True,
             label_visibility="collapsed",
-            key="rival",
-            persist_state="session",
         )
-        marked = st.toggle("Mark differences", key="rival differences", persist_state="session")
-    # The method's answer is its best graph, whichever the user is looking at in Explore.
-    result = replace(
-        result, analysis=replace(result.analysis, selected=None), fit=result.ranking.best
-    )
-    study, ours = result.ranking.study, result.fit.dag
+        marked = kept(st.toggle, "Mark differences", False, "rival differences")
+    study, ours = result.ranking.study, result.ranking.best.dag
     with st.container(horizontal=True, vertical_alignment="center"):
         question = _question(ours) if name in FOR_ONE_VARIABLE else None
         verdict = st.container(key="verdict")
@@ -70,7 +65,7 @@ def on_current_data() -> None:
     answer = outcome.value if outcome.fresh else None
     left, right = st.columns(2, gap="medium")
     with left, dimmed(stale):
-        drawing = results.drawing(result)
+        drawing = results.drawing(result, selected=None)
         st.markdown(f"**DirectLikelihood** · {literal(sidebar.data_name(state.analysis()))}")
         network.graph(drawing, "ours", _HEIGHT, on_move=state.move)
         st.caption("Explore's best graph. Drag a variable, and it moves in both pictures.")
@@ -84,7 +79,11 @@ def on_current_data() -> None:
             network.graph(picture, "theirs", _HEIGHT, on_move=state.move)
         st.caption(RIVALS[name])
         if isinstance(answer, MixedGraph):
-            download("Its edges (CSV)", "rival-edges.csv", lambda: table_csv(_links(answer)))
+            with st.container(horizontal=True):
+                is_clicked = st.button("Open in Explore", icon=":material/hub:")
+                download("Its edges (CSV)", "rival-edges.csv", lambda: table_csv(_links(answer)))
+            if is_clicked:
+                exploring.beside_the_candidates(name, answer)
 
 
 def _question(ours: Dag) -> _Question:

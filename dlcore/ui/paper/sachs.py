@@ -13,18 +13,23 @@ from dlcore.base.progress import Progress
 from dlcore.data.study import Study
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_REAGENTS, SACHS_VARIABLES, sachs_networks
 from dlcore.experiments import SACHS_SETTINGS, SachsResult, published, sachs_protocol, sachs_study
+from dlcore.experiments.opening import analysis_of_protocol, analysis_of_sachs
 from dlcore.experiments.sachs import Scale, sachs_candidates
 from dlcore.files.writing import table_csv
 from dlcore.graph import Dag
 from dlcore.inference.discovery import discover
 from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
-from dlcore.ui import findings, network, tasks
-from dlcore.ui.widgets import chart, dimmed, download, table
+from dlcore.ui import exploring, findings, keeping, network, pictures, tasks
+from dlcore.ui.widgets import chart, dimmed, download, kept, table
 from dlcore.wording import edge_in_words
+from dlcore.workspace import Analysis, Candidate
 from dlcore.workspace.cache import cached
 
-_KEPT: dict[str, Any] = {"persist_state": "session"}
+_REFITTED = (
+    "These are the protocol's edges, fitted once to all conditions. The Sachs page averages over "
+    "fits that each leave one out, so its weights and statuses differ a little."
+)
 _CONTROL, *_PERTURBED = SACHS_REAGENTS
 _PAPER = Dag(SACHS_VARIABLES, published.TABLE_3)
 _HEIGHT = 430
@@ -35,46 +40,52 @@ def controls() -> tuple[Study, Settings]:
     """The data and the settings, which start as the paper's."""
     summary = st.container(width="content")
     with st.container(width="content"):
-        choice: Any = partial(st.segmented_control, required=True, **_KEPT)
+        choice = partial(kept, partial(st.segmented_control, required=True))
         with st.popover("Change the settings", icon=":material/tune:"), st.container(width=420):
-            hidden = choice("Hidden causes (h̄)", range(4), default=1, key="protocol hidden")
+            hidden = choice("Hidden causes (h̄)", 1, "protocol hidden", options=range(4))
             bound = choice(
                 "Bound on hidden shifts (C_ψ)",
-                (0.0, 0.5, 1.0, 2.0, 4.0),
-                default=0.5,
+                0.5,
+                "protocol bound",
+                options=(0.0, 0.5, 1.0, 2.0, 4.0),
                 format_func="{:g}".format,
-                key="protocol bound",
+                disabled=not hidden,
             )
             scale = choice(
                 "Transform",
-                get_args(Scale),
-                default="log",
-                key="protocol scale",
+                "log",
+                "protocol scale",
+                options=get_args(Scale),
                 help="The natural log, arcsinh(x / 5), or the values as measured.",
             )
             noise = choice(
                 "Noise model",
-                ("shift", "free"),
-                default="shift",
-                key="protocol noise",
+                "shift",
+                "protocol noise",
+                options=("shift", "free"),
                 help="Whether a reagent only adds variance (shift), or may also lower it (free).",
             )
-            chosen = st.pills(
+            chosen = kept(
+                partial(st.pills, selection_mode="multi"),
                 "Conditions besides the control",
-                _PERTURBED,
-                selection_mode="multi",
-                default=SACHS_PAPER_CONDITIONS[1:],
-                key="protocol conditions",
-                **_KEPT,
+                list(SACHS_PAPER_CONDITIONS[1:]),
+                "protocol conditions",
+                options=_PERTURBED,
             )
     conditions = (_CONTROL, *(name for name in _PERTURBED if name in chosen))
     settings = replace(SACHS_SETTINGS, hidden=hidden, max_hidden_shift=bound, noise=noise)
-    as_published = (conditions, scale, settings) == (SACHS_PAPER_CONDITIONS, "log", SACHS_SETTINGS)
+    study = cached(sachs_study, conditions, scale)
     summary.caption(
         f"h̄ = {hidden}, C_ψ = {bound:g}, {scale} scale, {noise} noise, {len(conditions)} conditions"
-        + " (changed)" * (not as_published)
+        + " (changed)" * (not _as_published(study, settings))
     )
-    return cached(sachs_study, conditions, scale), settings
+    return study, settings
+
+
+def _as_published(study: Study, settings: Settings) -> bool:
+    return settings == SACHS_SETTINGS and study == cached(
+        sachs_study, SACHS_PAPER_CONDITIONS, "log"
+    )
 
 
 def _protocol(study: Study, settings: Settings) -> tuple[SachsResult | None, bool]:
@@ -94,12 +105,28 @@ def _say(text: str, misfit: bool = False) -> None:
 
 
 def _graph(drawing: "figures.Drawing", key: str) -> None:
-    network.graph(drawing, key, _HEIGHT, on_move=_moved().update)
+    network.graph(drawing, key, _HEIGHT, on_move=_move)
 
 
 def _moved() -> dict[str, tuple[float, float]]:
     """One layout for every graph of this page, made for the paper's."""
-    return st.session_state.setdefault("protocol positions", dict(cached(figures.layout, _PAPER)))
+    dragged = keeping.notes().get("protocol positions", {})
+    return cached(figures.layout, _PAPER) | {name: (x, y) for name, (x, y) in dragged.items()}
+
+
+def _move(places: network.Places) -> None:
+    notes = keeping.notes()
+    notes["protocol positions"] = notes.get("protocol positions", {}) | places
+
+
+def _open_protocol(result: SachsResult, stale: bool, tab: str = "Edges", **look: Any) -> None:
+    exploring.button(
+        lambda: replace(analysis_of_protocol(result), positions=_moved(), **look),
+        "Sachs data, the protocol's graph",
+        tab=tab,
+        note=_REFITTED,
+        disabled=stale,
+    )
 
 
 def paper_graph(study: Study, settings: Settings) -> None:
@@ -111,7 +138,10 @@ def paper_graph(study: Study, settings: Settings) -> None:
         _say(result.verdict(), misfit)
         left, right = st.columns(2, gap="medium")
         with left:
-            _graph(cached(_figure_4, result, _moved()), "figure-4")
+            _graph(picture := cached(_figure_4, result, _moved()), "figure-4")
+            with st.container(horizontal=True, gap="xsmall"):
+                _open_protocol(result, stale)
+                pictures.downloads(picture, "sachs-figure-4", "Figure 4")
         with right:
             number = partial(st.column_config.NumberColumn, format="%.3f")
             columns = {
@@ -122,17 +152,19 @@ def paper_graph(study: Study, settings: Settings) -> None:
                     help=f"Its status in at least {result.needed} winners. {findings.STATUS_HELP}"
                 ),
             }
-            table(cached(_table_3, result), 13, column_config=columns, placeholder="")
+            table(cached(_table_3, result), 20, column_config=columns, placeholder="")
+            download("Table 3 (CSV)", "sachs-table-3.csv", lambda: table_csv(result.table_3()))
         caveats = result.caveats()
         method = (
-            "This is the paper's Figure 4 and Table 3.",
+            "This is the paper's Figure 4 and Table 3."
+            if _as_published(result.study, result.settings)
+            else "This is the protocol of the paper's Figure 4 and Table 3, under your settings.",
             f"Each of the {len(result.folds)} perturbed conditions is left out in turn, and "
             f"{len(sachs_candidates())} graphs are ranked on the rest: all that are equivalent to "
             "the Reconstructed network or to Mooij and Heskes's.",
             f"An edge is kept if {result.needed} of the winners hold it.",
         )
         findings.notes({"Bear in mind": caveats, "How it is found": method})
-        download("Table 3 (CSV)", "sachs-table-3.csv", lambda: table_csv(result.table_3()))
 
 
 def _table_3(result: SachsResult) -> pd.DataFrame:
@@ -171,6 +203,7 @@ def hidden_cause(study: Study, settings: Settings) -> None:
             "eigenvector of their mean projection, without signs. With several hidden causes, each "
             "variable's share in the space that they span."
         )
+        _open_protocol(result, stale, "Hidden causes")
 
 
 def literature(study: Study, settings: Settings) -> None:
@@ -190,37 +223,40 @@ def literature(study: Study, settings: Settings) -> None:
         )
         left, right = st.columns([4, 5], gap="medium")
         with left:
-            name = st.selectbox(
+            name = kept(
+                st.selectbox,
                 "Compare with",
-                networks,
-                1,
-                key="protocol network",
+                list(networks)[1],
+                "protocol network",
+                options=list(networks),
                 label_visibility="collapsed",
                 format_func="Compared with: {}".format,
-                **_KEPT,
             )
             drawing = cached(_figure_4, result, _moved(), reference=networks[name], name=name)
-            network.graph(drawing, "literature", _HEIGHT - 55, on_move=_moved().update)
+            network.graph(drawing, "literature", _HEIGHT - 55, on_move=_move)
         with right:
             shown = marks.replace(_MARKS)
             shown.insert(0, "Edge", rows.cause + " → " + rows.effect + np.where(is_open, " ?", ""))
-            table(shown, 13)
+            table(shown, 20)
         st.caption(
             "The paper's Table 4. Consensus is the accepted pathway, and Reconstructed the network "
             "that Sachs et al. found. Every candidate takes its links from that one or from Mooij "
             "and Heskes's, so agreeing with them on a link is no evidence."
         )
-        download("Table 4 (CSV)", "sachs-table-4.csv", lambda: table_csv(rows))
+        with st.container(horizontal=True):
+            _open_protocol(result, stale, reference=Candidate(name, networks[name]), compare=True)
+            download("Table 4 (CSV)", "sachs-table-4.csv", lambda: table_csv(rows))
 
 
 def direct_search(study: Study, settings: Settings) -> None:
-    automatic = st.toggle(
+    automatic = kept(
+        st.toggle,
         "Let the search choose h̄, C_ψ and the noise model from the data",
-        key="protocol automatic",
+        False,
+        "protocol automatic",
         help="Either way it uses all chosen conditions at once, and no published network.",
-        **_KEPT,
     )
-    chosen = None if automatic else replace(settings, complexity=Settings.complexity)
+    chosen = Settings() if automatic else replace(settings, complexity=Settings.complexity)
     outcome = tasks.background("Searching the Sachs data", partial(_searched, study, chosen))
     if outcome.value is not None:
         ranking, edges, verdict, caveats = outcome.value
@@ -233,11 +269,19 @@ def direct_search(study: Study, settings: Settings) -> None:
                 findings.edge_table(cached(findings.edge_rows, edges, 0.0, None), 13)
             reasons = ranking.reasons.values()
             findings.notes({"Bear in mind": map(str, caveats), "Why these settings": reasons})
-            download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
+            with st.container(horizontal=True):
+                build = partial(_analysis_of_search, ranking, chosen)
+                exploring.button(build, "Sachs data, direct search", disabled=outcome.stale)
+                download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
+
+
+def _analysis_of_search(ranking: Ranking, given: Settings) -> Analysis:
+    start = analysis_of_sachs(ranking.study, given)
+    return replace(start.with_search(ranking, given=given), positions=_moved())
 
 
 def _searched(
-    study: Study, settings: Settings | None, progress: Progress
+    study: Study, settings: Settings, progress: Progress
 ) -> tuple[Ranking, pd.DataFrame, str, list[report.Caveat]]:
     ranking = discover(study, settings, progress=progress)
     caveats = report.caveats(ranking, data=False)
@@ -260,13 +304,13 @@ def data(study: Study, settings: Settings) -> None:
         }
         table(pd.DataFrame(rows))
     with right:
-        variable = st.selectbox(
+        variable = kept(
+            st.selectbox,
             "Molecule",
-            study.variables,
-            8,
-            key="protocol variable",
+            "PKC",
+            "protocol variable",
+            options=study.variables,
             label_visibility="collapsed",
-            **_KEPT,
         )
         chart(cached(figures.distribution_chart, study, variable, 255), "protocol boxes")
     st.markdown(

@@ -9,19 +9,23 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures
+from dlcore.base.phrases import counted
 from dlcore.base.progress import Progress
 from dlcore.experiments import Experiment, Results, run_experiment
+from dlcore.experiments.opening import analysis_of_run
 from dlcore.experiments.plans import ROWS_PER_T
+from dlcore.experiments.results import Run
 from dlcore.files.writing import table_csv
 from dlcore.model import Noise
-from dlcore.ui import findings, tasks
-from dlcore.ui.widgets import chart, download, literal, table
+from dlcore.ui import exploring, findings, tasks
+from dlcore.ui.widgets import chart, download, kept, literal, show_error, table
 from dlcore.workspace.cache import CACHE, MISSING, cached, content_key
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-_LABEL = "Running trials"
+_LABEL, _OPENING = "Running trials", "Repeating that run"
+_RUN_PARTS = {"Setting": 270, "Rows": 110, "Method": 230, "Trial": 90}
 _MOST_TRIALS = 100
 _USUAL = "default"
 _HELP = {
@@ -34,26 +38,31 @@ _HELP = {
 
 def run_options(name: str) -> dict[str, Any]:
     """Draw the controls that all experiments share, and return their fields of `Experiment`."""
-    kept: dict[str, Any] = {"persist_state": "session"}
-    trials = st.number_input("Trials", 1, _MOST_TRIALS, 10, key=f"{name} trials", width=130, **kept)
+    number = partial(kept, st.number_input)
+    trials = number("Trials", 10, f"{name} trials", min_value=1, max_value=_MOST_TRIALS, width=130)
     with st.popover("More settings", icon=":material/tune:"):
-        hidden = st.selectbox(
-            "Hidden causes to fit (h̄)", [_USUAL, *range(6)], key=f"{name} fit hidden", **kept
-        )
-        noise = st.selectbox("Noise model", [_USUAL, *get_args(Noise)], key=f"{name} noise", **kept)
-        seed = st.number_input("Seed", 0, 10**6, key=f"{name} seed", **kept)
+        choice = partial(kept, st.selectbox, default=_USUAL)
+        counts, models = [_USUAL, *range(6)], [_USUAL, *get_args(Noise)]
+        hidden = choice("Hidden causes to fit (h̄)", key=f"{name} fit hidden", options=counts)
+        noise = choice("Noise model", key=f"{name} noise", options=models)
+        seed = number("Seed", 0, f"{name} seed", min_value=0, max_value=10**6)
         st.caption("With both at their default, the direct search chooses its own from the data.")
     changes = {key: x for key, x in {"hidden": hidden, "noise": noise}.items() if x != _USUAL}
     return {"trials": trials, "seed": seed, "changes": changes}
 
 
 def show(experiment: Experiment, draw: Callable[[Results], None]) -> None:
-    """Run the experiment, and `draw` its results as they come in."""
+    """Run the experiment when asked to, and `draw` its results as they come in."""
+    call = partial(_run, experiment)
     # One label for all, so that a user runs one at a time. Another's results must not linger.
     if st.session_state.get("experiment") != experiment:
-        st.session_state.experiment = experiment
+        st.session_state.experiment = None
         tasks.forget(_LABEL)
-    outcome = tasks.background(_LABEL, partial(_run, experiment), publish="on_results", draw=draw)
+        if not tasks.is_at_hand(call):
+            _offer(experiment)
+            return
+        st.session_state.experiment = experiment
+    outcome = tasks.background(_LABEL, call, publish="on_results", draw=draw)
     results = outcome.value if outcome.fresh else outcome.partial
     if outcome.running or results is None or not results.scores:
         return
@@ -70,9 +79,69 @@ def show(experiment: Experiment, draw: Callable[[Results], None]) -> None:
             _means_table(cached(Results.readable, results))
     stem = experiment.name.lower().replace(" ", "-")
     with st.container(horizontal=True):
-        download("Trials (CSV)", f"{stem}-trials.csv", lambda: table_csv(results.trials()))
-        download("Means (CSV)", f"{stem}-means.csv", lambda: table_csv(results.summary()))
-        download("Curves (CSV)", f"{stem}-curves.csv", lambda: table_csv(results.curves()))
+        for title, part in (("Trials", "trials"), ("Means", "summary"), ("Curves", "curves")):
+            build = partial(_csv, results, part)
+            download(f"{title} (CSV)", f"{stem}-{title.lower()}.csv", build)
+    _one_run(results)
+
+
+def _offer(experiment: Experiment) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Run the experiment",
+            type="primary",
+            icon=":material/play_arrow:",
+            on_click=partial(st.session_state.__setitem__, "experiment", experiment),
+        )
+        st.markdown(
+            f"{counted(experiment.runs, 'run')}: {counted(len(experiment.methods), 'method')} on "
+            f"{counted(experiment.trials * len(experiment.scenarios), 'simulated data set')}. The "
+            "curves fill in as the runs finish.",
+            width="stretch",
+        )
+
+
+def _csv(results: Results, part: str) -> bytes:
+    return table_csv(results.with_settings(getattr(results, part)()))
+
+
+def _one_run(results: Results) -> None:
+    """Any one of the runs behind the curves, to open in Explore."""
+    experiment = results.experiment
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        runs = [run for run, score in results.scores.items() if not score.refused]
+        picked: list[Any] = []
+        for k, (label, width) in enumerate(_RUN_PARTS.items()):
+            options = sorted({run[k] for run in runs if list(run[:k]) == picked})
+            if not options:
+                return
+            shown = (lambda trial: str(trial + 1)) if label == "Trial" else str
+            start = options[-1] if label == "Rows" else options[0]
+            picked.append(
+                kept(
+                    st.selectbox,
+                    label,
+                    start,
+                    f"run {label}",
+                    options=options,
+                    format_func=shown,
+                    width=width,
+                )
+            )
+        wanted = experiment, Run(*picked)
+        if st.button("Open in Explore", icon=":material/hub:"):
+            st.session_state.opening = wanted
+    if st.session_state.get("opening") != wanted:
+        return
+    outcome = tasks.background(_OPENING, partial(analysis_of_run, *wanted), lasting=False)
+    if outcome.running:
+        return
+    del st.session_state.opening
+    tasks.forget(_OPENING)
+    if outcome.error:
+        show_error(outcome.error)
+    elif outcome.fresh and outcome.value:
+        exploring.go(outcome.value)
 
 
 def draw_panels(results: Results) -> None:

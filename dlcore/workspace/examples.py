@@ -1,12 +1,15 @@
 """The analyses that need no upload: the Sachs data and simulations."""
 
+import numpy as np
+
 from dlcore import datasets
 from dlcore.base.errors import InputError
 from dlcore.data.simulation import simulate
-from dlcore.graph import Dag
-from dlcore.workspace import Analysis, Candidate, SachsSource, SimulatedSource
-from dlcore.workspace.analysis import TRUE_GRAPH
+from dlcore.data.study import Study
+from dlcore.graph import Dag, MixedGraph
+from dlcore.workspace.analysis import TRUE_GRAPH, Analysis, Candidate
 from dlcore.workspace.cache import cached
+from dlcore.workspace.origins import ExampleSource, SachsSource, SimulatedSource
 
 MAX_SIMULATED_VALUES = 5_000_000
 """Below the library's limit, because anyone with a link can ask a shared server for one."""
@@ -33,10 +36,32 @@ def _simulated(source: SimulatedSource) -> Analysis:
     return Analysis.of_simulation(source.design, source.seed)
 
 
+def same_rows(one: Study, other: Study) -> bool:
+    """Whether they hold the same measurements, whatever their targets and their rounding."""
+    if any(getattr(one, k) != getattr(other, k) for k in ("variables", "conditions", "sizes")):
+        return False
+    return np.allclose(one.standardize(one.covariances - other.covariances), 0, atol=1e-9)
+
+
+def rankable(name: str, graph: MixedGraph) -> Candidate:
+    """Another method's answer as a candidate, if some DAG agrees with it."""
+    try:
+        directed = len(graph.pairs("->")) == len(graph.links)
+        candidate = Candidate(name, Dag(graph.variables, graph.pairs("->")) if directed else graph)
+        if candidate.dags:
+            return candidate
+    except InputError as error:
+        raise InputError(f"{name}'s answer cannot be fitted as it is. {error}") from None
+    raise InputError(f"No graph without a cycle agrees with {name}'s answer. Choose another.")
+
+
 def known_graphs(analysis: Analysis) -> dict[str, Candidate]:
     """The true graph, or the published networks if the data hold the Sachs proteins."""
-    if isinstance(analysis.source, SimulatedSource):
-        return {TRUE_GRAPH: cached(_truth, analysis.source)}
+    source = analysis.source
+    if isinstance(source, SimulatedSource):
+        return {TRUE_GRAPH: cached(_truth, source)}
+    if isinstance(source, ExampleSource) and source.truth is not None:
+        return {TRUE_GRAPH: Candidate(TRUE_GRAPH, Dag(analysis.study.variables, source.truth))}
     return cached(_published, analysis.study.variables)
 
 

@@ -1,0 +1,16 @@
+"""The sentence that opens a result, alike on screen, in the report and in the terminal."""
+
+from dlcore.inference.ranking import Ranking
+from dlcore.report.words import verdict
+from dlcore.workspace.analysis import Analysis
+
+
+def headline(analysis: Analysis, ranking: Ranking, named: bool = True) -> str:
+    """The verdict if the best graph is on show, and else where the one on show stands."""
+    fit = analysis.shown(ranking)
+    name = analysis.graphs.get(fit.dag)
+    if not (position := ranking.fits.index(fit)):
+        return verdict(ranking, name if named else None)
+    tied = position < len(ranking.ties)
+    standing = "tied with" if tied else f"{ranking.gaps[position]:,.1f} behind"
+    return f"Rank {position + 1:,} is on show ({name}). It is {standing} the best."
