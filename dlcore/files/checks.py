@@ -217,5 +217,5 @@ def _few_rows(study: Study) -> Iterator[DataWarning]:
             (),
             small,
             f"There are no more rows than variables ({count}) in {listed(small)}, so the "
-            "covariances there are poorly known. Add rows, or choose fewer variables.",
+            "covariances there are poorly known, and only changes of the means can show.",
         )

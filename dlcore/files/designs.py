@@ -55,7 +55,12 @@ def _with_flags(table: Table) -> Table:
         return table
     patterns, rows = np.unique(np.array(numbers, bool).T, axis=0, return_inverse=True)
     held = np.array([";".join(np.array(list(flags))[pattern]) for pattern in patterns], object)
-    rest = tuple(column for column in table.columns if column not in flags.values())
+    rest = tuple(
+        replace(column, aside="a flag of what was held fixed")
+        if column in flags.values()
+        else column
+        for column in table.columns
+    )
     return _with_labels(replace(table, columns=rest), FLAGGED, held[rows.ravel()].tolist())
 
 
@@ -113,9 +118,10 @@ def _column_groups(names: Sequence[str]) -> list[str]:
 def looks_transposed(table: Table, variables: Sequence[str]) -> bool:
     """Whether the columns are replicates of groups, as in Prism and in tables of gene counts."""
     groups, first = _column_groups(variables), table.columns[0]
-    named_once = any(re.fullmatch(r"X\d+|.* \(2\)", name) for name in variables)
+    named_once = any(re.fullmatch(r"X\d+", name) for name in variables)
     has_row_names = first.values is None and not first.repeats
-    return bool(groups) and (any(map(names_control, set(groups))) or (named_once and has_row_names))
+    repeated = has_row_names and any(name.endswith(" (2)") for name in variables)
+    return bool(groups) and (named_once or repeated or any(map(names_control, set(groups))))
 
 
 def transposed(table: Table) -> Table:

@@ -46,7 +46,7 @@ def read_h5ad(source: Source) -> Table:
         return Table(source.name, columns, len(cells), notes=(*notes, *which), genes=genes[layer])
 
     layers = {layer: partial(table, layer) for layer in genes}
-    return replace(table(next(iter(genes))), layers=layers if len(layers) > 1 else {})
+    return replace(table(next(iter(genes))), layers=layers)
 
 
 @contextmanager

@@ -155,7 +155,9 @@ def _names_columns(row: list[str], numeric: list[bool]) -> bool:
 
 def _names_groups(row: list[str], numeric: list[bool]) -> bool:
     """A header as Prism writes it, which names each group above the first of its columns."""
-    return not numeric[0] and len(row) == len(numeric) and len(list(filter(None, row[1:]))) > 1
+    starts = [k for k, cell in enumerate(row) if k and cell]
+    is_even = starts[:1] == [1] and len(set(np.diff([*starts, len(row)]))) == 1
+    return len(row) == len(numeric) and len(starts) > 1 and (is_even or not numeric[0])
 
 
 def _is_numbered_header(row: list[str], body: list[list[str]]) -> bool:

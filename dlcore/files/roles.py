@@ -7,7 +7,9 @@ import numpy as np
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
+from dlcore.data.study import MAX_CONDITIONS
 from dlcore.files.choices import Choices
+from dlcore.files.control import names_control
 from dlcore.files.names import Names, folded, words
 from dlcore.files.table import Column, Table
 from dlcore.files.vocabulary import (
@@ -79,13 +81,18 @@ def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
             condition = _across_tables(condition, free[condition])
         elif not condition and ROW_BY_ROW in shared:
             condition = ROW_BY_ROW
-        elif not condition and len(tables) == 1 and not (targets or held):
-            condition, indicators = _likely_labels(free, choices.indicators is None)
-            if not condition and not indicators and SAMPLE_GROUPS in shared:
-                condition = SAMPLE_GROUPS
+        elif len(tables) == 1 and not (targets or held) and not _divides(shared.get(condition)):
+            label, indicators = _likely_labels(free, choices.indicators is None)
+            implied = SAMPLE_GROUPS if SAMPLE_GROUPS in shared else ""
+            condition = "" if indicators else label or implied or condition
     return replace(
         choices, condition=condition or "", indicators=indicators, targets=targets, do_column=held
     )
+
+
+def _divides(parts: Sequence[Column] | None) -> bool:
+    """A 'stim' that is 1 in every row leaves the conditions to other columns."""
+    return parts is not None and len(parts[0].labels[0]) > 1
 
 
 def _named_label(columns: dict[str, list[Column]], grouped: bool) -> str:
@@ -144,8 +151,11 @@ def _likely_labels(
 
 
 def _holds_labels(column: Column) -> bool:
-    if not _is_text([column]) or not column.repeats:
+    if not _is_text([column]):
         return False
+    if not column.repeats:  # but a whole screen has thousands of labels, a control's among them
+        labels, rows = column.labels
+        return MAX_CONDITIONS < len(labels) <= len(rows) / 2 and any(map(names_control, labels))
     labels = [label for label in column.labels[0] if label]
     # Numbers with a stray word are labels only if they are few.
     return not all(map(is_date, labels)) and (column.values is None or len(labels) <= 20)
@@ -177,7 +187,11 @@ def _is_switch(parts: Sequence[Column], among_counts: bool) -> bool:
 
 def _is_coded(name: str, parts: Sequence[Column]) -> bool:
     """Whether numbers stand for a setting such as a dose. Being few is not enough."""
-    return all(part.repeats and (names_setting(name) or _in_blocks(part)) for part in parts)
+    named = names_setting(name)
+    return all(
+        part.repeats and ((named and len(np.unique(part.glimpse)) <= 50) or _in_blocks(part))
+        for part in parts
+    )
 
 
 def reason_to_skip(name: str, parts: Sequence[Column], among_counts: bool) -> str:

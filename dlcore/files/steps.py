@@ -18,7 +18,7 @@ from dlcore.files.names import Names, folded
 from dlcore.files.roles import holds_counts, is_indicator, is_own, reason_to_skip, shared_columns
 from dlcore.files.table import NOT_CHOSEN, LeftOut, Table, row_list
 from dlcore.files.targets import suggest_targets
-from dlcore.files.vocabulary import IMPLIED, is_date
+from dlcore.files.vocabulary import FLAGGED, IMPLIED, is_date
 
 
 def choose_layer(found: Sequence[Table], reading: Reading) -> tuple[list[Table], Reading]:
@@ -142,7 +142,7 @@ def choose_conditions(groups: Groups, reading: Reading) -> Reading:
         left_out.append(LeftOut("condition", UNLABELLED, f"{rows} with no condition"))
     (control, *_), why = ([control], "it was chosen") if control else _controls(groups, kept)
     reading = chosen(reading, conditions=kept, control=control)
-    return told(replace(reading, control_reason=why), left_out)
+    return told(replace(reading, control_reason=why or "no label marks a control"), left_out)
 
 
 def _without(names: Sequence[str], others: Sequence[str]) -> list[str]:
@@ -247,7 +247,7 @@ def check_guessed_variables(tables: Sequence[Table], reading: Reading) -> None:
             "measured. If the columns are the variables, choose them."
         )
     twice = [name for name in variables if tables[0].find(f"{name} (2)")]
-    if twice and len(variables) <= MAX_VARIABLES:
+    if twice and len(variables) <= MAX_VARIABLES and not tables[0].find(FLAGGED):
         raise InputError(
             f"Several columns are named {listed(twice)}. Choose the variables. If conditions "
             "stand side by side, give each its own sheet or file."

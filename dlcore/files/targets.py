@@ -93,7 +93,7 @@ def suggest_targets(
     finder = TargetFinder(reading.choices.variables or ())
     if reading.choices.targets:
         return _from_cells({name: groups.targets[name] for name in conditions}, finder)
-    found = {name: finder.within(name) for name in conditions}
+    found = {name: () if groups.held[name] else finder.within(name) for name in conditions}
     # What every name has, as 'CD4' in 'CD4 rest' and 'CD4 drug', describes the cells.
     shared = set.intersection(*map(set, found.values()))
     if (control := reading.choices.control) and names_control(control):

@@ -17,7 +17,10 @@ _CONDITION = re.compile(
     r"(experimental )?(condition|cond|environment|env|treatment|perturbation|intervention|regime"
     r"|group|stimulation|stimulus|stim)s?( (name|id|label|number|no))?"
 )
-_SETTING = re.compile(r"(dose|setting|context|experiment|drug|arm|label|class|domain|site)( .*)?")
+_SETTING = re.compile(
+    r"(dose|setting|context|experiment|drug|arm|label|class|domain|site|sex|gender|genotype"
+    r"|hours?|time ?point)( .*)?"
+)
 _TARGETS = re.compile(
     r"((intervention|intervened|gene|guide|drug) )?targets?( (gene|name|variable)s?)?"
     r"|intervened( variables?)?|(targeted|perturbed) (gene|variable)s?"

@@ -139,6 +139,12 @@ def test_a_grouped_table_is_turned_on_request(header):
     np.testing.assert_array_equal(np.vstack(study.samples), values.T)
 
 
+def test_replicates_along_an_axis_of_time_are_not_taken_for_variables():
+    body = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 6))).to_csv(header=False)
+    with pytest.raises(dl.InputError, match="replicates of groups"):
+        dl.read_study(("prism.csv", f"Minutes,LPS,,,IL6,,\n{body}".encode()))
+
+
 def test_percentages_are_numbers_unless_mixed_with_fractions():
     frame = table()
     cells = frame.A.map("{} %".format)

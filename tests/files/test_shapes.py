@@ -113,6 +113,7 @@ def test_files_that_differ():
         ({"u": [True, False, True], "v": ["no", "no", "yes"]}, ("control", "u", "u+v")),
         ({"u": [1, None, None], "v": [None, None, 1]}, ("control", "u", "v")),
         ({"stim": [1, 0, 1], "v": [0, 0, 1]}, ("control", "stim", "stim+v")),
+        ({"stim": [1, 1, 1], "u": [1, 0, 0], "v": [0, 0, 1]}, ("control", "u", "v")),
         ({"targets": ["A", "", "B; A"]}, ("control", "A", "A;B")),
     ],
     ids=str,

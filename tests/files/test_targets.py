@@ -104,5 +104,6 @@ def test_of_a_whole_screen_the_conditions_aimed_at_the_variables_are_kept():
     reading = read(file)
     assert reading.study.conditions == ("NTC", "sgRaf_1", "sgErk_1")
     assert "Left out 1,200 conditions: they aim at none of the variables." in reading.summary()
+    assert read(screen(rows=4, gene=guides)).study == reading.study
     assert read(file, conditions=["sgG7_1", "ntc"]).study.conditions == ("NTC", "sgG7_1")
     assert "The nearest are 'sgRaf_1'" in read(file, conditions=["sgRaf"]).problem
