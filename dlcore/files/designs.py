@@ -107,21 +107,27 @@ def replicate_groups(names: Sequence[str]) -> list[str]:
     return []
 
 
-def _column_groups(names: Sequence[str]) -> list[str]:
+def _unnamed(table: Table) -> set[str]:
     """Prism names a group above its first column only, and the reader calls the others X3, X4."""
-    filled = list(names[:1])
+    return {column.name for k, column in enumerate(table.columns) if column.name == f"X{k + 1}"}
+
+
+def _column_groups(table: Table, names: Sequence[str]) -> list[str]:
+    unnamed, filled = _unnamed(table), list(names[:1])
     for name in names[1:]:
-        filled.append(filled[-1] if re.fullmatch(r"X\d+", name) else name)
+        filled.append(filled[-1] if name in unnamed else name)
     return replicate_groups(filled)
 
 
 def looks_transposed(table: Table, variables: Sequence[str]) -> bool:
     """Whether the columns are replicates of groups, as in Prism and in tables of gene counts."""
-    groups, first = _column_groups(variables), table.columns[0]
-    named_once = any(re.fullmatch(r"X\d+", name) for name in variables)
+    groups, first = _column_groups(table, variables), table.columns[0]
     has_row_names = first.values is None and not first.repeats
-    repeated = has_row_names and any(name.endswith(" (2)") for name in variables)
-    return bool(groups) and (named_once or repeated or any(map(names_control, set(groups))))
+    return bool(groups) and (
+        not _unnamed(table).isdisjoint(variables)
+        or (has_row_names and any(name.endswith(" (2)") for name in variables))
+        or any(map(names_control, set(groups)))
+    )
 
 
 def transposed(table: Table) -> Table:
@@ -142,4 +148,4 @@ def transposed(table: Table) -> Table:
     turned = replace(
         table, columns=tuple(columns), size=len(samples), first_row=1, notes=tuple(notes)
     )
-    return _with_labels(turned, names[0], _column_groups(labels) or labels)
+    return _with_labels(turned, names[0], _column_groups(table, labels) or labels)

@@ -39,6 +39,11 @@ def natural_order(name: str) -> list[str | tuple[int, str]]:
     return [(len(n := part.lstrip("0")), n) if k % 2 else part for k, part in enumerate(parts)]
 
 
+def except_for(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    unwanted = set(others)
+    return [name for name in names if name not in unwanted]
+
+
 class Names:
     """Finds a name as it is spelt or, if that is unambiguous, whatever its case and spacing."""
 

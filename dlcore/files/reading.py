@@ -9,17 +9,24 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.base.progress import Progress, silent
 from dlcore.data.study import MAX_VARIABLES, DoTargets, Study, check_shape
-from dlcore.files import steps
 from dlcore.files.choices import Choices, Options, Reading, Transform, chosen
+from dlcore.files.conditions import (
+    choose_conditions,
+    note_small_conditions,
+    offer_conditions,
+    settle_control,
+)
 from dlcore.files.grouping import group_rows
 from dlcore.files.loading import load_tables
 from dlcore.files.numbers import DecimalMark
 from dlcore.files.roles import guess_grouping, is_own
 from dlcore.files.samples import collect_samples, study_of
 from dlcore.files.sources import Files
+from dlcore.files.steps import choose_layer, choose_tables, offer_columns
 from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables
 from dlcore.files.targets import choose_targets
 from dlcore.files.transforms import apply_transform, choose_transform
+from dlcore.files.variables import check_guessed_variables, choose_variables, note_dates
 from dlcore.files.wide import most_changing
 
 
@@ -149,21 +156,21 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     options = Options(tuple(table.name for table in found), layer=layers)
     yield (reading := replace(reading, options=options))
     given = reading.choices
-    tables, reading = steps.choose_layer(found, reading)
-    tables, reading = steps.choose_tables(tables, reading)
-    yield (reading := steps.offer_columns(tables, reading))
+    tables, reading = choose_layer(found, reading)
+    tables, reading = choose_tables(tables, reading)
+    yield (reading := offer_columns(tables, reading))
     yield (reading := replace(reading, choices=guess_grouping(tables, reading.choices)))
     groups = group_rows(tables, reading.choices)
-    yield (reading := steps.offer_conditions(groups, reading))
-    yield (reading := steps.choose_variables(tables, reading))
+    yield (reading := offer_conditions(groups, reading))
+    yield (reading := choose_variables(tables, reading))
     variables, guessed = reading.choices.variables or (), given.variables is None
     # Too many variables to show as chosen.
     yield chosen(reading, variables=()) if len(variables) > MAX_VARIABLES else reading
-    yield (reading := steps.choose_conditions(groups, reading))
+    yield (reading := choose_conditions(groups, reading))
     kept = {name: groups.rows[name] for name in reading.choices.conditions or ()}
     check_shape(2, len(kept))
     if guessed and not given.transpose:
-        steps.check_guessed_variables(tables, reading)
+        check_guessed_variables(tables, reading)
     if guessed and len(variables) > MAX_VARIABLES:
         best = most_changing(variables, kept)
         yield replace(chosen(reading, variables=()), suggested_variables=best)
@@ -175,8 +182,8 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     samples, reading = collect_samples(kept, reading, drop_constant=guessed)
     yield reading
     _check_count(reading, guessed)
-    yield (reading := steps.note_small_conditions(reading))
-    yield (reading := steps.note_dates(choose_targets(groups, samples, reading)))
+    yield (reading := note_small_conditions(reading))
+    yield (reading := note_dates(choose_targets(groups, samples, reading)))
     if small := [name for name, rows in samples.items() if len(rows) < 2]:
         raise InputError(
             f"Condition {listed(small)} has {counted(len(samples[small[0]]), 'complete row')}, and "
@@ -185,7 +192,7 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     yield (reading := choose_transform(samples, reading, to_the_letter=is_own(tables)))
     apply_transform(samples, reading.choices)
     if given.control is None:
-        yield (reading := steps.settle_control(groups, samples, reading))
+        yield (reading := settle_control(groups, samples, reading))
     reading = chosen(reading, conditions=[reading.choices.control, *kept])
     yield replace(reading, study=study_of(samples, reading.choices))
 

@@ -89,13 +89,13 @@ def test_a_column_with_many_gaps_is_no_label():
 def test_each_reason_for_leaving_a_column_out_is_true():
     frame = table(
         gain=np.repeat([1, 3], ROWS // 2),
-        hour=np.repeat([1, 2, 4, 8], ROWS // 4),
+        shift=np.repeat([1, 2, 4, 8], ROWS // 4),
         supply=np.where(np.arange(ROWS) % 50, 1023, 1022),
         score=np.random.default_rng(1).integers(1, 5, ROWS),
     )
     assert {item.name: item.reason for item in read(frame).left_out} == {
         "gain": "it holds a few recurring values, and they come in blocks",
-        "hour": "it holds a few recurring values, and they come in blocks",
+        "shift": "it holds a few recurring values, and they come in blocks",
         "supply": "it is saturated, at 1023 in nearly all rows of every condition",
     }
 
@@ -143,6 +143,12 @@ def test_replicates_along_an_axis_of_time_are_not_taken_for_variables():
     body = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 6))).to_csv(header=False)
     with pytest.raises(dl.InputError, match="replicates of groups"):
         dl.read_study(("prism.csv", f"Minutes,LPS,,,IL6,,\n{body}".encode()))
+
+
+def test_variables_called_x1_are_no_replicates():
+    frame = table(Y=np.random.default_rng(1).normal(size=ROWS)).drop(columns="treatment")
+    names = ["Y", "X1", "Z", "X2"]
+    assert read(frame.set_axis(names, axis=1)).study.variables == tuple(names)
 
 
 def test_percentages_are_numbers_unless_mixed_with_fractions():

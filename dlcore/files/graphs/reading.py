@@ -14,15 +14,7 @@ from dlcore.files.graphs.braces import OPENING, parse_braces
 from dlcore.files.graphs.draft import ARROWS, GraphFormat, Rows
 from dlcore.files.graphs.finishing import finished, without_hidden
 from dlcore.files.graphs.graphml import parse_graphml
-from dlcore.files.graphs.grids import (
-    Grid,
-    edge_columns,
-    is_matrix,
-    mostly_numbers,
-    parse_edge_table,
-    parse_matrix,
-    split_cells,
-)
+from dlcore.files.graphs.grids import Grid, edge_columns, parse_edge_table, split_cells
 from dlcore.files.graphs.lines import (
     ARROW,
     QUOTED,
@@ -31,6 +23,7 @@ from dlcore.files.graphs.lines import (
     parse_sif,
     parse_tetrad,
 )
+from dlcore.files.graphs.matrices import is_matrix, mostly_numbers, parse_matrix
 from dlcore.files.graphs.pasted import unwrapped
 from dlcore.files.graphs.relations import relation
 from dlcore.files.names import tidy
