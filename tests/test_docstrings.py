@@ -12,12 +12,10 @@ from dlcore import lessons
 NOT_YET_COVERED = {
     "data",
     "datasets",
-    "figures",
     "files",
     "fitting",
     "inference",
     "report",
-    "workspace",
 }
 """Folders of dlcore whose docstrings may still lack parameters or an example."""
 

@@ -22,7 +22,26 @@ _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
 
 
 def loadings_chart(fit: Fit, standardized: bool = True, height: int = 320) -> go.Figure:
-    """How strongly each hidden cause acts on each variable."""
+    """How strongly each hidden cause acts on each variable.
+
+    Parameters
+    ----------
+    fit
+        A fitted graph.
+    standardized
+        Whether to count each variable in its standard deviations.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> figure = dl.figures.loadings_chart(fit)
+    >>> figure.data[0].type
+    'bar'
+    """
     loadings = fit.standardized_loadings if standardized else fit.loadings
     colours = (palette.HIDDEN, palette.GREEN, palette.AMBER, palette.SKY, palette.GREY)
     traces = [
@@ -34,7 +53,24 @@ def loadings_chart(fit: Fit, standardized: bool = True, height: int = 320) -> go
 
 
 def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
-    """How far each condition raises the hidden causes' variance, beside the bound."""
+    """How far each condition raises the hidden causes' variance, beside the bound.
+
+    Parameters
+    ----------
+    fit
+        A fitted graph.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> figure = dl.figures.hidden_shifts_chart(fit)
+    >>> figure.data[0].type
+    'bar'
+    """
     shifts, settings = fit.hidden_shifts, fit.settings
     traces = [bars("Added hidden variance", shifts.index, shifts, palette.HIDDEN)]
     name = f"Bound (C<sub>ψ</sub> = {settings.max_hidden_shift:g})"
@@ -45,7 +81,24 @@ def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
 
 
 def distribution_chart(study: Study, variable: str, height: int = 320) -> go.Figure:
-    """A box a condition, from all its rows: median, quartiles, and whiskers to 1% and 99%."""
+    """A box a condition, from all its rows: median, quartiles, and whiskers to 1% and 99%.
+
+    Parameters
+    ----------
+    study
+        The data.
+    variable
+        The one to show.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> figure = dl.figures.distribution_chart(dl.simulate().study, "X1")
+    >>> figure.data[0].type
+    'box'
+    """
     columns = [_column(study, name, variable) for name in study.conditions]
     levels = np.array([np.percentile(column, [1, 25, 50, 75, 99]) for column in columns])
     boxes = [
@@ -74,7 +127,30 @@ def scatter_chart(
     most: int = 3000,
     height: int = 380,
 ) -> go.Figure:
-    """Two variables against each other, by condition, with at most `most` rows drawn."""
+    """Two variables against each other, by condition, with at most `most` rows drawn.
+
+    Parameters
+    ----------
+    study
+        The data.
+    x
+        The variable across.
+    y
+        The variable up.
+    conditions
+        Those to show; all by default.
+    most
+        Beyond so many rows, a sample is drawn.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> figure = dl.figures.scatter_chart(dl.simulate().study, "X2", "X1")
+    >>> figure.data[0].type
+    'scatter'
+    """
     conditions = conditions or study.conditions
     traces: list[dict[str, Any]] = []
     total = 0

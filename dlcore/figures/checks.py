@@ -29,7 +29,24 @@ _SHADES = (
 
 
 def misfit_chart(test: FitTest, height: int = 300) -> go.Figure:
-    """Each condition's distance from the fit, beside what sampling explains."""
+    """Each condition's distance from the fit, beside what sampling explains.
+
+    Parameters
+    ----------
+    test
+        From `dl.inference.goodness_of_fit`.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> figure = dl.figures.misfit_chart(dl.inference.goodness_of_fit(fit))
+    >>> figure.data[0].type
+    'bar'
+    """
     names = list(map(literal, test.by_condition))
     actual, expected = zip(*test.by_condition.values(), strict=True)
     common = {"type": "bar", "x": names, "hovertemplate": "%{x}: %{y:,.0f}<extra></extra>"}
@@ -48,7 +65,27 @@ def misfit_chart(test: FitTest, height: int = 300) -> go.Figure:
 def residuals_chart(
     correlations: pd.DataFrame, variables: Iterable[str], height: int = 300
 ) -> go.Figure:
-    """One condition's rows of `residual_correlations`, as a matrix."""
+    """One condition's rows of `residual_correlations`, as a matrix.
+
+    Parameters
+    ----------
+    correlations
+        The rows of one condition.
+    variables
+        In the order of the axes.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> rows = dl.inference.residual_correlations(fit).query("condition == 'control'")
+    >>> figure = dl.figures.residuals_chart(rows, made.study.variables)
+    >>> figure.data[0].type
+    'heatmap'
+    """
     names = pd.Index(list(variables))
     a, b = names.get_indexer(correlations["first"]), names.get_indexer(correlations["second"])
     excess, p_values = np.full((2, len(names), len(names)), np.nan)
@@ -60,7 +97,24 @@ def residuals_chart(
 
 
 def variance_hits_chart(hits: Hits, height: int = 340) -> go.Figure:
-    """Noise variances over the control's. Only significant cells are coloured."""
+    """Noise variances over the control's. Only significant cells are coloured.
+
+    Parameters
+    ----------
+    hits
+        From `dl.inference.condition_hits`.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> figure = dl.figures.variance_hits_chart(dl.inference.condition_hits(fit))
+    >>> figure.data[0].type
+    'heatmap'
+    """
     ratios = hits.variance_ratio
     bar = {"title": "Ratio", "tickvals": [-3, -1.5, 0, 1.5, 3], "ticktext": ["⅛", "", "1", "", "8"]}
     marks = _marks(ratios, hits.variance_p, hits.held)
@@ -70,7 +124,24 @@ def variance_hits_chart(hits: Hits, height: int = 340) -> go.Figure:
 
 
 def mean_hits_chart(hits: Hits, height: int = 340) -> go.Figure:
-    """Mean shifts that parents do not explain. Only significant cells are coloured."""
+    """Mean shifts that parents do not explain. Only significant cells are coloured.
+
+    Parameters
+    ----------
+    hits
+        From `dl.inference.condition_hits`.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> figure = dl.figures.mean_hits_chart(dl.inference.condition_hits(fit))
+    >>> figure.data[0].type
+    'heatmap'
+    """
     marks = _marks(hits.mean_shift, hits.mean_p, hits.held)
     hover = "%{x} in %{y}: %{customdata:+.2f} standard deviations<extra></extra>"
     shades, shifts = hits.mean_shift * (marks != ""), _cells(hits.mean_shift)
@@ -78,7 +149,22 @@ def mean_hits_chart(hits: Hits, height: int = 340) -> go.Figure:
 
 
 def stability_chart(stability: Stability) -> go.Figure:
-    """How often each edge came back. Of many, the least stable. Others that often won are added."""
+    """How often each edge came back. Of many, the least stable. Others that often won are added.
+
+    Parameters
+    ----------
+    stability
+        From `dl.bootstrap` or `dl.leave_one_out`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> ranking = dl.rank(made.study, dl.equivalent_dags(made.dag), dl.Settings(1, 1.0, "shift"))
+    >>> figure = dl.figures.stability_chart(dl.bootstrap(ranking, 3, search=False))
+    >>> figure.data[0].type
+    'bar'
+    """
     table = stability.edge_table(least=0.2)
     own, others = table[table.in_graph].tail(_MOST_ROWS - 10), table[~table.in_graph].head(10)
     names = _edge_names(zip(own.cause, own.effect, strict=True))
@@ -98,7 +184,23 @@ def stability_chart(stability: Stability) -> go.Figure:
 
 
 def survival_chart(path: DialPath) -> go.Figure:
-    """Which edges the winner has at each value of the dial. Of many, those that change most."""
+    """Which edges the winner has at each value of the dial. Of many, those that change most.
+
+    Parameters
+    ----------
+    path
+        From `dl.inference.dial_path`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> ranking = dl.rank(made.study, dl.equivalent_dags(made.dag), dl.Settings(1, 1.0, "shift"))
+    >>> path = dl.inference.dial_path(ranking, "penalty", search=False)
+    >>> figure = dl.figures.survival_chart(path)
+    >>> figure.data[0].type
+    'scatter'
+    """
     table = path.survival()
     kept = np.sort(np.argsort(table.sum(axis=1).abs().to_numpy(), kind="stable")[:_MOST_ROWS])
     table, names = table.iloc[kept], _edge_names(table.index[kept])
@@ -123,7 +225,25 @@ def survival_chart(path: DialPath) -> go.Figure:
 
 
 def dial_score_chart(path: DialPath, height: int = 220) -> go.Figure:
-    """The winner's score at each value of the dial."""
+    """The winner's score at each value of the dial.
+
+    Parameters
+    ----------
+    path
+        From `dl.inference.dial_path`.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> ranking = dl.rank(made.study, dl.equivalent_dags(made.dag), dl.Settings(1, 1.0, "shift"))
+    >>> path = dl.inference.dial_path(ranking, "penalty", search=False)
+    >>> figure = dl.figures.dial_score_chart(path)
+    >>> figure.data[0].type
+    'scatter'
+    """
     line = {
         "type": "scatter",
         "name": "Score of the winner (lower is better)",
@@ -135,7 +255,24 @@ def dial_score_chart(path: DialPath, height: int = 220) -> go.Figure:
 
 
 def effects_chart(effects: pd.DataFrame, most: int = 15) -> go.Figure:
-    """The first rows of `effects_of`: total effects with their intervals, beside regression."""
+    """The first rows of `effects_of`: total effects with their intervals, beside regression.
+
+    Parameters
+    ----------
+    effects
+        From `dl.inference.effects_of`.
+    most
+        How many variables to show.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> ranking = dl.rank(made.study, dl.equivalent_dags(made.dag), dl.Settings(1, 1.0, "shift"))
+    >>> figure = dl.figures.effects_chart(dl.inference.effects_of(ranking, "X2"))
+    >>> figure.data[0].type
+    'scatter'
+    """
     rows = effects.head(most)
     names = list(map(literal, rows.effect))
     doubted = rows.doubts.map(bool).to_numpy(bool)

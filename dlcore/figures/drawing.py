@@ -23,7 +23,29 @@ NODE_COLOURS: dict[NodeKind, tuple[str, str]] = {
 
 @dataclass(frozen=True)
 class Stroke:
-    """How a line looks."""
+    """How a line looks.
+
+    Parameters
+    ----------
+    colour
+        As #rrggbb.
+    width
+        In pixels.
+    dash
+        "solid", "dashed" or "dotted".
+    head, tail
+        "arrow", "circle" or "".
+    opacity
+        From 0 to 1.
+    diamond
+        Whether it has the mark of an imposed edge.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.figures.Stroke(dash="dashed").dashes
+    [8, 6.0]
+    """
 
     colour: str = palette.GREY
     width: float = 2.0
@@ -66,7 +88,24 @@ class LegendEntry(NamedTuple):
 
 @dataclass(frozen=True)
 class Drawing:
-    """Nodes, lines and a legend. All text is plain."""
+    """Nodes, lines and a legend. All text is plain.
+
+    Parameters
+    ----------
+    nodes
+        Each has an `id`, a `label`, a `centre` and a `kind`.
+    lines
+        Each has a `source`, a `target` and a `stroke`.
+    legend
+        Each entry has a `text` and a `sample`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> drawing = dl.figures.draw_graph(dl.Dag(["A", "B"], [("A", "B")]))
+    >>> [(line.source, line.target) for line in drawing.lines]
+    [('A', 'B')]
+    """
 
     nodes: tuple[Node, ...]
     lines: tuple[Line, ...]

@@ -28,6 +28,31 @@ def curves_chart(
     """True against false positives, from `Results.curves` with `panel` and `series` columns.
 
     Panels and colours follow the lists given, so they stay put while the curves fill in.
+
+    Parameters
+    ----------
+    curves
+        A row a point.
+    panels
+        The values of `panel`, from left to right.
+    series
+        The values of `series`, in the order of their colours.
+    true_edges
+        The top of the vertical axis.
+    most_false
+        The end of the horizontal axis.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> plan = dl.experiments.own_design(dl.Design("random", 4), ["PC"], trials=2)
+    >>> results = dl.experiments.run_experiment(plan)
+    >>> curves = results.curves().assign(panel="Mine", series="PC")
+    >>> figure = dl.figures.curves_chart(curves, ["Mine"], ["PC"], plan.true_edges, 5)
+    >>> figure.data[0].type
+    'scatter'
     """
     traces, layout, titles = [], {}, []
     for k, panel in enumerate(panels):
@@ -75,7 +100,28 @@ def _curve(part: pd.DataFrame, label: str, position: int) -> dict[str, Any]:
 def wrong_edges_chart(
     summary: pd.DataFrame, methods: Sequence[str], sizes: Sequence[int], height: int = 330
 ) -> go.Figure:
-    """Mean wrong edges, from `Results.summary`. A refusal says so."""
+    """Mean wrong edges, from `Results.summary`. A refusal says so.
+
+    Parameters
+    ----------
+    summary
+        A row for each method and size.
+    methods
+        In the order of their bars.
+    sizes
+        The rows a condition, in the order of their groups.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> plan = dl.experiments.own_design(dl.Design("random", 4), ["PC"], trials=2)
+    >>> results = dl.experiments.run_experiment(plan)
+    >>> figure = dl.figures.wrong_edges_chart(results.summary(), plan.methods, plan.sizes)
+    >>> figure.data[0].type
+    'bar'
+    """
     traces = []
     for position, method in enumerate(methods):
         part = summary[summary.method == method]
@@ -100,6 +146,22 @@ def wrong_edges_chart(
 
 
 def hidden_direction_chart(sizes: pd.Series, height: int = 380) -> go.Figure:
-    """`SachsResult.hidden_direction`."""
+    """A bar for each variable's share in `SachsResult.hidden_direction`.
+
+    Parameters
+    ----------
+    sizes
+        From 0 to 1, by variable.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> import pandas as pd
+    >>> figure = dl.figures.hidden_direction_chart(pd.Series({"PKC": 0.6, "Raf": 0.01}))
+    >>> figure.data[0].type
+    'bar'
+    """
     trace = bars("Size in the mean hidden direction", sizes.index, sizes, palette.HIDDEN)
     return chart([trace], height, xaxis=category_axis(), yaxis=axis("Size", range=[0, 1]))

@@ -43,9 +43,31 @@ def draw_graph(
     highlight: Collection[str | Edge] = (),
     highlight_text: str = "Highlighted",
 ) -> Drawing:
-    """Any graph, with FCI's marks. `highlight` takes variables and edges, in either direction.
+    """Any graph, with FCI's marks.
 
-    `strengths` sets widths and signs, and `hidden` names the variables that are not measured.
+    Parameters
+    ----------
+    graph
+        The graph to draw.
+    positions
+        (x, y) by node. Others are placed automatically.
+    labels
+        A text by edge.
+    strengths
+        A standardized weight by edge, for its width and colour.
+    hidden
+        The variables that are not measured.
+    highlight
+        Variables, and edges in either direction.
+    highlight_text
+        What the legend calls those.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dag = dl.Dag(["A", "B"], [("A", "B")])
+    >>> dl.figures.draw_graph(dag, {"A": (0, 0), "B": (0, 90)}).positions
+    {'A': (0.0, 0.0), 'B': (0.0, 90.0)}
     """
     mixed, labels, strengths = MixedGraph.of(graph), labels or {}, strengths or {}
     kinds = {link.kind for link in mixed.links}
@@ -82,6 +104,25 @@ def draw_comparison(
 
     With a `name`, the reference is just another graph, and the legend takes no side.
     A fit brings its hidden causes.
+
+    Parameters
+    ----------
+    graph
+        The graph to judge.
+    reference
+        The graph to judge it by.
+    positions
+        (x, y) by node. Others are placed automatically.
+    name
+        What to call the reference. With none, it is the truth.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dag = dl.Dag(["A", "B"], [("A", "B")])
+    >>> other = dl.Dag(["A", "B"], [("B", "A")])
+    >>> dl.figures.draw_comparison(dag, other).legend[0].text
+    'Reversed (1)'
     """
     hidden: dict[str, str] = {}
     loadings: list[Line] = []

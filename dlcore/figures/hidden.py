@@ -29,6 +29,19 @@ def notable_loadings(fit: Fit) -> dict[str, dict[str, float]]:
     """Each hidden cause's standardized loadings, strongest first. Empty causes are left out.
 
     A loading is notable from 0.1 and from 30% of that cause's strongest.
+
+    Parameters
+    ----------
+    fit
+        A fitted graph.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> list(dl.figures.notable_loadings(fit))
+    ['H1']
     """
     found = {}
     for k, loadings in enumerate(fit.standardized.loadings.T, 1):

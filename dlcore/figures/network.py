@@ -37,7 +37,22 @@ _OPTIONS = {
 
 
 def pyvis_network(drawing: Drawing) -> Network:
-    """A node's id is its variable's name. An edge's `from` and `to` are its cause and effect."""
+    """The picture as a pyvis network.
+
+    A node's id is its variable's name. An edge's `from` and `to` are its cause and effect.
+
+    Parameters
+    ----------
+    drawing
+        From one of the `draw_` functions.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> drawing = dl.figures.draw_graph(dl.Dag(["A", "B"], [("A", "B")]))
+    >>> dl.figures.pyvis_network(drawing).get_nodes()
+    ['A', 'B']
+    """
     from pyvis.network import Network  # loads IPython and networkx
 
     network = Network(directed=True, cdn_resources="in_line")
@@ -53,6 +68,18 @@ def network_json(drawing: Drawing) -> dict[str, Any]:
     """`nodes`, `edges` and `options` for vis-network, and a `legend` of {text, icon}.
 
     Labels, titles and legend texts are plain text. An icon is SVG markup, free of users' text.
+
+    Parameters
+    ----------
+    drawing
+        From one of the `draw_` functions.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> drawing = dl.figures.draw_graph(dl.Dag(["A", "B"], [("A", "B")]))
+    >>> sorted(dl.figures.network_json(drawing))
+    ['edges', 'legend', 'nodes', 'options']
     """
     network = pyvis_network(drawing)
     legend = [{"text": text, "icon": _icon(sample)} for text, sample in drawing.legend]

@@ -32,6 +32,21 @@ def layout(
     """Positions that suit this graph, or this fit with its hidden causes, overridden by `moved`.
 
     Pass them to every drawing of the same variables, and the nodes stay put.
+
+    Parameters
+    ----------
+    reference
+        The graph or the fit to suit.
+    moved
+        (x, y) for the nodes that you place yourself.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dag = dl.Dag(["A", "B"], [("A", "B")])
+    >>> places = dl.figures.layout(dag)
+    >>> places["A"][1] < places["B"][1]  # a cause lies above its effect
+    True
     """
     hidden: dict[str, str] = {}
     lines: list[Line] = []
@@ -43,7 +58,23 @@ def layout(
 
 
 def claimed_graph(variables: tuple[str, ...], edges: pd.DataFrame) -> MixedGraph:
-    """What an edge table claims: no direction where the data leave it open."""
+    """What an edge table claims: no direction where the data leave it open.
+
+    Parameters
+    ----------
+    variables
+        The graph's nodes.
+    edges
+        From `Ranking.edge_table`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> ranking = dl.rank(made.study, dl.equivalent_dags(made.dag), dl.Settings(1, 1.0, "shift"))
+    >>> len(dl.figures.claimed_graph(made.study.variables, ranking.edge_table()).links)
+    10
+    """
     links = (
         Link(e.cause, e.effect, "--" if e.status == "direction_open" and not e.imposed else "->")
         for e in edges.itertuples()
@@ -64,6 +95,29 @@ def draw_ranking(
 
     Edges and loadings below `threshold`, in standardized size, are left out. With a `reference`,
     colour tells how each edge compares with it, as in `draw_comparison`.
+
+    Parameters
+    ----------
+    ranking
+        Gives each edge its status.
+    fit
+        One of its fits; the best by default.
+    positions
+        (x, y) by node. Others are placed automatically.
+    threshold
+        The least standardized size that is drawn.
+    reference
+        A graph to compare with.
+    name
+        What to call the reference. With none, it is the truth.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> ranking = dl.rank(made.study, dl.equivalent_dags(made.dag), dl.Settings(1, 1.0, "shift"))
+    >>> len(dl.figures.draw_ranking(ranking).nodes)
+    11
     """
     fit = fit or ranking.best
     table = ranking.edge_table(fit)
@@ -85,7 +139,32 @@ def draw_consensus(
     reference: Dag | None = None,
     name: str | None = None,
 ) -> Drawing:
-    """Figure 4, from the kept rows of `SachsResult.table_3`, in the manner of `draw_ranking`."""
+    """Figure 4, from the kept rows of `SachsResult.table_3`, in the manner of `draw_ranking`.
+
+    Parameters
+    ----------
+    variables
+        The graph's nodes.
+    edges
+        A table like `SachsResult.table_3`.
+    hidden_targets
+        The variables that the hidden cause acts on.
+    positions
+        (x, y) by node. Others are placed automatically.
+    reference
+        A graph to compare with.
+    name
+        What to call the reference. With none, it is the truth.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> import pandas as pd
+    >>> edge = {"cause": "A", "effect": "B", "weight": 0.8, "standardized": 0.6}
+    >>> edges = pd.DataFrame([edge | {"status": "supported", "kept": True, "folds": 7}])
+    >>> len(dl.figures.draw_consensus(("A", "B"), edges).lines)
+    1
+    """
     hidden = {hidden_id("H1"): "H1"} if hidden_targets else {}
     lines = [
         Line(hidden_id("H1"), target, LOADING, tooltip=f"Hidden cause → {target}")

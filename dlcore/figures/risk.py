@@ -15,7 +15,22 @@ _DASHES = ("dash", "dot", "dashdot")
 
 
 def risk_chart(curves: pd.DataFrame, height: int = 320) -> go.Figure:
-    """A line for each column of `risk_curves`. The first, the causal graph's, is solid."""
+    """A line for each column of `risk_curves`. The first, the causal graph's, is solid.
+
+    Parameters
+    ----------
+    curves
+        From `dl.inference.risk_curves` or `dl.experiments.risk_study`.
+    height
+        In pixels.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> figure = dl.figures.risk_chart(dl.experiments.risk_study(dl.Design("random", 4)))
+    >>> figure.data[0].type
+    'scatter'
+    """
     lines = [
         {
             "type": "scatter",

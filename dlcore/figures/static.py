@@ -36,14 +36,44 @@ _LOCK = threading.Lock()
 
 
 def graph_svg(drawing: Drawing) -> str:
-    """Text stays text, so a vector editor can change it."""
+    """The picture as SVG. Text stays text, so a vector editor can change it.
+
+    Parameters
+    ----------
+    drawing
+        From one of the `draw_` functions.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> drawing = dl.figures.draw_graph(dl.Dag(["A", "B"], [("A", "B")]))
+    >>> "<svg" in dl.figures.graph_svg(drawing)
+    True
+    """
     return _render(
         drawing, "svg", 72, {"Date": None, "Creator": None, "Type": None, "Format": None}
     ).decode()
 
 
 def graph_png(drawing: Drawing, dpi: int = 300) -> bytes:
-    """The resolution is lowered where the picture would pass 25 megapixels."""
+    """The picture as a PNG, at a lower resolution where it would pass 25 megapixels.
+
+    Raises InputError if the computer has no font for the letters of some name.
+
+    Parameters
+    ----------
+    drawing
+        From one of the `draw_` functions.
+    dpi
+        Dots an inch.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> drawing = dl.figures.draw_graph(dl.Dag(["A", "B"], [("A", "B")]))
+    >>> dl.figures.graph_png(drawing)[1:4]
+    b'PNG'
+    """
     return _render(drawing, "png", dpi, {"Software": None})
 
 

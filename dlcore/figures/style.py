@@ -10,16 +10,57 @@ from dlcore.figures import palette
 
 
 def literal(text: object) -> str:
-    """Users' text for plotly, which would otherwise read tags, templates and `$` maths in it."""
+    """Users' text for plotly, which would otherwise read tags, templates and `$` maths in it.
+
+    Parameters
+    ----------
+    text
+        Anything that `str` takes.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.figures.literal("<b>")
+    '&lt;b&gt;'
+    """
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    """The attributes of a plotly axis, for `chart`.
+
+    Parameters
+    ----------
+    title
+        Plain text.
+    options
+        Other attributes of a plotly axis.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.figures.axis("Dose", range=[0, 5])["range"]
+    [0, 5]
+    """
     return {"title": {"text": literal(title), "standoff": 8}, "automargin": True, **options}
 
 
 def category_axis(title: str = "", **options: Any) -> dict[str, Any]:
-    """An axis of names, on which "1", "2" and "10" are not numbers. Pass them through `literal`."""
+    """An axis of names, on which "1", "2" and "10" are not numbers. Pass them through `literal`.
+
+    Parameters
+    ----------
+    title
+        Plain text.
+    options
+        Other attributes of a plotly axis.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dl.figures.category_axis("Gene")["type"]
+    'category'
+    """
     return axis(title, type="category", **options)
 
 
@@ -38,6 +79,22 @@ def chart(traces: Iterable[dict[str, Any]], height: int = 320, **layout: Any) ->
     """A figure from plain plotly.js dicts. Text and grid colours are left to the page's theme.
 
     Nothing is validated, which is most of plotly's cost: nest dicts, with no `marker_color`.
+
+    Parameters
+    ----------
+    traces
+        A dict for each.
+    height
+        In pixels.
+    layout
+        Other attributes of a plotly layout.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> figure = dl.figures.chart([{"type": "bar", "x": ["A"], "y": [1]}])
+    >>> figure.data[0].type
+    'bar'
     """
     shared = {
         "height": height,

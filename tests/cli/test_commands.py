@@ -88,7 +88,7 @@ def test_discover_obeys_knowledge_and_chooses_the_settings_left_out(run):
 
 
 def test_ctrl_c_keeps_the_best_so_far(run, monkeypatch):
-    def interrupted(*arguments, progress):
+    def interrupted(*arguments, progress, on_best):
         presses = [signal.SIGINT]
 
         def press_once(_):
