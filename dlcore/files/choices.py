@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.data.study import DO_FORM, Study, as_names
-from dlcore.files.table import EMPTY, LeftOut
+from dlcore.files.table import EMPTY, LeftOut, sentences
 
 Transform: TypeAlias = Literal["none", "log", "arcsinh"]
 ByCondition: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
@@ -172,6 +172,8 @@ class Reading:
     """The variables that are constant in a condition and not yet its do-targets."""
     suggested_variables: tuple[str, ...] = ()
     """For a table too wide to fit whole: those whose variance changes most."""
+    suggested_transpose: bool = False
+    """Whether the columns look like samples, and the rows like variables."""
     suggested_targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The targets that the targets column or the conditions' names give, before corrections."""
 
@@ -192,7 +194,7 @@ class Reading:
             )
         if columns := [*filter(None, [self.choices.condition]), *(self.choices.indicators or ())]:
             lines.append(f"The conditions come from {listed(columns)}.")
-        return [*lines, *self.notes, *(str(x) for x in self.left_out if x.reason != EMPTY)]
+        return [*lines, *self.notes, *sentences(x for x in self.left_out if x.reason != EMPTY)]
 
 
 def chosen(reading: Reading, **choices: Any) -> Reading:

@@ -16,6 +16,7 @@ from dlcore.files.conditions import (
     offer_conditions,
     settle_control,
 )
+from dlcore.files.designs import looks_transposed
 from dlcore.files.grouping import group_rows
 from dlcore.files.loading import load_tables
 from dlcore.files.numbers import DecimalMark
@@ -23,7 +24,7 @@ from dlcore.files.roles import guess_grouping, is_own
 from dlcore.files.samples import collect_samples, study_of
 from dlcore.files.sources import Files
 from dlcore.files.steps import choose_layer, choose_tables, offer_columns
-from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables
+from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables, sentences
 from dlcore.files.targets import choose_targets
 from dlcore.files.transforms import apply_transform, choose_transform
 from dlcore.files.variables import check_guessed_variables, choose_variables, note_dates
@@ -113,7 +114,7 @@ def read_study(
     reading = interpret(load_tables(files, decimal, header, progress), choices)
     study = reading.require_study()
     left_out = [item for item in reading.left_out if item.reason not in (EMPTY, NOT_CHOSEN)]
-    for line in (*reading.notes, *left_out):
+    for line in (*reading.notes, *sentences(left_out)):
         logging.getLogger("dlcore").warning("%s", line)
     return study
 
@@ -169,8 +170,10 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     yield (reading := choose_conditions(groups, reading))
     kept = {name: groups.rows[name] for name in reading.choices.conditions or ()}
     check_shape(2, len(kept))
-    if guessed and not given.transpose:
-        check_guessed_variables(tables, reading)
+    if guessed and not (given.transpose or is_own(tables) or tables[0].genes):
+        turned = not reading.choices.condition and looks_transposed(tables[0], variables)
+        yield (reading := replace(reading, suggested_transpose=turned))
+        check_guessed_variables(tables[0], reading)
     if guessed and len(variables) > MAX_VARIABLES:
         best = most_changing(variables, kept)
         yield replace(chosen(reading, variables=()), suggested_variables=best)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 from dlcore.data.study import MAX_CONDITIONS
 from dlcore.files.names import Names, tidy
 from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
@@ -43,6 +44,19 @@ class LeftOut(NamedTuple):
     def __str__(self) -> str:
         subject = self.name if self.kind.endswith("s") else f"{self.kind} '{self.name}'"
         return f"Left out {subject}: {self.reason}."
+
+
+def sentences(items: Iterable[LeftOut]) -> list[str]:
+    """One for each, but columns that share a reason share a sentence."""
+    alike: dict[object, list[LeftOut]] = {}
+    for item in items:
+        alike.setdefault(item.reason if item.kind == "column" else item, []).append(item)
+    return [
+        f"{first} Likewise {listed((other.name for other in others), 50)}."
+        if others
+        else str(first)
+        for first, *others in alike.values()
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.data.study import MAX_VARIABLES
 from dlcore.files.choices import Reading, chosen, told
-from dlcore.files.designs import looks_transposed
 from dlcore.files.names import Names, except_for, folded
 from dlcore.files.roles import holds_counts, is_own, reason_to_skip, shared_columns
 from dlcore.files.table import NOT_CHOSEN, LeftOut, Table
@@ -59,19 +58,17 @@ def _variable(name: str, offered: Names, unusable: Mapping[str, str], table: Tab
     return offered.require(name, "gene" if table.genes else "column of numbers")
 
 
-def check_guessed_variables(tables: Sequence[Table], reading: Reading) -> None:
+def check_guessed_variables(table: Table, reading: Reading) -> None:
     """Ask where the columns are unlikely to be variables."""
     variables = reading.choices.variables or ()
-    if is_own(tables) or tables[0].genes:
-        return
-    if not reading.choices.condition and looks_transposed(tables[0], variables):
+    if reading.suggested_transpose:
         raise InputError(
-            f"The columns of '{tables[0].name}', from '{variables[0]}' on, look like replicates of "
+            f"The columns of '{table.name}', from '{variables[0]}' on, look like replicates of "
             "groups. Transpose the table if each column is one sample, in which every row was "
             "measured. If the columns are the variables, choose them."
         )
-    twice = [name for name in variables if tables[0].find(f"{name} (2)")]
-    if twice and len(variables) <= MAX_VARIABLES and not tables[0].find(FLAGGED):
+    twice = [name for name in variables if table.find(f"{name} (2)")]
+    if twice and len(variables) <= MAX_VARIABLES and not table.find(FLAGGED):
         raise InputError(
             f"Several columns are named {listed(twice)}. Choose the variables. If conditions "
             "stand side by side, give each its own sheet or file."

@@ -13,6 +13,21 @@ from dlcore.ui.data import uploads
 from dlcore.ui.widgets import attempt, bound, literal
 
 _TRANSFORMS = {"none": "None", "log": "log", "arcsinh": "arcsinh"}
+_LAYERS = {"compensated": "Compensated for spillover", "stored": "As stored, not compensated"}
+_ROLES = {
+    "aimed_at": (
+        "Aimed at",
+        "aimed",
+        "The variables that the drug, guide or knock-down was meant to hit, however it acts on "
+        "them. Names such as siTP53 fill this in.",
+    ),
+    "do": (
+        "Held fixed",
+        "held",
+        "Variables that the condition cuts off from their causes and sets from outside, as a "
+        "clamp does. A drug that only pushes a variable needs no entry.",
+    ),
+}
 _DECIMALS = {"": "Detect", ".": "Point: 1.5", ",": "Comma: 1,5"}
 _HEADERS = {"Detect": None, "Names": True, "Numbers": False}
 
@@ -20,38 +35,54 @@ _HEADERS = {"Detect": None, "Names": True, "Numbers": False}
 def show(upload: uploads.Upload) -> None:
     if reading := upload.reading:
         _remedies(reading)
+        _layer(upload, reading)
         _control_and_transform(upload, reading)
         _contents(upload, reading)
     if not upload.inputs.files:
         return
-    with st.expander("File layout", expanded=bool(upload.problem and not reading)):
+    stuck = bool(upload.problem and not (reading and reading.options.conditions))
+    with st.expander("File layout", expanded=stuck):
         if reading:
             _grouping(upload, reading)
         _parsing(upload)
 
 
-def do_targets(
+def targets_editor(
     conditions: Sequence[str],
     variables: Sequence[str],
-    do: Mapping[str, Sequence[str]],
-    on_change: Callable[[dict[str, Sequence[str]]], None],
+    current: Mapping[str, Mapping[str, Sequence[str]]],
+    on_change: Callable[[str, dict[str, Sequence[str]]], None],
     key: str,
 ) -> None:
-    """Choose, for one condition at a time, the variables that it sets from outside."""
-    left, right = st.columns(2)
-    condition = left.selectbox("In condition", conditions, key=f"{key} held in")
-    bound(
-        right.multiselect,
-        "Set from outside (do-targets)",
-        [name for name in do.get(condition, ()) if name in variables],
-        lambda held: on_change({**do, condition: held}),
-        f"{key} held {condition}",
-        options=variables,
-        placeholder="None",
-        select_all=False,
-        help="Variables that the condition cuts off from their causes, as a knockout or a clamp "
-        "does. A drug that only pushes a variable needs no entry.",
-    )
+    """Choose, for one condition at a time, what it was aimed at and what it held fixed.
+
+    `current` has the entries "aimed_at" and "do". `on_change` gets such a name and its new value.
+    """
+    first, *columns = st.columns(1 + len(current))
+    condition = first.selectbox("In condition", conditions, key=f"{key} held in")
+    for column, (name, entries) in zip(columns, current.items(), strict=True):
+        label, word, meaning = _ROLES[name]
+        bound(
+            column.multiselect,
+            label,
+            [variable for variable in entries.get(condition, ()) if variable in variables],
+            partial(_report, on_change, name, entries, condition),
+            f"{key} {word} {condition}",
+            options=variables,
+            placeholder="None",
+            select_all=False,
+            help=meaning,
+        )
+
+
+def _report(
+    on_change: Callable[[str, dict[str, Sequence[str]]], None],
+    name: str,
+    entries: Mapping[str, Sequence[str]],
+    condition: str,
+    chosen: Sequence[str],
+) -> None:
+    on_change(name, {**entries, condition: chosen})
 
 
 def _choice(
@@ -64,6 +95,8 @@ def _choice(
         value = getattr(upload.inputs.choices, name)
     if widget is st.multiselect:
         value = [item for item in value or () if item in options["options"]]
+    elif value is None and name == "condition":  # the reader asks, and None is an answer too
+        options["options"] = (None, *options["options"])
     elif value not in options["options"]:
         value = options["options"][0]
     bound(widget, label, value, partial(uploads.choose, name), f"upload {name}", **options)
@@ -77,15 +110,36 @@ def _remedies(reading: files.Reading) -> None:
             on_click=uploads.choose,
             args=("variables", suggested),
         )
+    if reading.suggested_transpose:
+        st.button(
+            "Transpose: each column is one sample",
+            type="primary",
+            on_click=uploads.choose,
+            args=("transpose", True),
+        )
     if constant := reading.suggested_do:
         do = dict(reading.choices.do or ())
         marked = do | {name: (*do.get(name, ()), *held) for name, held in constant.items()}
         names = dict.fromkeys(name for held in constant.values() for name in held)
         st.button(
             f"Mark {literal(listed(names, 3))} as held fixed",
-            type="primary",
+            help="It is constant in a condition. A saturated sensor is not held fixed.",
             on_click=uploads.choose,
             args=("do", marked),
+        )
+
+
+def _layer(upload: uploads.Upload, reading: files.Reading) -> None:
+    if len(layers := reading.options.layer) > 1:
+        _choice(
+            st.selectbox,
+            "Values",
+            upload,
+            "layer",
+            options=layers,
+            format_func=lambda name: _LAYERS.get(name, name),
+            help="The versions of the values that the files hold: an h5ad file's matrices, or "
+            "cytometry events with and without their spillover matrix.",
         )
 
 
@@ -130,28 +184,38 @@ def _contents(upload: uploads.Upload, reading: files.Reading) -> None:
             placeholder="Type to find a variable",
         )
     if choices.variables and choices.conditions:
-        change = partial(uploads.choose, "do")
-        do_targets(choices.conditions, choices.variables, dict(choices.do or ()), change, "upload")
+        # A suggestion that was cleared keeps an empty entry, or it would come back.
+        aimed = dict.fromkeys(reading.suggested_targets, ()) | dict(choices.aimed_at or ())
+        targets_editor(
+            choices.conditions,
+            choices.variables,
+            {"aimed_at": aimed, "do": dict(choices.do or ())},
+            uploads.choose,
+            "upload",
+        )
 
 
 def _grouping(upload: uploads.Upload, reading: files.Reading) -> None:
     offered = reading.options
     if len(offered.tables) > 1:
-        _choice(st.multiselect, "Files and sheets", upload, "tables", options=offered.tables)
-    for name, label, nothing in (
-        ("condition", "Column that names the condition", "None: each file or sheet is one"),
-        ("targets", "Column that names the do-targets", "None"),
+        _choice(
+            st.multiselect, "Files, sheets and data sets", upload, "tables", options=offered.tables
+        )
+    for name, columns, label, nothing in (
+        ("condition", offered.condition, "the condition", "None: each file or sheet is one"),
+        ("targets", offered.targets, "what it was aimed at", "None: the names suggest it"),
+        ("do_column", offered.targets, "what it held fixed", "None"),
     ):
-        if columns := getattr(offered, name):
-            shown = partial(_or, nothing)
-            _choice(st.selectbox, label, upload, name, options=("", *columns), format_func=shown)
+        if columns:
+            about = {"options": ("", *columns), "format_func": partial(_or, nothing)}
+            _choice(st.selectbox, f"Column that names {label}", upload, name, **about)
     if offered.indicators:
         label = "Columns of 0 and 1 that mark the conditions"
         _choice(st.multiselect, label, upload, "indicators", options=offered.indicators)
 
 
-def _or(nothing: str, name: str) -> str:
-    return name or nothing
+def _or(nothing: str, name: str | None) -> str:
+    return "Choose one" if name is None else name or nothing
 
 
 def _parsing(upload: uploads.Upload) -> None:
@@ -172,4 +236,11 @@ def _parsing(upload: uploads.Upload) -> None:
         lambda text: uploads.parse_with(header=_HEADERS[text]),
         "upload header",
         options=list(_HEADERS),
+    )
+    bound(
+        st.checkbox,
+        "Rows are variables, and columns are samples",
+        bool(upload.inputs.choices.transpose),
+        partial(uploads.choose, "transpose"),
+        "upload transpose",
     )

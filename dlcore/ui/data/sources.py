@@ -101,8 +101,8 @@ def sachs() -> None:
         required=True,
     )
     study = analysis.study
-    hold = attempt(lambda do: _use_sachs(source, do), "sachs")
-    corrections.do_targets(study.conditions, study.variables, study.do, hold, "sachs")
+    hold = attempt(lambda _, do: _use_sachs(source, do), "sachs")
+    corrections.targets_editor(study.conditions, study.variables, {"do": study.do}, hold, "sachs")
 
 
 def _use_sachs(source: SachsSource, do: Mapping[str, Sequence[str]] | None = None) -> None:
