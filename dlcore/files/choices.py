@@ -171,7 +171,7 @@ class Reading:
     suggested_do: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The variables that are constant in a condition and not yet its do-targets."""
     suggested_variables: tuple[str, ...] = ()
-    """For a table too wide to fit whole: those whose variance changes most."""
+    """For a table too wide to fit whole: the targets, or else those whose variance changes most."""
     suggested_transpose: bool = False
     """Whether the columns look like samples, and the rows like variables."""
     suggested_targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

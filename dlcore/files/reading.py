@@ -25,10 +25,10 @@ from dlcore.files.samples import collect_samples, study_of
 from dlcore.files.sources import Files
 from dlcore.files.steps import choose_layer, choose_tables, offer_columns
 from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables, sentences
-from dlcore.files.targets import choose_targets
+from dlcore.files.targets import choose_targets, suggest_targets
 from dlcore.files.transforms import apply_transform, choose_transform
 from dlcore.files.variables import check_guessed_variables, choose_variables, note_dates
-from dlcore.files.wide import most_changing
+from dlcore.files.wide import suggest_variables
 
 
 def read_study(
@@ -175,11 +175,12 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
         yield (reading := replace(reading, suggested_transpose=turned))
         check_guessed_variables(tables[0], reading)
     if guessed and len(variables) > MAX_VARIABLES:
-        best = most_changing(variables, kept)
+        aimed = suggest_targets(groups, list(kept), reading)
+        best, why = suggest_variables(variables, kept, aimed)
         yield replace(chosen(reading, variables=()), suggested_variables=best)
         raise InputError(
             f"The data have {len(variables):,} variables, and at most {MAX_VARIABLES} can be "
-            f"fitted. Choose the variables to analyse. Variance changes most in {listed(best, 10)}."
+            f"fitted. Choose the variables to analyse. {why} {listed(best, 10)}."
         )
     _check_count(reading, guessed)
     samples, reading = collect_samples(kept, reading, drop_constant=guessed)

@@ -1,5 +1,6 @@
 """Tables with more columns than can be fitted: suggesting some, and loading the chosen genes."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,9 +12,25 @@ from dlcore.files.names import Names
 from dlcore.files.table import Column, Table
 
 _SUGGESTIONS = 20
+_FEWEST_TARGETS = 5
 
 
-def most_changing(
+def suggest_variables(
+    names: Sequence[str],
+    groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]],
+    targets: Mapping[str, Sequence[str]],
+) -> tuple[tuple[str, ...], str]:
+    """A start for the user's choice, and the words that lead up to it."""
+    rows: Counter[str] = Counter()
+    for condition, aimed in targets.items():
+        rows.update(dict.fromkeys(aimed, sum(len(part) for _, part in groups[condition])))
+    if len(rows) >= _FEWEST_TARGETS:
+        best = tuple(name for name, _ in rows.most_common(_SUGGESTIONS))
+        return best, "The conditions with the most rows are aimed at"
+    return _most_changing(names, groups), "Variance changes most in"
+
+
+def _most_changing(
     names: Sequence[str], groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]]
 ) -> tuple[str, ...]:
     """The columns whose variance differs most between conditions, by Bartlett's statistic.

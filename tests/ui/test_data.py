@@ -68,7 +68,7 @@ def test_a_wide_table_asks_for_variables_and_suggests_those_that_change(open_app
     scale = np.where(np.arange(250) == 77, 6.0, 1.0)
     app = open_app("data").upload({"a.csv": table(1, genes), "b.csv": table(scale, genes)})
     assert "Variance changes most in 'g77'" in app.words
-    assert any("whose variance changes most" in button.label for button in app.button)
+    assert any("suggested variables" in button.label for button in app.button)
     app.multiselect(key="upload variables").set_value(["g77", "g0", "g1"]).run()
     assert set(app.analysis.study.variables) == {"g77", "g0", "g1"}
 

@@ -105,7 +105,7 @@ def _choice(
 def _remedies(reading: files.Reading) -> None:
     if suggested := reading.suggested_variables:
         st.button(
-            f"Use the {len(suggested)} variables whose variance changes most",
+            f"Use the {len(suggested)} suggested variables",
             type="primary",
             on_click=uploads.choose,
             args=("variables", suggested),
