@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-ALL = "speed reading interfaces pages lessons classroom accuracy calibration inference"
+ALL = "speed reading interfaces pages keeping lessons classroom accuracy calibration inference"
 
 for name in sys.argv[1:] or ALL.split():
     print(f"\n## {name}", flush=True)

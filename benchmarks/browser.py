@@ -42,12 +42,12 @@ STILL = """() => window.answered
 
 
 @contextmanager
-def served(script: Path | None = None) -> Iterator[tuple[str, int]]:
+def served(script: Path | None = None, keep_in: str = "memory") -> Iterator[tuple[str, int]]:
     """The address and the process id of the app, or of another Streamlit script."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    start = ["dlcore", "--no-browser", f"--port={port}"]
+    start = ["dlcore", "--no-browser", f"--port={port}", f"--keep-in={keep_in}"]
     if script:
         start = ["streamlit", "run", str(script), "--server.headless=true", f"--server.port={port}"]
     with subprocess.Popen([sys.executable, "-um", *start], stdout=subprocess.PIPE) as server:

@@ -1,7 +1,7 @@
 """Thirty users on one server, on loopback: 28 move dials while two run searches.
 
 The users speak Streamlit's protocol, since thirty browsers would themselves fill the cores.
-Each looks at a simulation that no other user has, and checks that no other one appears.
+Each has a secret and a simulation of their own, and checks that no other one appears.
 """
 
 import asyncio
@@ -9,6 +9,7 @@ import random
 import re
 import sys
 import time
+import urllib.request
 
 import numpy as np
 import psutil
@@ -25,14 +26,26 @@ DIALLERS, SEARCHERS, SECONDS = 28, 2, 300
 PAUSE = (1, 3)
 
 
+def new_cookie(url):
+    request = urllib.request.Request(url, headers={"Accept": "text/html"})
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as page:
+        return page.headers["Set-Cookie"].partition(";")[0]
+
+
 class User:
-    def __init__(self, url, seed, design=""):
+    def __init__(self, url, seed, design="", cookie=None):
+        self.cookie = cookie or new_cookie(url)
         self.url, self.seed, self.query = url, seed, f"data=simulated&seed={seed}{design}"
 
     async def __aenter__(self):
         address = self.url.replace("http", "ws", 1) + "/_stcore/stream"
         self.socket = await websockets.connect(
-            address, subprotocols=["streamlit"], origin=self.url, max_size=None, proxy=None
+            address,
+            subprotocols=["streamlit"],
+            origin=self.url,
+            additional_headers={"Cookie": self.cookie},
+            max_size=None,
+            proxy=None,
         )
         await self.show()
         return self
@@ -80,9 +93,9 @@ async def move_dials(url, seed, seconds, pause):
 
 
 async def search(url, seed, seconds):
-    count, end = 0, time.monotonic() + seconds
+    count, end, cookie = 0, time.monotonic() + seconds, new_cookie(url)
     while time.monotonic() < end:
-        async with User(url, seed + count, "&graph=random&variables=30&shifts=uneven"):
+        async with User(url, seed + count, "&graph=random&variables=30&shifts=uneven", cookie):
             count += 1
     return count
 

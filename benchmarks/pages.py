@@ -54,7 +54,7 @@ def start_time(page, script):
 
 def app_times(page):
     times = {}
-    with served() as (url, _):
+    with tempfile.TemporaryDirectory() as folder, served(keep_in=folder) as (url, _):
         opened(page, url)
         time.sleep(8)  # the server is still preparing the Sachs page
         times["A new C_ψ, 358 graphs"] = moves(page, BOUND, "RRR")

@@ -27,7 +27,8 @@ def analysis_of_run(experiment: Experiment, run: Run, progress: Progress = silen
     scenario = next(s for s in experiment.scenarios if (s.panel, s.rows) == run[:2])
     seed, settings = experiment.data_seed(run.trial), experiment.settings_for(scenario, run.method)
     made, settings = scenario.draw(seed), settings or Settings()
-    title = f"{experiment.name}, {run.panel}, {run.rows:,} rows, trial {run.trial + 1}"
+    setting = " ".join(dict.fromkeys([experiment.name, run.panel]))
+    title = f"{setting}, {run.rows:,} rows, trial {run.trial + 1}"
     analysis = replace(_simulated(made, title), settings=settings)
     candidates = scenario.candidates(made.dag, seed)
     if method := _SEARCHES.get(run.method):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from math import ceil
 from statistics import median_high
 from typing import Literal, TypeAlias
@@ -24,6 +24,7 @@ from dlcore.inference.ranking import rank
 from dlcore.model import Settings
 from dlcore.search import chosen_settings
 from dlcore.wording import fit_in_words
+from dlcore.workspace.cache import always_cached
 
 Scale: TypeAlias = Literal["log", "arcsinh", "raw"]
 
@@ -219,7 +220,7 @@ def sachs_study(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, scale: Scale
     return Study.from_samples({c: np.arcsinh(study.rows(c) / _COFACTOR) for c in study.conditions})
 
 
-@cache
+@always_cached
 def sachs_candidates() -> tuple[Dag, ...]:
     """Every graph that is equivalent to the Reconstructed network or to Mooij and Heskes's."""
     named = sachs_networks()

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -15,7 +14,6 @@ _BENDS = np.array([0, 0.12, -0.12, 0.22, -0.22, 0.34, -0.34, 0.48, -0.48])
 _CLEARANCE = 7
 
 
-@lru_cache(maxsize=1024)
 def wrapped(name: str, width: int = 16) -> str:
     """A name as a node shows it."""
     printable = "".join(c if c.isprintable() else " " for c in name)
@@ -23,7 +21,6 @@ def wrapped(name: str, width: int = 16) -> str:
     return "\n".join(lines if len(lines) <= 4 else [*lines[:3], lines[3] + "…"]) or " "
 
 
-@lru_cache(maxsize=1024)
 def half_size(label: str) -> complex:
     """Half the width and height of the box around a label."""
     lines = label.split("\n")

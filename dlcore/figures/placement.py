@@ -5,7 +5,6 @@ one at a time. The effort is counted, not timed, so the result is repeatable.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from math import sqrt
 
 import numpy as np
@@ -34,7 +33,6 @@ def place(
     return {name: (float(given[name][0]), float(given[name][1])) for name in halves}
 
 
-@lru_cache(maxsize=128)
 def _placed(
     sizes: tuple[complex, ...],
     pairs: tuple[tuple[int, int], ...],

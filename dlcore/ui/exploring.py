@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -20,10 +21,10 @@ def button(
     *,
     tab: str = "Edges",
     note: str = "",
-    disabled: bool = False,
+    **look: Any,
 ) -> None:
     """Opens `build()` beside the user's other analyses, with this tab of details open."""
-    if st.button("Open in Explore", icon=":material/hub:", disabled=disabled):
+    if st.button("Open in Explore", icon=":material/hub:", **look):
         try:
             go(build(), name, tab, note)
         except InputError as error:

@@ -197,7 +197,13 @@ def _actions(lesson: Lesson, place: Place, scene: Scene) -> None:
         place.chosen.pop("drawn", None)
 
     if scene.example:
-        exploring.button(partial(_analysis_of, lesson, scene.example, place))
+        # The stepper leaves room only for an icon.
+        brief = {"key": "arrow-explore", "help": "Open in Explore"}
+        exploring.button(
+            partial(_analysis_of, lesson, scene.example, place),
+            tab="Ranking" if len(scene.example.candidates) > 1 else "Edges",
+            **(brief if lesson is stepping.LESSON else {}),
+        )
     exact = lesson is stepping.LESSON and place.chosen["rows"] == stepping.ORACLE
     st.button("Resample", icon=":material/casino:", on_click=resample, disabled=exact)
     st.button(

@@ -85,8 +85,9 @@ def latest() -> tuple[Result | None, bool]:
 def awaited() -> bool:
     """Whether there is nothing to rank until a running search ends."""
     analysis = state.analysis()
-    unranked = analysis.settings.left_out or not has_admitted_graph(analysis)
-    return state.session().request is not None and bool(unranked)
+    if state.session().request is None:
+        return False
+    return bool(analysis.settings.left_out) or not has_admitted_graph(analysis)
 
 
 def call(analysis: Analysis) -> partial[Result]:

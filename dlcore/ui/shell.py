@@ -80,7 +80,7 @@ def _status(entry: Entry) -> None:
     if entry.analysis:
         uploads.advance()
         searching.advance(show_best=entry is PAGES[0])
-    shelf, notices = keeping.shelf(), state.notices()
+    shelf, notices = keeping.shelf(), state.notices(entry.name)
     for text, notice in notices.items():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             if notice.warn:

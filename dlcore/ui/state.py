@@ -9,6 +9,7 @@ reaches the browser's other tabs. Make changes in callbacks, which run before an
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -40,7 +41,7 @@ _LABELS = {
 @dataclass
 class Notice:
     warn: bool
-    shown_at: tuple[str, int] | None = None
+    shown_at: tuple[str, str, int] | None = None
 
 
 @dataclass
@@ -74,7 +75,7 @@ def notes() -> Notes:
 
 
 def tell(text: str, warn: bool = True) -> None:
-    """Say something at the top of the page, until it is dismissed or the analysis moves on."""
+    """Say something at the top of the page, until it is dismissed or the user moves on."""
     st.session_state.setdefault("notices", {})[text] = Notice(warn)
 
 
@@ -82,12 +83,12 @@ def dismiss(text: str) -> None:
     st.session_state.notices.pop(text, None)
 
 
-def notices() -> dict[str, Notice]:
+def notices(page: str) -> dict[str, Notice]:
     """Those that still hold, with what the store has to tell."""
     shelf, record = keeping.shelf(), session().record
     while shelf.notices:
         tell(shelf.notices.pop(0))
-    told, now = st.session_state.setdefault("notices", {}), (record.id, record.history.at)
+    told, now = st.session_state.setdefault("notices", {}), (page, record.id, record.history.at)
     for text, notice in list(told.items()):
         notice.shown_at = notice.shown_at or now
         if notice.shown_at != now:
@@ -99,11 +100,11 @@ def refresh() -> None:
     """Take up what other tabs and finished jobs have done."""
     was, shelf = session().record, keeping.shelf()
     if record := shelf.records.get(was.id):
-        show(record)
-        return
-    if was.kept and not shelf.notices:
+        with suppress(InputError):  # its files have been damaged since, which is told below
+            return show(record)
+    elif was.kept and not shelf.notices:
         tell(f"The analysis '{was.name}' has been deleted, or its time on the server ran out.")
-    _show_latest()
+    return _show_latest()
 
 
 def show(record: Record) -> None:

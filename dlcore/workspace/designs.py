@@ -27,5 +27,6 @@ def without_effect(fields: Mapping[str, Any]) -> dict[str, str]:
 
 
 def effective(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields, with the default for each that has no effect."""
-    return dict(fields) | {name: getattr(Design, name) for name in without_effect(fields)}
+    """The fields, with the default for each that has no effect, and a variable left to respond."""
+    design = dict(fields) | {name: getattr(Design, name) for name in without_effect(fields)}
+    return design | {"do_targets": min(design["do_targets"], design["variables"] - 1)}

@@ -65,7 +65,8 @@ class Shelf:
         with self.store.lock:
             record = next((r for r in self.recent() if _is_untouched(r, step)), None)
             if record is None:
-                self.store.make_room(parts_of(step))
+                if kept:  # the opening example is shared, and a full server must still open
+                    self.store.make_room(parts_of(step))
                 title = self._free_name(name or short_name(step.analysis.source))
                 record = Record(self, title, History((step,)), kept=kept)
                 self.records[record.id] = record
@@ -298,8 +299,9 @@ class Store:
                 for record in shelf.recent():
                     if shelf.path and record.loaded and now - record.seen_at > _UNLOAD_SECONDS:
                         shelf.unload(record)
-                on_disk = shelf.path and any(record.kept for record in shelf.recent())
-                if now - shelf.seen_at > KEPT_HOURS * 3600 and not on_disk:
+                has_work = shelf.notices or any(record.kept for record in shelf.recent())
+                patience = KEPT_HOURS * 3600 if has_work else _UNLOAD_SECONDS
+                if now - shelf.seen_at > patience and not (has_work and shelf.path):
                     shelf.records.clear()
                     del self._known[key]
 

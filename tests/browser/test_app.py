@@ -41,6 +41,7 @@ def test_a_click_shows_a_candidate_and_the_address_reproduces_it(app, new_app):
     box = app.tab("Ranking").page.get_by_test_id("stDataFrame").bounding_box()
     app.page.mouse.click(box["x"] + 150, box["y"] + 35 + 2.5 * 30)
     expect(app.page.get_by_text("Rank 3 is on show")).to_be_visible()
+    app.settle().page.mouse.click(box["x"] + 150, box["y"] + 15)  # a header is no row
     app.settle()
     other = new_app(color_scheme="dark").open(app.page.url.removeprefix(app.url).lstrip("/"))
     assert "Rank 3 is on show" in other.text()

@@ -66,6 +66,10 @@ def test_a_drawn_edge_changes_the_class_and_a_cycle_is_refused(app):
     draw("C", "A")
     expect(app.page.get_by_text("The graph has a cycle")).to_be_visible()
     assert "With 5 edges" in app.text()
+    modes, zoom = (app.page.locator(f".editable .{x}").bounding_box() for x in ("modes", "zoom"))
+    assert zoom["y"] > modes["y"] + modes["height"]
+    app.page.get_by_role("radio", name="Diamond").click()
+    expect(app.page.get_by_text("With 4 edges and 1 immorality")).to_be_visible()
 
 
 def test_the_users_own_pair_fits_the_screen(app):

@@ -12,11 +12,16 @@ def test_the_sachs_page_opens_on_the_paper_s_result(app):
         app.page.get_by_role("button", name="Table 3 (CSV)").click()
     table = pd.read_csv(download.value.path())
     assert (table.kept & table.published.notna()).sum() >= 13
+    figure = app.graph(POSITIONS, "figure-4")
+    assert app.click("Open in Explore").graph(POSITIONS)["Akt"] == figure["Akt"]
 
 
 def test_curves_fill_in_and_survive_a_cancel_and_rivals_share_our_layout(app):
     page = app.page
     page.goto(f"{app.url}/experiments")
+    page.get_by_role("button", name="Run the experiment").click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    page.reload()  # it goes on, and is not offered again
     expect(page.locator(".js-plotly-plot .point").first).to_be_attached(timeout=120_000)
     app.click("Cancel")
     expect(page.locator(".st-key-verdict")).to_contain_text("of 400 runs")

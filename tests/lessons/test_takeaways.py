@@ -75,3 +75,14 @@ def test_a_fading_direction_turns_undecided_and_not_wrong(slug):
     control = LESSONS[slug].controls[-1]
     shares = [share(slug, "wrongly", SEEDS[:8], **{control.name: x}) for x in control.options]
     assert max(shares) == 0
+
+
+def test_a_faint_correlation_is_not_called_clear():
+    findings = [LESSONS["faithfulness"].scene(effect=x, rows=5000).finding for x in (-0.65, -1.0)]
+    assert ["clearly" in finding for finding in findings] == [False, True]
+
+
+def test_nearly_gaussian_noise_is_not_passed_off_as_gaussian():
+    for share in (0.7, 0.9):
+        finding = LESSONS["non-gaussian"].scene(0, True, gaussian=share).finding
+        assert "near to Gaussian" in finding or "picks it" in finding

@@ -198,3 +198,21 @@ def test_a_part_of_a_design_that_has_no_effect_is_disabled(open_app):
     for name in ("variables", "shift_size", "do_targets"):
         control = app.number_input(key=f"design {name}")
         assert control.disabled and control.value == getattr(dl.Design, name)
+
+
+def test_do_targets_always_leave_a_variable_to_respond(open_app):
+    app = open_app("data").tab("source", "Simulate")
+    app.selectbox(key="design graph").set_value("random").run()
+    app.number_input(key="design do_targets").set_value(5).run()
+    app.number_input(key="design variables").set_value(3).run()
+    assert app.number_input(key="design do_targets").value == 2
+    assert app.click("Simulate").analysis.source.design.do_targets == 2
+
+
+def test_files_that_each_hold_a_group_column_can_be_read_as_one_condition_each(open_app):
+    grouped = {name: rows.assign(group=["a", "b"] * 100) for name, rows in FILES.items()}
+    app = open_app("data").upload(grouped)
+    if app.selectbox(key="upload condition").value == "":
+        app.selectbox(key="upload condition").set_value("group").run()
+    app.selectbox(key="upload condition").set_value("").run()
+    assert app.analysis.study.conditions == ("control", "drug", "heat")

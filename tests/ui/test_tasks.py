@@ -95,3 +95,17 @@ def test_a_cancelled_search_does_not_pass_on_its_half_chosen_settings(open_app, 
         patch.setattr(tasks.CACHE, "put", lambda *_: None)
         app = open_app(data="simulated", seed="14")
     assert app.click("Finish the search").analysis.settings.hidden == 1
+
+
+def test_a_search_that_ends_with_no_tab_open_is_kept(open_app, monkeypatch):
+    go_on, discover = Event(), searches.discover
+    monkeypatch.setattr(searches, "discover", lambda *a, **k: go_on.wait(60) and discover(*a, **k))
+    monkeypatch.setattr(tasks, "PATIENCE", 0)
+    app = open_app("data", browser="mine", data="simulated", seed="15")
+    job, saved = app.session_state["tasks"]["Searching"].job, Event()
+    job.ended.add_done_callback(lambda _: saved.set())
+    go_on.set()
+    assert saved.wait(60)
+    open_app.restart()
+    monkeypatch.setattr(searches, "discover", None)
+    assert open_app("data", browser="mine").analysis.found[0].complete

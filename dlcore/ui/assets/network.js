@@ -48,7 +48,8 @@ class View {
       interaction: { zoomView: false },
     });
     this.root.view = this; // for the browser tests
-    this.network.on("resize", () => this.fit());
+    // vis rescales after telling of a resize, so the fit has to come later.
+    this.network.on("resize", () => requestAnimationFrame(() => this.root.isConnected && this.fit()));
     this.network.on("dragEnd", ({ nodes }) => {
       if (nodes.length && !this.drawing) this.send({ action: "move", positions: this.network.getPositions(nodes) });
     });

@@ -151,7 +151,7 @@ def simulator() -> None:
     field(b.number_input, "Shift size (ζ)", "shift_size", **amount)
     count(c, "Rows in others", "condition_size", 2, None, step=100)
     held = "Variables held constant in each condition after the first perturbed one."
-    count(a, "Do-targets", "do_targets", 0, MAX_VARIABLES - 1, help=held)
+    count(a, "Do-targets", "do_targets", 0, draft["variables"] - 1, help=held)
     count(b, "Seed", "seed", 0, None)
     units = "Multiplies each variable by a factor between 0.01 and 100."
     options = {"options": [False, True], "format_func": ["alike", "arbitrary"].__getitem__}
