@@ -12,12 +12,12 @@ from statistics import median
 import numpy as np
 
 import dlcore as dl
-from benchmarks.browser import GRAPH, browser_page, served, timed
+from benchmarks.browser import GRAPH, STOPWATCH, browser_page, served, timed
 from benchmarks.families import print_table
 from dlcore.search import warm_up
 
 DESIGN = dl.Design(shifts="uneven", conditions=5, control_size=200_000, condition_size=200_000)
-ROUNDS, MOVES = 8, 10
+ROUNDS, MOVES = 30, 4
 
 
 def loaded(page, url, file):
@@ -38,19 +38,18 @@ def main():
     with tempfile.TemporaryDirectory() as folder, browser_page() as page:
         dl.write_study(dl.simulate(DESIGN).study, file := Path(folder, "data.csv"))
         store = Path(folder, "analyses")
+        other = page.context.browser.new_page(viewport=page.viewport_size)
+        other.add_init_script(STOPWATCH)
         with served() as (memory, _), served(keep_in=str(store)) as (disk, _):
-            addresses = []
-            for url in (memory, disk):
-                loaded(page, url, file)
-                moves(page, 2)
-                addresses.append(page.url)
-            times = [[], []]
-            for _ in range(ROUNDS):
-                for address, own in zip(addresses, times, strict=True):
-                    page.goto(address)
-                    page.locator(GRAPH).wait_for(timeout=120_000)
-                    time.sleep(1)
-                    own += moves(page, MOVES)
+            pages, times = (page, other), ([], [])
+            for own, url in zip(pages, (memory, disk), strict=True):
+                loaded(own, url, file)
+                moves(own, 2)
+            time.sleep(10)  # the servers are still preparing the Sachs page
+            for turn in range(2 * ROUNDS):
+                k = (turn + 1) // 2 % 2  # in the order A B B A, which cancels a drift
+                times[k].extend(moves(pages[k], MOVES))
+                time.sleep(0.4)
             size = sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
     rows = []
     for name, own, stored in zip(("In memory", "Saved"), times, (0, size), strict=True):
