@@ -8,7 +8,7 @@ from . import report as report
 from . import workspace as workspace
 from .base.errors import InputError as InputError
 from .base.progress import Cancelled as Cancelled
-from .data.simulation import Design as Design
+from .data.design import Design as Design
 from .data.simulation import Simulation as Simulation
 from .data.simulation import simulate as simulate
 from .data.study import Study as Study

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError
-from dlcore.base.phrases import listed
+from dlcore.base.phrases import counted, listed
 
 MAX_VARIABLES = 200
 MAX_CONDITIONS = 500
@@ -46,7 +46,7 @@ class Study:
     conditions: tuple[str, ...]
     sizes: tuple[int, ...]
     covariances: np.ndarray = field(repr=False)
-    """m × p × p, each centred on its own mean, with divisor n − 1."""
+    """m × p × p, each centred on its own mean, with divisor n − 1. Zero for a single row."""
     do: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The variables that each condition sets from outside."""
     means: np.ndarray | None = field(default=None, repr=False)
@@ -76,7 +76,7 @@ class Study:
         tables = _control_first(samples, control)
         variables = _shared_variables(tables)
         arrays = tuple(_numbers(table, variables, name) for name, table in tables.items())
-        sizes = _checked_sizes(tables, map(len, arrays))
+        sizes = _checked_sizes(tables, map(len, arrays), least=1)
         means, covariances = map(np.array, zip(*map(mean_and_covariance, arrays), strict=True))
         held, aimed = (checked_targets(each, tuple(tables), variables) for each in (do, targets))
         return cls(variables, tuple(tables), sizes, covariances, held, means, arrays, aimed)
@@ -97,7 +97,7 @@ class Study:
         size_of = {str(name): size for name, size in sizes.items()}
         if missing := [name for name in tables if name not in size_of]:
             raise InputError(f"No sample size for {listed(missing)}. Add it to `sizes`.")
-        counts = _checked_sizes(tables, (size_of[name] for name in tables))
+        counts = _checked_sizes(tables, (size_of[name] for name in tables), least=2)
         matrices = [_covariance(table, variables, name) for name, table in tables.items()]
         held = checked_targets(do, tuple(tables), variables)
         return cls(variables, tuple(tables), counts, np.array(matrices), held)
@@ -132,8 +132,36 @@ class Study:
 
     @cached_property
     def pooled(self) -> np.ndarray:
-        """The covariance within conditions, averaged by their sizes."""
-        return np.einsum("e,eij->ij", self.weights, self.covariances)
+        """The covariance within conditions, averaged by their sizes.
+
+        Where every condition is a single row, it is the covariance of those rows.
+        """
+        if not self.freedom:
+            return self.overall
+        weights = np.array(self.sizes) * (np.array(self.sizes) > 1)
+        return np.einsum("e,eij->ij", weights / weights.sum(), self.covariances)
+
+    @cached_property
+    def overall(self) -> np.ndarray:
+        """The covariance of all rows together, whatever their condition."""
+        sizes = np.array(self.sizes)
+        scatter = np.tensordot(sizes - 1, self.covariances, 1)
+        if self.means is not None:
+            moved = self.means - self.means[0]
+            moved -= self.weights @ moved
+            scatter = scatter + moved.T * sizes @ moved
+        return scatter / (self.total_size - 1)
+
+    @property
+    def freedom(self) -> int:
+        """The rows that show the variation within conditions."""
+        return self.total_size - len(self.conditions)
+
+    @cached_property
+    def constant(self) -> np.ndarray:
+        """m × p, true where a condition has several rows and one value of the variable."""
+        flat = np.diagonal(self.covariances, axis1=1, axis2=2) <= 1e-200
+        return np.asarray(flat & (np.array(self.sizes) > 1)[:, None])
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -317,17 +345,17 @@ def _parsed(column: pd.Series) -> pd.Series:
     return pd.to_numeric(column.astype(str), errors="coerce")
 
 
-def _checked_sizes(conditions: Iterable[str], sizes: Iterable[int]) -> tuple[int, ...]:
+def _checked_sizes(conditions: Iterable[str], sizes: Iterable[int], least: int) -> tuple[int, ...]:
     checked = []
     for name, size in zip(conditions, sizes, strict=True):
         if not isinstance(size, int | float | np.number) or not size <= MAX_SIZE or size % 1:
             raise InputError(
                 f"The size of '{name}' is {size!r}. Give a whole number up to {MAX_SIZE:,}."
             )
-        if size < 2:
+        if size < least:
             raise InputError(
-                f"Condition '{name}' has {size} row{'' if size == 1 else 's'}, and a covariance "
-                "needs at least 2. Add rows or leave the condition out."
+                f"Condition '{name}' has {size} row{'' if size == 1 else 's'}, and needs at "
+                f"least {least}. Add rows or leave the condition out."
             )
         checked.append(int(size))
     return tuple(checked)
@@ -338,7 +366,7 @@ def mean_and_covariance(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     centred = rows - rows[0]
     offset = centred.mean(axis=0)
     centred -= offset
-    return rows[0] + offset, centred.T @ centred / (len(rows) - 1)
+    return rows[0] + offset, centred.T @ centred / max(len(rows) - 1, 1)
 
 
 def _covariance(table: pd.DataFrame, variables: Sequence[str], condition: str) -> np.ndarray:
@@ -379,40 +407,33 @@ def checked_targets(
 
 
 def _check_variation(study: Study) -> None:
-    constant = np.diagonal(study.covariances, axis1=1, axis2=2) <= 1e-200
-    names = np.array(study.variables)
-    if (never := constant.all(axis=0)).any():
+    p, rows, names = len(study.variables), study.total_size, np.array(study.variables)
+    # The means of several conditions show variation too, but only beside those of others.
+    needed = max(p, 3) if study.means is not None and len(study.sizes) > 2 else p + len(study.sizes)
+    if rows < needed:
         raise InputError(
-            f"Column {listed(names[never])} does not vary within any condition. Leave it out."
+            f"{counted(rows, 'row')} in {counted(len(study.sizes), 'condition')} are too few for "
+            f"{p} variables. Use at least {needed} rows in all, or fewer variables."
         )
+    if (never := np.diag(study.pooled) <= 1e-200).any():
+        where = " within any condition" * bool(study.freedom)
+        raise InputError(f"Column {listed(names[never])} does not vary{where}. Leave it out.")
     if study.held.all():
         raise InputError(
             "Every variable is a do-target in every condition, so none can show an effect. "
             "Mark only those that a condition sets from outside."
         )
-    for condition, flat in zip(study.conditions, constant & ~study.held, strict=True):
-        if flat.any():
-            raise InputError(
-                f"Column {listed(names[flat])} is constant in condition '{condition}'. If it was "
-                "held fixed, mark it as a do-target there; otherwise leave one of them out."
-            )
 
 
 def _check_collinearity(study: Study) -> None:
-    correlation = study.standardize(study.pooled)
-    freedom = study.total_size - len(study.conditions)
-    copies = np.argwhere(np.triu(1 - correlation**2 < _COLLINEAR, k=1))
-    if len(copies) and freedom > 1:
+    p = len(study.variables)
+    covariance = study.pooled if study.freedom >= p else study.overall
+    correlation = covariance / np.sqrt(np.outer(*[np.diag(covariance)] * 2))
+    if len(copies := np.argwhere(np.triu(1 - correlation**2 < _COLLINEAR, k=1))):
         a, b = (study.variables[k] for k in copies[0])
         raise InputError(f"Column '{b}' is a copy or a multiple of '{a}'. Leave one of them out.")
-    if freedom < len(study.variables):
-        raise InputError(
-            f"{study.total_size} rows in {len(study.conditions)} conditions are too few for "
-            f"{len(study.variables)} variables. Use at least "
-            f"{len(study.variables) + len(study.conditions)} rows in all, or fewer variables."
-        )
     values, vectors = np.linalg.eigh(correlation)
-    if values[0] < _COLLINEAR:
+    if study.total_size > p and values[0] < _COLLINEAR:
         involved = np.array(study.variables)[np.abs(vectors[:, 0]) > 1e-3]
         raise InputError(
             f"The columns {listed(involved)} determine each other exactly, as a total and its "

@@ -11,7 +11,8 @@ import numpy as np
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.base.seeds import generator
-from dlcore.data.simulation import Design, Simulation, Strength, sample, simulate
+from dlcore.data.design import Design, Strength
+from dlcore.data.simulation import Simulation, sample, simulate
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS, ON_CANDIDATES
 from dlcore.graph import Dag, equivalent_dags
 from dlcore.model import MAX_HIDDEN, Settings

@@ -99,6 +99,10 @@ class Score(ABC):
     def weight_covariance(self, solution: Solution) -> np.ndarray:
         """Of the standardized weights, with edges ordered by cause and then effect."""
 
+    def settled_edges(self, solution: Solution) -> np.ndarray:
+        """The edges that a perturbation shows so plainly that no rival is worth trying."""
+        return np.zeros_like(solution.adjacency)
+
     @property
     def held(self) -> np.ndarray:
         """m × p, true where a variable's equation leaves the likelihood."""

@@ -8,6 +8,7 @@ from dlcore.base.progress import Progress, silent
 from dlcore.data.study import Study
 from dlcore.fitting.result import Fit
 from dlcore.fitting.score import Score
+from dlcore.fitting.targeted.score import TargetedScore
 from dlcore.fitting.variances.score import VarianceScore
 from dlcore.graph import Dag
 from dlcore.model import Settings
@@ -19,7 +20,7 @@ def score_for(study: Study, settings: Settings) -> Score:
             f"{settings.hidden} hidden causes could explain any data on {len(study.variables)} "
             f"variables. Allow at most {len(study.variables) - 1}."
         )
-    return VarianceScore.of(study, settings)
+    return (TargetedScore if settings.model.hits else VarianceScore).of(study, settings)
 
 
 def fit_each(

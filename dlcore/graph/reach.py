@@ -10,3 +10,21 @@ def reachable(adjacency: np.ndarray) -> np.ndarray:
         paths = reach.astype(np.float32)
         reach = paths @ paths + paths > 0
     return reach
+
+
+def acyclic_part(strengths: np.ndarray, required: np.ndarray, precedes: np.ndarray) -> np.ndarray:
+    """The `required` edges, and the others by falling strength unless they would close a cycle.
+
+    No path may run against `precedes` either.
+    """
+    graph, reach = (
+        required.copy(),
+        reachable(required | precedes) | np.eye(len(required), dtype=bool),
+    )
+    causes, effects = np.nonzero(strengths)
+    for i in np.argsort(-strengths[causes, effects], kind="stable").tolist():
+        cause, effect = causes[i], effects[i]
+        if not reach[effect, cause]:
+            graph[cause, effect] = True
+            reach[reach[:, cause]] |= reach[effect]
+    return graph

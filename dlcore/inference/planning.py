@@ -113,12 +113,7 @@ def with_perturbation(model: Model, variable: int, strength: float) -> Model:
     rest = model.at_rest()
     noise = rest.noise.copy()
     noise[0, variable] += strength * rest.covariances()[0, variable, variable]
-    return replace(
-        model,
-        noise=np.vstack([model.noise, noise]),
-        hidden=np.concatenate([model.hidden, rest.hidden]),
-        held=np.vstack([model.held, rest.held]),
-    )
+    return model.followed_by(replace(rest, noise=noise))
 
 
 def _contests(

@@ -101,7 +101,7 @@ def leave_one_out(
     study, skipped = ranking.study.without_rows(), {}
     if len(study.conditions) == 1:
         raise InputError("There is only one condition, so none can be left out. Resample instead.")
-    if not ranking.settings.model.may_fall:
+    if ranking.settings.model.needs_control:
         skipped[study.control] = "The noise model measures every change from the control."
     for name in study.conditions:
         try:

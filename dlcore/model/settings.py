@@ -34,12 +34,13 @@ class Settings:
     max_hidden_shift
         How far a condition may raise their variance, as a share of the control's (C_ψ).
     noise
-        What perturbations do: add variance ("shift"), add the same to all ("equal"), or change
-        any variance in any way ("free").
+        What perturbations do: add variance ("shift"), add the same to all ("equal"), change any
+        variance in any way ("free"), or hit a few variables each, means included ("targeted").
     penalty
         The price of complexity (λ). None is 2 log(N) / N, twice BIC's.
     complexity
         Count the moral graph's edges ("moral"), or average that with the DAG's ("balanced").
+        The targeted model counts the DAG's edges alone.
     hidden_covariance
         (1 + ψ) I in each condition ("scaled"), or any Ψ, with no bound ("full").
 
@@ -70,6 +71,11 @@ class Settings:
             require_choice("noise", self.noise, Noise)
         require_choice("complexity", self.complexity, Complexity)
         require_choice("hidden_covariance", self.hidden_covariance, HiddenCovariance)
+        if self.noise is not CHOOSE and self.model.hits and self.hidden_covariance == "full":
+            raise InputError(
+                "The targeted model scales all hidden causes alike. Use the scaled hidden "
+                "covariance, or another noise model."
+            )
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -93,6 +99,8 @@ class Settings:
 
     def complexity_of(self, adjacency: np.ndarray) -> np.ndarray:
         """What λ is charged on, for a graph with row = cause or for a stack of them."""
+        if self.model.hits:  # the moral graph would make a false hit cheaper than a third parent
+            return adjacency.sum(axis=(-1, -2))
         edges = adjacency.astype(np.float32)
         linked = edges @ edges.mT + edges + edges.mT > 0
         moral = (linked.sum(axis=(-1, -2)) - np.trace(linked, axis1=-1, axis2=-2)) / 2

@@ -37,6 +37,8 @@ NOTICE_LEVEL, LEAST_CURVED_SHARE, LEAST_KURTOSIS = 0.01, 0.02, 1.0
 
 # Choosing the settings
 
+SIGNAL_LEVEL = 0.001
+"""Means count as moved, which calls for the targeted model, at this level over all their tests."""
 HIDDEN_PRICE = 0.5
 """The share of BIC's price that a hidden cause pays, since most of its loadings are near zero."""
 FREE_DEVIATIONS, FREE_MARGIN = 4.0, 10.0
@@ -45,6 +47,16 @@ EQUAL_ALLOWANCE = 2.5
 """What equal shifts may lose for each parameter that they save."""
 BOUND_ALLOWANCE = 4.0
 """What a tighter bound on the hidden shifts may lose."""
+
+# What a condition hit, under the targeted model
+
+PLACE_PRICE = 2.0
+"""Each way in which a variable is hit costs log N, as in BIC. An undeclared target also costs
+2 log p for its place among the variables, and this."""
+BROAD_PRICE = 10
+"""A condition that frees every mean and variance pays log N a variable, for at least so many."""
+LEAST_ROWS_FOR_SPREAD = 8
+"""A smaller condition can show a shifted mean, and no change of variance or weight."""
 
 # An edge's status
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dlcore.base.parallel import batches, in_parallel, workers_for
 from dlcore.graph import reachable
-from dlcore.search import orders
+from dlcore.search import orders, sketches
 from dlcore.search.space import Move, Point, Space, ends_of, lowest
 
 _SCREENING_STEPS = 10
@@ -28,7 +28,7 @@ class LargeMoves(Protocol):
 
 
 def _large_moves(space: Space) -> LargeMoves:
-    return orders
+    return sketches if space.score.settings.model.hits else orders
 
 
 def fresh_start(space: Space, hidden: int, number: int, seed: int) -> Point:
@@ -59,7 +59,7 @@ def _single_moves(space: Space, point: Point) -> list[Move]:
     gains = space.score.addition_gains(point.solution) * (space.allowed & ~graph & ~reach.T)
     promising = gains > max(space.penalty / 4, np.sort(gains, axis=None)[-len(graph) - 1])
     detour = reach.astype(np.float32) @ graph.astype(np.float32) > 0
-    free = graph & ~space.required
+    free = graph & ~space.required & ~space.score.settled_edges(point.solution)
     return _moves(free | promising, False) + _moves(free & space.allowed.T & ~detour, True)
 
 

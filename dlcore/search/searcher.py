@@ -85,7 +85,9 @@ class Searcher:
         space, size = self.space, self.study.total_size
         self.report(0.65, "Challenging each edge")
         while True:
-            points = challenge_until_stable(space, self.best)
+            points = challenge_until_stable(
+                space, self.best, ~space.score.settled_edges(self.best.solution)
+            )
             best = self.adopt(points[0])
             regrown = space.with_hidden(best.adjacency, self.settings.hidden)
             if not regrown.score < best.score - 1 / size:

@@ -76,6 +76,10 @@ class Space:
         """Smaller gains in score are not worth a move."""
         return EXACT_TIE / self.score.study.total_size
 
+    @property
+    def rules(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.allowed, self.required, self.precedes
+
     def stricter(self, factor: float) -> Space:
         return replace(self, penalty=self.penalty * factor)
 
@@ -114,7 +118,7 @@ class Space:
 
     def admits(self, adjacency: np.ndarray) -> bool:
         acyclic = not reachable(adjacency).diagonal().any()
-        return acyclic and obeys(adjacency, self.allowed, self.required, self.precedes)
+        return acyclic and obeys(adjacency, *self.rules)
 
 
 def lowest(points: list[Point]) -> list[Point]:

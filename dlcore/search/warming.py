@@ -1,6 +1,7 @@
 """Compiling the kernels ahead of the first request."""
 
-from dlcore.data.simulation import Design, simulate
+from dlcore.data.design import Design
+from dlcore.data.simulation import simulate
 from dlcore.graph import Knowledge
 from dlcore.model import PAPER_SETTINGS
 from dlcore.search.direct import find_graphs

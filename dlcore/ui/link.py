@@ -11,7 +11,7 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from dlcore.base.errors import InputError, require_amount
-from dlcore.data.simulation import Design
+from dlcore.data.design import Design
 from dlcore.model import Settings
 from dlcore.workspace import Analysis, SachsSource, SimulatedSource
 from dlcore.workspace.changes import penalty_at, penalty_multiple

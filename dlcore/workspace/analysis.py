@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from dlcore import datasets, figures
 from dlcore.base.errors import InputError
 from dlcore.base.progress import Progress, silent
-from dlcore.data.simulation import Design, simulate
+from dlcore.data.design import Design
+from dlcore.data.simulation import simulate
 from dlcore.data.study import Study
 from dlcore.graph import Dag, Knowledge, MixedGraph, equivalent_dags, orientations
 from dlcore.graph.metrics import Comparison, compare_graphs

@@ -14,7 +14,7 @@ import pandas as pd
 
 from dlcore.base.errors import InputError, require_amount, require_choice, typed
 from dlcore.base.seeds import generator
-from dlcore.data.simulation import Design
+from dlcore.data.design import Design
 from dlcore.data.study import Study, check_shape
 from dlcore.files.choices import Choices
 from dlcore.files.graphs.draft import MAX_NODES

@@ -63,3 +63,36 @@ def transposed(matrix: np.ndarray) -> np.ndarray:
         for j in range(matrix.shape[1]):
             out[j, i] = matrix[i, j]
     return out
+
+
+@hot
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    """Over the length of `left`."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@hot
+def add_row(matrix: np.ndarray, target: int, factor: float, source: int) -> None:
+    for i in range(matrix.shape[1]):
+        matrix[target, i] += factor * matrix[source, i]
+
+
+@hot
+def invert(matrix: np.ndarray) -> float:
+    """Gauss-Jordan in place, with no pivoting. Returns log det, or NaN after a negative pivot."""
+    n, log_det, pivots = len(matrix), 0.0, 1.0
+    for k in range(n):
+        pivot, matrix[k, k] = matrix[k, k], 1.0
+        pivots *= pivot if pivot > 0 else np.nan
+        if k % 8 == 7 or k == n - 1:  # few logarithms, and no overflow
+            log_det, pivots = log_det + np.log(pivots), 1.0
+        for j in range(n):
+            matrix[k, j] /= pivot
+        for i in range(n):
+            if i != k and matrix[i, k] != 0:
+                factor, matrix[i, k] = matrix[i, k], 0.0
+                add_row(matrix, i, -factor, k)
+    return log_det

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from dlcore.base.errors import InputError
+from dlcore.data.signals import why_variances_lack
 from dlcore.data.study import Study
 from dlcore.fitting.score import canonical_rotation
 from dlcore.fitting.variances.compiled.lanes import WIDTH
@@ -11,6 +13,11 @@ from dlcore.model.thresholds import NOISE_FLOOR
 
 
 def problem_of(study: Study, settings: Settings) -> Problem:
+    if lack := why_variances_lack(study):
+        raise InputError(
+            f"The noise model '{settings.noise}' learns from variances, but {lack}. Use the noise "
+            "model 'targeted', or leave the choice to the data."
+        )
     covariances = study.moments.covariances
     units = 1 / study.scales**2
     least, most = settings.model.hidden_bounds(settings.max_hidden_shift)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from dlcore import datasets, workspace
 from dlcore.data import simulation
-from dlcore.data.simulation import Design
+from dlcore.data.design import Design
 from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN

@@ -8,7 +8,7 @@ import streamlit as st
 
 from dlcore import experiments, figures
 from dlcore.base.errors import InputError
-from dlcore.data.simulation import Design, Distribution, Shifts, Strength
+from dlcore.data.design import Design, Distribution, Shifts, Strength
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, METHODS
 from dlcore.experiments.opening import analysis_of_risks
 from dlcore.files.writing import table_csv

@@ -1,0 +1,1 @@
+"""The solver of the targeted model, which learns from means and covariances together."""

@@ -1,0 +1,125 @@
+"""Damped, projected Fisher scoring of one structure."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dlcore.fitting.compiled.arrays import copy_into, non_literal, zeros
+from dlcore.fitting.compiled.arrow import PINNED, back_substitute, cholesky, subtract_factored
+from dlcore.fitting.compiled.compiling import inner
+from dlcore.fitting.targeted.compiled.layout import NOISE, VARIANCE, WEIGHT, Data, State, copied
+from dlcore.fitting.targeted.compiled.likelihood import evaluate
+from dlcore.fitting.targeted.compiled.plan import AT, COLUMN, KIND, PLACE, ROW, Plan
+
+# Some damping always stays, since rotating the hidden causes changes nothing.
+LEAST_DAMPING = 1e-9
+_FIRST_DAMPING, _RETRY_DAMPING, _TRUSTED_DAMPING, _HOPELESS_DAMPING = 1e-5, 1e-3, 0.02, 1e4
+_RELIEF, _CAUTION, _SETBACK = 0.2, 3.0, 8.0
+# The quadratic model of a variance fails before it has fallen to this share.
+_STEEPEST_FALL = 0.1
+
+
+class Optimum(NamedTuple):
+    state: State
+    plan: Plan
+    loss: float
+    converged: bool
+    factor: np.ndarray
+    """Of the system at `state`."""
+
+
+@inner
+def _row_of(state: State, part: int, term: np.ndarray) -> np.ndarray:
+    """The row of the state that holds this term's parameter, at the term's PLACE."""
+    kind = term[KIND]
+    return state.own[part - 1, kind] if part else state.shared[kind + term[AT] * (kind == WEIGHT)]
+
+
+@inner
+def linearise(data: Data, plan: Plan, state: State, pulls: np.ndarray) -> tuple[float, np.ndarray]:
+    """`evaluate`, with damping scales, and with parameters pinned where a bound holds them back."""
+    loss, system = evaluate(data, plan, state, pulls)
+    for part in range(len(plan.first_row) - 1):
+        for t in range(plan.first_term[part], plan.first_term[part + 1]):
+            term = plan.terms[t]
+            row, kind, place = term[ROW], term[KIND], min(term[PLACE], len(plan.order))
+            value, slope = _row_of(state, part, term)[term[PLACE]], system[row, -2]
+            system[row, -1] = system[row, term[COLUMN]] + 1e-3
+            if (value <= data.least[kind, place] and slope > 0) or (
+                value >= data.most[kind, place] and slope < 0
+            ):
+                system[row, term[COLUMN]] = PINNED
+    return loss, system
+
+
+@inner
+def factorise(plan: Plan, system: np.ndarray, damping: float) -> tuple[bool, np.ndarray]:
+    """Whether the damped system is definite, and its factor."""
+    factor, shared, zero = np.empty(system.shape), plan.first_row[1], non_literal(0)
+    copy_into(factor, system)
+    for part in range(1, len(plan.first_row) - 1):
+        first = plan.first_row[part]
+        if not cholesky(factor, first, plan.first_row[part + 1] - first, zero, damping):
+            return False, factor
+    for i in range(shared):
+        subtract_factored(factor, shared, len(factor), i, plan.width + i)
+    return cholesky(factor, zero, shared, plan.width, damping), factor
+
+
+@inner
+def _stepped(data: Data, plan: Plan, state: State, factor: np.ndarray) -> tuple[State, float]:
+    """The state after a step that is cut off at the bounds, and the predicted fall in loss."""
+    moved, step, fall = copied(state), zeros(non_literal(1), factor.shape[1] - 2)[0], 0.0
+    for part in range(len(plan.first_row) - 1):
+        first, column = plan.first_row[part], 0 if part else plan.width
+        fall += back_substitute(factor, first, plan.first_row[part + 1] - first, column, step)
+        for t in range(plan.first_term[part], plan.first_term[part + 1]):
+            term = plan.terms[t]
+            kind, place = term[KIND], min(term[PLACE], len(plan.order))
+            old, least = _row_of(state, part, term)[term[PLACE]], data.least[kind, place]
+            if kind == NOISE or kind == VARIANCE:  # noqa: SIM109 (numba compiles tuples slowly)
+                least = max(least, _STEEPEST_FALL * old)
+            new = min(max(old + step[term[COLUMN]], least), data.most[kind, place])
+            _row_of(moved, part, term)[term[PLACE]] = new
+    return moved, fall
+
+
+@inner
+def fisher_steps(data: Data, plan: Plan, state: State, steps: int, tolerance: float) -> Optimum:
+    """Step until the predicted fall in loss is under `tolerance`."""
+    no_pulls = zeros(non_literal(0), non_literal(0))
+    loss, system = linearise(data, plan, state, no_pulls)
+    damping = _FIRST_DAMPING
+    for _ in range(steps):
+        definite, factor = factorise(plan, system, damping)
+        trial, fall = _stepped(data, plan, state, factor)
+        if definite and fall < tolerance and damping < _TRUSTED_DAMPING:
+            return Optimum(state, plan, loss, np.bool_(True), factor)
+        new_loss, new_system = linearise(data, plan, trial, no_pulls)
+        if definite and new_loss < loss:
+            change = _RELIEF if loss - new_loss > fall / 4 else _CAUTION
+            damping = max(damping * change, LEAST_DAMPING)
+            state, loss, system = trial, new_loss, new_system
+        elif damping > _HOPELESS_DAMPING:
+            break
+        else:
+            damping = max(_SETBACK * damping, _RETRY_DAMPING)
+    stuck = damping > _HOPELESS_DAMPING and loss < np.inf  # no step, however short, gains
+    return Optimum(state, plan, loss, stuck, factorise(plan, system, _FIRST_DAMPING)[1])
+
+
+@inner
+def sampling_variance(plan: Plan, factor: np.ndarray, part: int, row: int) -> float:
+    """Of the parameter in this row, with all others fitted too."""
+    solved, total = zeros(non_literal(1), factor.shape[1] - 2)[0], 0.0
+    to_column = plan.first_row[part] if part else -plan.width
+    solved[row - to_column] = 1.0
+    while True:
+        for i in range(row, plan.first_row[part + 1]):
+            entry = solved[i - to_column] / factor[i, i - to_column]
+            total += entry * entry
+            for j in range(np.uint64(i - to_column + 1), np.uint64(len(solved))):
+                solved[j] -= entry * factor[i, j]
+        if not part:
+            return 2 * total
+        part, row, to_column = 0, 0, -plan.width

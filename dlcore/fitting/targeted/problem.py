@@ -1,0 +1,112 @@
+"""Between a study or a model and the arrays that the targeted kernels take."""
+
+from math import log
+
+import numpy as np
+
+from dlcore.data.study import Moments, Study
+from dlcore.fitting.score import canonical_rotation
+from dlcore.fitting.targeted.compiled.layout import (
+    ACTIVITY,
+    ERROR,
+    INPUT,
+    LEVEL,
+    MEAN,
+    NOISE,
+    OFFSET,
+    OUTPUT,
+    OWN_KINDS,
+    VARIANCE,
+    WANDER,
+    WEIGHT,
+    Data,
+    State,
+)
+from dlcore.model import Hits, Model, Settings, thresholds
+
+LEAST_RATIO = 1e-4
+"""Of a variance to the control's. A constant is fitted with this one."""
+
+
+def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
+    p, sizes = len(study.variables), np.array(study.sizes, dtype=float)
+    least = np.full((WEIGHT + 1, p + 1), -np.inf)
+    most = -least
+    least[NOISE, :p], least[VARIANCE], least[WANDER:WEIGHT] = _floors(study), LEAST_RATIO, 0
+    least[VARIANCE, p], most[VARIANCE, p] = settings.model.hidden_bounds(settings.max_hidden_shift)
+    if not study.freedom:  # single rows cannot tell what varies between conditions from noise
+        most[WANDER : OFFSET + 1] = 0
+    price, place = log(study.total_size), 2 * log(p) + thresholds.PLACE_PRICE
+    return Data(
+        covariances=np.array(moments.covariances, order="C"),
+        means=np.array(moments.means, order="C"),
+        sizes=sizes,
+        varies=1.0 - study.constant * (sizes >= thresholds.LEAST_ROWS_FOR_SPREAD)[:, None],
+        shows_spread=1.0 * (sizes >= thresholds.LEAST_ROWS_FOR_SPREAD),
+        least=least,
+        most=most,
+        hit_price=price,
+        place_prices=place * ~study.declared,
+        broad_price=price * max(p, thresholds.BROAD_PRICE) + place,
+    )
+
+
+def _floors(study: Study) -> np.ndarray:
+    correlations = study.standardize(study.pooled)
+    if study.freedom < 2 * len(correlations):  # the others could explain anything
+        return np.full(len(correlations), thresholds.NOISE_FLOOR**2)
+    return thresholds.NOISE_FLOOR / np.diag(np.linalg.inv(correlations))
+
+
+def blank_state(data: Data, hidden: int) -> State:
+    """No edge and no hit, but that a constant is cut from its causes."""
+    m, p = data.means.shape
+    shared, own = np.zeros((WEIGHT + p, p + hidden)), np.zeros((m, OWN_KINDS, p + 1))
+    shared[NOISE, :p], own[:, VARIANCE : OUTPUT + 1] = 1, 1
+    state, constant = State(shared, own, np.zeros(own.shape, dtype=bool)), data.varies == 0
+    for kind, value in ((MEAN, data.means[constant]), (VARIANCE, LEAST_RATIO), (INPUT, 0)):
+        own[:, kind, :p][constant], state.free[:, kind, :p][constant] = value, True
+    return state
+
+
+def hits_of(state: State) -> Hits:
+    by_variable = (state.free[:, kind, :-1] for kind in (MEAN, VARIANCE, INPUT, OUTPUT))
+    return Hits(*by_variable, state.free[:, VARIANCE, -1], state.free[:, MEAN, -1])  # type: ignore[call-arg]
+
+
+def unpack(data: Data, state: State) -> Model:
+    """The model of a state, with Γ in its canonical form."""
+    (m, p), (shared, own, _) = data.means.shape, state
+    effects, loadings = shared[WEIGHT:, :p], shared[WEIGHT:, p:]
+    h, gains = loadings.shape[1], own[:, INPUT, :p]
+    return Model(
+        effects,
+        loadings @ canonical_rotation(loadings) if h else loadings,
+        shared[NOISE, :p] * own[:, VARIANCE, :p],
+        own[:, VARIANCE, p, None, None] * np.eye(h),
+        np.zeros((m, p), dtype=bool),
+        shared[LEVEL, :p] + own[:, MEAN, :p] + gains * (own[:, ACTIVITY, :p] @ effects.T),
+        gains,
+        own[:, OUTPUT, :p],
+        shared[ERROR, 0] * data.varies,
+        np.full(p, shared[OFFSET, 0]),
+        float(shared[WANDER, 0]),
+    )
+
+
+def pack(data: Data, model: Model) -> State:
+    """A state near a standardized model. Whatever differs from its control counts as hit."""
+    model, (p, h) = model.select(range(len(data.sizes))), model.loadings.shape
+    shared, own, free = state = blank_state(data, h)
+    neutral = blank_state(data._replace(varies=np.ones_like(data.varies)), h).own
+    shared[WEIGHT:] = np.hstack([model.effects, model.loadings])
+    shared[LEVEL, :p], shared[NOISE, :p] = model.intercepts[0], model.noise[0]
+    shared[WANDER:WEIGHT, 0] = model.wander, model.offsets.mean(), model.errors[0].mean()
+    own[:, MEAN, :p] = model.intercepts - model.intercepts[0]
+    own[:, VARIANCE, :p] = np.maximum(model.noise / model.noise[0], LEAST_RATIO)
+    own[:, VARIANCE, p] = model.hidden[:, 0, 0] if h else 1
+    own[:, INPUT, :p], own[:, OUTPUT, :p] = model.input_gains, model.output_gains
+    free[:] = ~np.isclose(own, neutral)
+    free[:, :INPUT] |= free[:, INPUT, None]
+    free[:, ACTIVITY] = free[:, OUTPUT]
+    return state
