@@ -106,7 +106,7 @@ class Design:
                 "The paper's graph has 10 variables. Choose a random graph for others."
             )
         if self.do_targets and self.perturbation != "broad":
-            raise InputError("do_targets go with broad perturbations. Use knock-outs instead.")
+            raise InputError("Variables can be held only in broad conditions. Use knock-outs.")
         self._require_count("variables", 2, MAX_VARIABLES)
         self._require_count("hidden", 0, MAX_HIDDEN)
         self._require_count("conditions", 1, MAX_CONDITIONS)

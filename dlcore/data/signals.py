@@ -1,11 +1,19 @@
 """What a study's conditions change, as far as that shows without any graph."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.special import chdtrc, fdtrc
+from scipy.special import chdtrc, fdtr, fdtrc
 
 from dlcore.base.derived import derived
+from dlcore.data.resampling import standardized_rows
 from dlcore.data.study import Study
-from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD, SIGNAL_LEVEL
+from dlcore.model.thresholds import (
+    BROAD_DIRECTIONS,
+    CHANGE_LEVEL,
+    LEAST_ROWS_FOR_SPREAD,
+    SIGNAL_LEVEL,
+)
 
 
 def why_variances_lack(study: Study) -> str | None:
@@ -20,16 +28,104 @@ def why_variances_lack(study: Study) -> str | None:
     return None
 
 
-def moved_means(study: Study) -> np.ndarray:
-    """By condition, whether some mean clearly differs from the control's (Welch's test)."""
+class Changes(NamedTuple):
+    """By condition and variable, what clearly differs from the control."""
+
+    mean_p: np.ndarray
+    """P-values, multiplied by the number of tests."""
+    variance_p: np.ndarray
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.mean_p < CHANGE_LEVEL
+
+    @property
+    def variance(self) -> np.ndarray:
+        return self.variance_p < CHANGE_LEVEL
+
+    @property
+    def any(self) -> np.ndarray:
+        return np.asarray(self.mean | self.variance)
+
+    @property
+    def strength(self) -> np.ndarray:
+        """0 for no change, and larger for a clearer one."""
+        return -np.log(np.minimum(self.mean_p, self.variance_p) + 1e-300) * self.any
+
+
+def changed_variables(study: Study) -> Changes:
+    return derived(study, "changed variables", lambda: Changes(_mean_p(study), _variance_p(study)))
+
+
+def _mean_p(study: Study) -> np.ndarray:
+    """Welch's test. A small condition borrows the variance of all."""
+    if (means := study.moments.means) is None:
+        return np.ones(study.held.shape)
+    sizes, usual = np.array(study.sizes)[:, None], 1.0
+    if not study.freedom:  # most conditions leave a variable alone
+        usual = (1.4826 * np.median(np.abs(means - np.median(means, axis=0)), axis=0)) ** 2
+    small = sizes < LEAST_ROWS_FOR_SPREAD
+    own = np.where(small, usual, np.einsum("eii->ei", study.moments.covariances)) / sizes
+    freedoms, both = np.where(small, study.freedom or len(sizes), sizes - 1), own + own[0] + 1e-300
+    freedom = 1 / ((own / both) ** 2 / freedoms + (own[0] / both) ** 2 / freedoms[0] + 1e-9)
+    return np.asarray(fdtrc(1, freedom, means**2 / both) * means.size)
+
+
+def _variance_p(study: Study) -> np.ndarray:
+    """The F test, with fewer degrees of freedom where the tails are heavy."""
+    variances, freedoms = (
+        np.einsum("eii->ei", study.covariances),
+        np.array(study.sizes)[:, None] - 1,
+    )
+    if study.samples is not None:
+        squares = [rows**2 for rows in standardized_rows(study)]
+        tails = [len(each) * (each**2).mean(0) / (each.mean(0) ** 2 + 1e-300) for each in squares]
+        kurtosis = np.sum(tails, axis=0) / sum(map(len, squares))
+        freedoms = freedoms * 2 / np.maximum(kurtosis - 1, 2)
+    ratios, degrees = variances / (variances[0] + 1e-300), (freedoms + 1e-9, freedoms[0] + 1e-9)
+    p_values = 2 * np.minimum(fdtr(*degrees, ratios), fdtrc(*degrees, ratios)) * variances.size
+    return np.where((freedoms > 0) & (freedoms[0] > 0) & (ratios != 1), p_values, 1.0)
+
+
+def why_targeted(study: Study) -> str | None:
+    """Why the targeted model suits the study better than the paper's, if it does."""
     if study.means is None:
-        return np.zeros(len(study.sizes), dtype=bool)
-    sizes = np.array(study.sizes)[:, None]
-    own = np.einsum("eii->ei", study.covariances) / sizes
-    both = own + own[0] + 1e-300
-    freedom = 1 / ((own / both) ** 2 / (sizes - 1) + (own[0] / both) ** 2 / (sizes[0] - 1) + 1e-9)
-    p_values = fdtrc(1, freedom, (study.means - study.means[0]) ** 2 / both)
-    return np.asarray((p_values < SIGNAL_LEVEL / p_values.size).any(axis=1))
+        return None
+    if lack := why_variances_lack(study):
+        return lack
+    if study.targets:
+        return "the conditions name their targets"
+    moved = (changed_variables(study).mean_p < SIGNAL_LEVEL).any(axis=1)
+    if moved.any() and 4 * (moved & ~_broad(study)).sum() >= len(study.sizes) - 1:
+        return "conditions move means, and leave most variables' spread alone"
+    return None
+
+
+def _broad(study: Study) -> np.ndarray:
+    """By condition, whether its covariance changes in more directions than a few hits explain."""
+    p, rows = len(study.variables), np.array(study.sizes) - 1
+    values = np.linalg.eigvalsh(_against_control(study)) + 1
+    # Chance spreads the eigenvalues this far (Marchenko and Pastur). Small changes do not count.
+    reach = np.sqrt(p / rows + p / rows[0]).clip(0.2)[:, None]
+    directions = ((values > (1 + reach) ** 2) | (values < (1 - reach.clip(max=1)) ** 2 - 1e-9)).sum(
+        axis=1
+    )
+    return np.asarray(directions - study.held.sum(axis=1) >= max(BROAD_DIRECTIONS, p / 3))
+
+
+def _against_control(study: Study) -> np.ndarray:
+    """Each covariance less the control's, in coordinates that whiten the control."""
+    covariances, rows, borrowed = (
+        study.moments.covariances,
+        study.sizes[0] - 1,
+        len(study.variables),
+    )
+    # A small control borrows from the others, or its inverse would be mostly noise.
+    control = (rows * covariances[0] + borrowed * study.standardize(study.pooled)) / (
+        rows + borrowed
+    )
+    whiten = np.linalg.inv(np.linalg.cholesky(control))
+    return whiten @ (covariances - control) @ whiten.T
 
 
 def changed_covariances(study: Study) -> np.ndarray:
@@ -41,10 +137,6 @@ def _changed_covariances(study: Study) -> np.ndarray:
     p, rows = len(study.variables), np.array(study.sizes) - 1
     if study.freedom <= p:
         return np.zeros(len(rows), dtype=bool)
-    covariances, pooled = study.moments.covariances, study.standardize(study.pooled)
-    # A small control borrows from the others, or its inverse would be mostly noise.
-    control = (rows[0] * covariances[0] + 5 * p * pooled) / (rows[0] + 5 * p)
-    whiten = np.linalg.inv(np.linalg.cholesky(control))
-    excess = whiten @ (covariances - covariances[0]) @ whiten.T
+    excess = _against_control(study)
     statistic = (excess**2).sum(axis=(1, 2)) / 2 / (1 / rows.clip(1) + 1 / max(rows[0], 1))
     return np.asarray((chdtrc(p * (p + 1) / 2, statistic) < 0.01) & (rows >= LEAST_ROWS_FOR_SPREAD))

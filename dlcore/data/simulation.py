@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -71,12 +70,7 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
         nonlinearity=design.nonlinearity,
         units=10**exponents if design.arbitrary_units else None,
     )
-    study = made.study
-    hits = {
-        condition: tuple(compress(study.variables, row))
-        for condition, row in zip(study.conditions, hit, strict=True)
-        if row.any()
-    }
+    study, hits = made.study, made.study.names_of(hit)
     return replace(
         made, study=study.with_targets(hits) if hits and design.declared else study, hits=hits
     )

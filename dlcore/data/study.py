@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -124,6 +125,14 @@ class Study:
     def declared(self) -> np.ndarray:
         """m × p, true where the condition names the variable, in `targets` or in `do`."""
         return self._marked(self.targets) | self.held
+
+    def names_of(self, marked: np.ndarray) -> dict[str, tuple[str, ...]]:
+        """The variables that are true in an m × p matrix, by condition, as `do` lists them."""
+        rows = zip(self.conditions, marked, strict=True)
+        return {name: tuple(compress(self.variables, row)) for name, row in rows if row.any()}
+
+    def position_of(self, condition: str) -> int:
+        return _position(condition, self.conditions)
 
     def _marked(self, targets: Mapping[str, tuple[str, ...]]) -> np.ndarray:
         return np.array(

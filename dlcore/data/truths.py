@@ -48,7 +48,7 @@ def _draw_targeted(
         output_gains=np.where(inhibited, _INHIBITED, 1.0),
         wander=_DRUG_WANDER * (kind == "drug"),
     )
-    return model.rescaled(np.ones(p), rng.uniform(5, 15, p)), hit
+    return model.rescaled(np.ones(p), rng.uniform(5, 15, size=(p,))), hit
 
 
 def _draw_broad(design: Design, rng: np.random.Generator) -> Model:

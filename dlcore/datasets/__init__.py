@@ -26,6 +26,16 @@ SACHS_REAGENTS = {
     "pma": "activates PKC",
     "b2camp": "activates PKA",
 }
+SACHS_TARGETS = {
+    "aktinhib": ("Akt",),
+    "g0076": ("PKC",),
+    "psitect": ("PIP2",),
+    "u0126": ("Mek",),
+    "ly": ("PIP3", "Akt"),
+    "pma": ("PKC",),
+    "b2camp": ("PKA",),
+}
+"""What each reagent is aimed at. PI3K is not measured, so its inhibitor names what it acts on."""
 SACHS_PAPER_CONDITIONS = tuple(name for name in SACHS_REAGENTS if name != "cd3cd28icam2")
 _NETWORK_FILES = {
     "Consensus": "consensus",
@@ -48,7 +58,9 @@ def sachs(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, log: bool = True) 
 @cache
 def _sachs(log: bool) -> Study:
     tables = {name: pd.read_csv(_FOLDER / f"{name}.csv") for name in SACHS_REAGENTS}
-    return Study.from_samples({name: np.log(t) if log else t for name, t in tables.items()})
+    return Study.from_samples(
+        {name: np.log(t) if log else t for name, t in tables.items()}, targets=SACHS_TARGETS
+    )
 
 
 def sachs_networks() -> dict[str, Dag]:

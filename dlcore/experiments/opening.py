@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from dlcore.base.errors import InputError
 from dlcore.base.progress import Cancelled, Progress, silent
-from dlcore.data.simulation import Design, Simulation, simulate
+from dlcore.data.design import Design
+from dlcore.data.simulation import Simulation, simulate
 from dlcore.data.study import Study
 from dlcore.datasets import sachs
 from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, ON_CANDIDATES, find_graph

@@ -7,7 +7,8 @@ import pandas as pd
 
 from dlcore.base.progress import Progress, silent
 from dlcore.baselines import ges
-from dlcore.data.simulation import Design, Simulation, simulate
+from dlcore.data.design import Design
+from dlcore.data.simulation import Simulation, simulate
 from dlcore.fitting import Fit
 from dlcore.graph import equivalent_dags, orientations
 from dlcore.inference import risk_curves

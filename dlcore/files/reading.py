@@ -188,10 +188,9 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     _check_count(reading, guessed)
     yield (reading := note_small_conditions(reading))
     yield (reading := note_dates(choose_targets(groups, samples, reading)))
-    if small := [name for name, rows in samples.items() if len(rows) < 2]:
+    if empty := [name for name, rows in samples.items() if not len(rows)]:
         raise InputError(
-            f"Condition {listed(small)} has {counted(len(samples[small[0]]), 'complete row')}, and "
-            "a covariance needs at least 2. Check its spelling and its gaps, or leave it out."
+            f"Condition {listed(empty)} has no complete row. Check its gaps, or leave it out."
         )
     yield (reading := choose_transform(samples, reading, to_the_letter=is_own(tables)))
     apply_transform(samples, reading.choices)

@@ -12,8 +12,8 @@ from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
 from dlcore.data.study import Moments, Study
 from dlcore.fitting.score import Score, Solution
-from dlcore.graph import Dag
-from dlcore.model import Model, Settings
+from dlcore.graph import Dag, reachable
+from dlcore.model import Hits, Model, Settings
 from dlcore.model.thresholds import Z_95
 
 
@@ -51,6 +51,16 @@ class Fit:
         return derived(self.solution, "misfit", lambda: self.scorer.misfit(self.solution))
 
     @property
+    def hits(self) -> Hits | None:
+        """What each condition was found to hit. None under the paper's models."""
+        return self.solution.structure.hits
+
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """True where a directed path leads from the row's variable to the column's."""
+        return reachable(self.dag.adjacency)
+
+    @property
     def nbytes(self) -> int:
         """The memory that the parameters take."""
         return sum(array.nbytes for array in self.solution.arrays)
@@ -75,7 +85,8 @@ class Fit:
 
     @cached_property
     def model(self) -> Model:
-        return self.standardized.rescaled(self.study.scales)
+        origin = self.study.means[0] if self.hits and self.study.means is not None else None
+        return self.standardized.rescaled(self.study.scales, origin)
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -110,11 +121,14 @@ class Fit:
 
     @cached_property
     def weight_covariance(self) -> np.ndarray:
-        """The sampling covariance of the edge weights, in the order of `dag.edges`."""
+        """The sampling covariance of the edge weights, in the order of `dag.edges`.
+
+        It grows with the misfit.
+        """
         causes, effects = np.nonzero(self.dag.adjacency)
         units = self.study.scales[effects] / self.study.scales[causes]
         scaled = self.scorer.weight_covariance(self.solution)
-        return scaled * np.outer(units, units)
+        return scaled * np.outer(units, units) * self.misfit
 
     def edge_table(self) -> pd.DataFrame:
         """A row an edge, the strongest first, with 95% intervals that take the graph as given."""

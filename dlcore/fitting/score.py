@@ -55,10 +55,6 @@ class Score(ABC):
     def on(self, moments: Moments) -> Self:
         """The same score on other moments of the standardized variables."""
 
-    def reweighted(self, weights: np.ndarray) -> Self:
-        """With these shares for the conditions. Only `screen` with no step obeys them."""
-        return self
-
     @abstractmethod
     def solve(self, adjacency: np.ndarray) -> Solution:
         """The best optimum that can be found from nothing. The same on every call."""
@@ -98,6 +94,10 @@ class Score(ABC):
     @abstractmethod
     def weight_covariance(self, solution: Solution) -> np.ndarray:
         """Of the standardized weights, with edges ordered by cause and then effect."""
+
+    def hit_worth(self, solution: Solution) -> np.ndarray:
+        """Wald statistics by condition, by the first four fields of `Hits`, and by variable."""
+        return np.zeros((len(self.study.conditions), 4, len(self.study.variables)))
 
     def settled_edges(self, solution: Solution) -> np.ndarray:
         """The edges that a perturbation shows so plainly that no rival is worth trying."""

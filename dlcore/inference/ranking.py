@@ -10,12 +10,14 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from dlcore.base.derived import derived
 from dlcore.base.errors import InputError, typed
 from dlcore.base.progress import Progress, portion, silent
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag, Knowledge
-from dlcore.inference.statuses import edge_statuses
+from dlcore.inference.statuses import Judgement, edge_statuses
+from dlcore.inference.targets import condition_effects, target_table
 from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
 from dlcore.search import chosen_settings
@@ -86,30 +88,43 @@ class Ranking:
     def edge_table(self, fit: Fit | None = None, *, progress: Progress = silent) -> pd.DataFrame:
         """The edge table of the best fit, or of another one, with each edge's status.
 
-        `supported`: every graph that lacks or reverses it is clearly worse. `direction_open`: the
-        link is clear and its direction is not. `uncertain`: the link itself is in doubt.
+        `supported`: the condition named in `witness` shows it, and nothing else explains that as
+        well. `direction_open`: the link is clear and its direction is not. `imposed`: likewise,
+        but a rule gives the direction. `uncertain`: the link itself is in doubt.
         """
         fit = fit or self.best
-        if fit not in self._tables:
-            self._tables[fit] = self._judged(fit, progress)
-        return self._tables[fit].copy()
+        return derived(self, fit, lambda: self._judged(fit, progress)).copy()
 
-    @cached_property
-    def _tables(self) -> dict[Fit, pd.DataFrame]:
-        return {}
+    def target_table(self, fit: Fit | None = None) -> pd.DataFrame:
+        """What each condition acted on directly: a row for each hit and each declared target.
+
+        `kind` is shift, knockout, inhibitor or none. `size` is a shift in standard deviations, or
+        the share of its inputs or its effects that the variable lost. `status` is supported or
+        uncertain; missed for a declared target that shows no change; or partial for a do-target
+        that was not held fixed. `note` says it all in a sentence.
+        """
+        return target_table(fit or self.best)
+
+    def condition_effects(self, condition: str, fit: Fit | None = None) -> pd.DataFrame:
+        """What one condition did to each variable's mean, in standard deviations.
+
+        `role` is direct, downstream or untouched. `observed` is the measured change, of which the
+        fit explains a `direct` part, and a `downstream` part that comes through other variables.
+        """
+        return condition_effects(fit or self.best, condition)
 
     def _judged(self, fit: Fit, progress: Progress) -> pd.DataFrame:
-        statuses = (
-            edge_statuses(fit, self.ties, self.knowledge, progress)
-            if self.complete
-            else dict.fromkeys(fit.dag.edges, ("uncertain", "The search has not finished."))
-        )
         table = fit.edge_table()
         edges = list(zip(table.cause, table.effect, strict=True))
-        table["status"] = pd.Series([statuses[edge][0] for edge in edges], dtype=object)
-        table["imposed"] = np.array([edge in self.knowledge.required for edge in edges], dtype=bool)
-        table["reason"] = pd.Series([statuses[edge][1] for edge in edges], dtype=object)
-        return table
+        judged = dict.fromkeys(edges, Judgement("uncertain", "The search has not finished."))
+        if self.complete and edges:
+            judged = edge_statuses(fit, self.ties, self.knowledge, progress)
+        status, reason, witness = (
+            pd.Series([judged[edge][k] for edge in edges], dtype=object) for k in range(3)
+        )
+        required = np.array([edge in self.knowledge.required for edge in edges], dtype=bool)
+        imposed = required | (status == "imposed")
+        return table.assign(status=status, imposed=imposed, reason=reason, witness=witness)
 
 
 def max_candidates(variables: int) -> int:

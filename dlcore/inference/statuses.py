@@ -1,75 +1,99 @@
-"""Each edge's status: whether its lead over the rival graphs is more than these data can fake."""
+"""Each edge's status: whether a perturbation shows it, and whether any rival explains that."""
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import NormalDist
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from dlcore import wording
 from dlcore.base.progress import Progress
-from dlcore.fitting import Fit
+from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Edge, Knowledge
+from dlcore.inference.clamps import failed_clamps
 from dlcore.inference.evidence import Evidence, evidence_for
-from dlcore.model.thresholds import MOST_LOST, TIE, needed_leads
+from dlcore.inference.witnesses import Witness, witnesses
+from dlcore.model.thresholds import needed_leads
 
-Status: TypeAlias = Literal["supported", "direction_open", "uncertain"]
+Status: TypeAlias = Literal["supported", "direction_open", "uncertain", "imposed"]
+
+
+class Judgement(NamedTuple):
+    status: Status
+    reason: str
+    witness: str | None = None
+    """The condition that shows the edge, if it is supported or only its direction is in doubt."""
 
 
 def edge_statuses(
     fit: Fit, ties: Sequence[Fit], knowledge: Knowledge, progress: Progress
-) -> dict[Edge, tuple[Status, str]]:
-    """Each edge's status and the reason. An edge that a tied candidate lacks is not supported."""
-    # What the data say of an imposed edge shows only when it is not imposed.
-    unimposed = Knowledge((), knowledge.forbidden, knowledge.no_link, knowledge.tiers)
-    graphs, graph = np.array([tie.dag.adjacency for tie in ties]), fit.dag.adjacency
-    linked = np.all((graphs | graphs.transpose(0, 2, 1))[:, graph], axis=0)
-    agreed, needed = np.all(graphs[:, graph], axis=0), needed_leads(fit.study.sizes)
-    statuses = {}
-    for i, edge in enumerate(fit.dag.edges):
-        evidence = evidence_for(
-            fit, unimposed if edge in knowledge.required else knowledge, progress
-        )
-        statuses[edge] = _status(evidence, i, needed, (linked[i], agreed[i]))
-    return statuses
+) -> dict[Edge, Judgement]:
+    """An edge that a tied candidate lacks is not supported."""
+    fit, graph = _without_failed_clamps(fit), fit.dag.adjacency
+    graphs, seen = np.array([tie.dag.adjacency for tie in ties]), witnesses(fit)
+    linked = np.all((graphs | graphs.mT)[:, graph], axis=0)
+    agreed = np.all(graphs[:, graph], axis=0)
+    # Changes in variance tell only through the score, and so only where the model fits.
+    scored = np.zeros_like(graph)
+    scored[graph] = [witness.finding == "changed" and fit.misfit == 1 for witness in seen]
+    ruled = _direction_is_ruled(fit, knowledge)[graph]
+    judgements = {}
+    for i, (edge, witness, by_score) in enumerate(
+        zip(fit.dag.edges, seen, scored[graph], strict=True)
+    ):
+        doubt = None
+        if by_score:  # what the data say of an edge shows only when no rule decides it
+            evidence = evidence_for(fit, Knowledge() if ruled[i] else knowledge, scored, progress)
+            doubt = _doubt(evidence, i, needed_leads(fit.study.sizes))
+        elif witness.finding == "changed":
+            doubt = "misfit"
+        if not doubt and not (linked[i] and agreed[i]):
+            doubt = "reversal" if linked[i] else "removal"
+        judgement = _judgement(fit, edge, witness, doubt)
+        if judgement.status == "direction_open" and ruled[i]:
+            judgement = judgement._replace(status="imposed", reason=wording.imposed_reason(*edge))
+        judgements[edge] = judgement
+    return judgements
 
 
-def _status(
-    evidence: Evidence, edge: int, needed: tuple[float, float], ties_agree: tuple[bool, bool]
-) -> tuple[Status, str]:
-    questions: tuple[tuple[Status, str], ...] = (
-        ("uncertain", "without it"),
-        ("direction_open", "with it reversed"),
+def _without_failed_clamps(fit: Fit) -> Fit:
+    """Under the paper's models a `do` is taken on trust, so one that failed must not count."""
+    study, failed = fit.study, failed_clamps(fit)
+    if fit.hits or not failed.any():
+        return fit
+    return next(
+        fit_each(study.with_do(study.names_of(study.held & ~failed)), [fit.dag], fit.settings)
     )
-    for kind, (status, rival) in enumerate(questions):
-        lead, spread = evidence.own[kind][edge], evidence.spreads[kind][edge]
-        doubt = _doubt(lead, needed[kind] * evidence.misfit, ties_agree[kind])
-        if not doubt and spread and (share := NormalDist(lead, spread).cdf(0)) > MOST_LOST:
-            doubt = f"wins in about {share:.0%} of resamples"
-        if doubt:
-            return status, f"A graph {rival} {doubt}."
-    if not evidence.sign_holds[edge]:
-        return "uncertain", "Its sign rests on a hidden cause, in a model that fits badly."
-    change = "With more hidden causes" + " and without the most extreme rows" * evidence.trimmed
-    for kind, (status, rival) in enumerate(questions):
-        if doubt := _doubt(evidence.stressed[kind][edge], needed[kind] * evidence.misfit):
-            return status, f"{change}, a graph {rival} {doubt}."
-    link, direction = (lead[edge] for lead in evidence.own)
-    ending = f", and with it reversed by {direction:,.0f}"
-    if direction == np.inf:
-        ending = "; prior knowledge gives its direction"
-    return "supported", f"Graphs without it trail by {link:,.0f}{ending}."
 
 
-def _doubt(lead: float, margin: float, ties_agree: bool = True) -> str:
-    if lead < -TIE:
-        return "scores better"
-    if lead <= TIE or not ties_agree:
-        return "scores about as well"
-    if lead <= margin:
-        return f"trails by only {lead:,.0f}, where these data need {margin:,.0f}"
-    return ""
+def _direction_is_ruled(fit: Fit, knowledge: Knowledge) -> np.ndarray:
+    allowed, required, precedes = knowledge.matrices(fit.study.variables)
+    return np.asarray(~allowed.T | required | precedes)
+
+
+def _doubt(evidence: Evidence, i: int, needed: tuple[float, float]) -> str | None:
+    """The first rival that does about as well: a key of `wording.doubt_reason`."""
+    stress = "wild_rows" if evidence.trimmed else "hidden"
+    tests = (
+        (evidence.own.link, needed[0], "removal"),
+        (evidence.stressed.link, needed[0], stress),
+        (evidence.own.direction, needed[1], "reversal"),
+        (evidence.stressed.direction, needed[1], "reversal"),
+    )
+    return next((doubt for leads, margin, doubt in tests if leads[i] <= margin), None)
+
+
+def _judgement(fit: Fit, edge: Edge, witness: Witness, doubt: str | None) -> Judgement:
+    condition, (finding, _, *amounts) = fit.study.conditions[witness.condition], witness
+    if finding in ("contradicted", "unmoved"):
+        return Judgement("uncertain", wording.witness_reason(finding, *edge, condition, *amounts))
+    if doubt == "reversal":
+        return Judgement("direction_open", wording.doubt_reason(doubt, *edge), condition)
+    if doubt:
+        return Judgement("uncertain", wording.doubt_reason(doubt, *edge))
+    reason = wording.witness_reason(finding, *edge, condition, *amounts)
+    return Judgement("direction_open" if finding == "both_ways" else "supported", reason, condition)
 
 
 def status_counts(edges: pd.DataFrame) -> Counter[str]:

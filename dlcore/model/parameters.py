@@ -112,7 +112,8 @@ class Model:
 
     def select(self, conditions: Sequence[int]) -> Model:
         """The model of these conditions, which may repeat."""
-        return replace(self, **{n: self._whole(n)[list(conditions)] for n in _BY_CONDITION})
+        chosen: dict[str, Any] = {n: self._whole(n)[list(conditions)] for n in _BY_CONDITION}
+        return replace(self, **chosen)
 
     def followed_by(self, other: Model) -> Model:
         """With the conditions of `other` after its own."""

@@ -37,6 +37,9 @@ NOTICE_LEVEL, LEAST_CURVED_SHARE, LEAST_KURTOSIS = 0.01, 0.02, 1.0
 
 # Choosing the settings
 
+BROAD_DIRECTIONS = 3
+"""A condition is broad if its covariance changes in this many directions more than its declared
+targets explain, and in a third of all."""
 SIGNAL_LEVEL = 0.001
 """Means count as moved, which calls for the targeted model, at this level over all their tests."""
 HIDDEN_PRICE = 0.5
@@ -58,7 +61,25 @@ BROAD_PRICE = 10
 LEAST_ROWS_FOR_SPREAD = 8
 """A smaller condition can show a shifted mean, and no change of variance or weight."""
 
-# An edge's status
+CLEAR_HIT = 2.0
+"""A hit is supported when it gains this many times log N; a change of spread, times the misfit."""
+MAIN_HIT = 0.25
+"""A shift under this share of its condition's largest may be the model's own error."""
+CLAMP_DEVIATIONS, CLAMP_LEAK = 4.0, 0.1
+"""A do-target still depends on the others if a correlation is this many errors, and this large."""
+
+# An edge's witness
+
+CHANGE_LEVEL = 0.01
+"""A variable's mean or spread has changed in a condition at this level, over all such tests."""
+WITNESS_DEVIATIONS = 4.0
+"""An effect must follow its cause by this many standard errors,"""
+OTHERS_BLUR = 0.25
+"""by this share of what its other causes did to it in that condition,"""
+FOLLOWED_WITHIN = 2.0
+"""and by the predicted amount within this factor. By less, the condition contradicts the edge."""
+
+# An edge's leads over its rivals, where the model fits
 
 LINK_LEAD = 10.0
 """How far the best graph without a link must trail. By simulation."""
@@ -72,8 +93,6 @@ SPARE_HIDDEN = 2
 WILD_DEVIATIONS = 10.0
 """and without the rows that have a value this far out. Normal and Laplace data never get so far,
 and a lost decimal point does."""
-MOST_LOST = 0.05
-"""Under misfit, the share of resamples that a rival graph may win."""
 
 
 def needed_leads(sizes: Sequence[int]) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Choosing the settings that were left out, in the course of one search."""
 
 from dlcore import wording
+from dlcore.data.signals import why_targeted
 from dlcore.data.study import Study
 from dlcore.model import PAPER_SETTINGS, Settings
 from dlcore.search import choice
@@ -21,12 +22,19 @@ def without_idle_choice(settings: Settings) -> Settings:
 
 def first_settings(study: Study, given: Settings) -> Settings:
     """Where the choice starts: no hidden cause, and the loosest bound on those to come."""
-    return given.filled_from(Settings(0, choice.HIDDEN_SHIFTS[-1], "shift"))
+    targeted = (
+        "noise" in given.left_out and given.hidden_covariance == "scaled" and why_targeted(study)
+    )
+    return given.filled_from(
+        Settings(0, choice.HIDDEN_SHIFTS[-1], "targeted" if targeted else "shift")
+    )
 
 
 def choose_settings(search: Searcher, left_out: tuple[str, ...]) -> None:
     """Leaves the searcher with the chosen settings, their reasons and its best graph so far."""
-    choosing_noise = "noise" in left_out
+    choosing_noise = "noise" in left_out and not search.settings.model.hits
+    if "noise" in left_out and search.settings.model.hits:
+        search.reasons["noise"] = wording.targeted_reason(why_targeted(search.given) or "")
     search.report(0.0, "Trying starting graphs")
     best = search.adopt(lowest(search.starts(search.space, search.settings.hidden, range(2)))[0])
     if choosing_noise:

@@ -1,12 +1,18 @@
 """Large moves under the targeted model: sketches, in which every edge competes at once."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
+from dlcore.fitting.targeted.score import TargetedScore
 from dlcore.search.space import Move, Point, Space, lowest
 
 _SKETCHES_A_START = 3
+
+
+def _solver(space: Space) -> TargetedScore:
+    return cast(TargetedScore, space.score)
 
 
 def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator) -> Point:
@@ -15,7 +21,7 @@ def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator
     for recipe in range(number, number + _SKETCHES_A_START):
         space.checkpoint()
         known = points[0].solution if points else None
-        sketched = space.score.sketch(space.rules, hidden, recipe, rng, known)
+        sketched = _solver(space).sketch(space.rules, hidden, recipe, rng, known)
         points = lowest([*points, space.point(sketched)])
     return points[0]
 
@@ -24,7 +30,7 @@ def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> 
     """Sketch again from the point while the score falls. Every variable takes part."""
     while True:
         space.checkpoint()
-        moved = space.point(space.score.sketch_near(space.rules, point.solution))
+        moved = space.point(_solver(space).sketch_near(space.rules, point.solution))
         if not space.is_better(moved, point):
             return point
         point = moved
@@ -36,7 +42,7 @@ def challenger(space: Space, point: Point) -> Callable[[Move], Point]:
     def challenge(move: Move) -> Point:
         narrow, graph = space.insisting_on(move), move.applied_to(point.adjacency)
         space.checkpoint()
-        rivals = [space.point(space.score.sketch_near(narrow.rules, point.solution))]
+        rivals = [space.point(_solver(space).sketch_near(narrow.rules, point.solution))]
         if narrow.admits(graph) and (graph != rivals[0].adjacency).any():
             rivals.append(space.refitted(graph, point))
         return lowest(rivals)[0]

@@ -10,6 +10,6 @@ def fit_in_words(grade: str, ratio: float, p_value: float = 0.0) -> str:
         "good": f"The model fits, as far as these data can show ({p}).",
         "imperfect": f"The model fits only roughly: {size} ({p}). A weak edge or a hidden cause "
         "may be missing.",
-        "bad": f"The model fits badly: {size}. So its intervals are too narrow, an edge may stand "
-        "in for something that it lacks, and even a supported edge is a hypothesis to test.",
+        "bad": f"The model fits badly: {size}. So its intervals are widened, and an edge counts "
+        "only if a condition moved its cause and its effect followed.",
     }[grade]

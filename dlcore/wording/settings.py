@@ -42,6 +42,10 @@ def variance_reason(fall: str | None, conditions: int) -> str:
     return "Added noise: no variance falls clearly below the control's."
 
 
+def targeted_reason(why: str) -> str:
+    return f"Targeted perturbations, whose means count too: {why}."
+
+
 def bound_reason(bound: float, is_loosest: bool) -> str:
     if is_loosest:
         return f"Hidden shifts up to {bound:g}, the most tried: tighter bounds fit worse."

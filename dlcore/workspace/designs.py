@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from dlcore.data.simulation import Design
+from dlcore.data.design import Design
 
 
 def without_effect(fields: Mapping[str, Any]) -> dict[str, str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from dlcore.base.phrases import counted, listed
-from dlcore.data.simulation import Design
+from dlcore.data.design import Design
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
 from dlcore.files.choices import Choices
 from dlcore.files.numbers import DecimalMark

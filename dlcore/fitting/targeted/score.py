@@ -141,7 +141,6 @@ class TargetedScore(Score):
         return self.tests(solution).covariance
 
     def hit_worth(self, solution: Solution) -> np.ndarray:
-        """Wald statistics by condition, by the first four fields of `Hits`, and by variable."""
         return self.tests(solution).hit_worth[:, : OUTPUT + 1, :-1]
 
     def tests(self, solution: Solution) -> Tests:

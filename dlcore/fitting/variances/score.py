@@ -36,10 +36,6 @@ class VarianceScore(Score):
         problem = with_covariances(self.problem, moments.covariances)
         return replace(self, moments=moments, problem=problem)
 
-    def reweighted(self, weights: np.ndarray) -> Self:
-        padded = np.pad(weights, (0, len(self.problem.weights) - len(weights)))
-        return replace(self, problem=self.problem._replace(weights=padded))
-
     def solve(self, adjacency: np.ndarray) -> Solution:
         def misfits(optimum: optima.Optimum) -> bool:
             return self.misfit(self._solved(adjacency, optimum)) > 1

@@ -8,8 +8,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from dlcore import datasets, workspace
-from dlcore.data import simulation
-from dlcore.data.design import Design
+from dlcore.data.design import Design, Distribution, GraphKind, Shifts, Strength
 from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
@@ -138,15 +137,15 @@ def simulator() -> None:
         field(place.number_input, label, name, min_value=least, max_value=most, **more)
 
     a, b, c = st.columns(3)
-    choice(a, "Graph", "graph", simulation.GraphKind, help="The paper's graph, or a random one.")
+    choice(a, "Graph", "graph", GraphKind, help="The paper's graph, or a random one.")
     count(b, "Variables", "variables", 2, MAX_VARIABLES)
     count(c, "Conditions", "conditions", 1, MAX_CONDITIONS, help="The control included.")
     count(a, "Hidden causes", "hidden", 0, MAX_HIDDEN)
-    choice(b, "Hidden effects", "strength", simulation.Strength)
+    choice(b, "Hidden effects", "strength", Strength)
     count(c, "Control rows", "control_size", 2, None, step=100)
     shifts = "The variance that a condition adds: much the same to all variables (even), "
     shifts += "anything from 0 to 6 (uneven), or a lot to three in ten (sparse)."
-    choice(a, "Shifts", "shifts", simulation.Shifts, help=shifts)
+    choice(a, "Shifts", "shifts", Shifts, help=shifts)
     amount = {"min_value": 0.0, "step": 1.0, "format": "%g"}
     field(b.number_input, "Shift size (ζ)", "shift_size", **amount)
     count(c, "Rows in others", "condition_size", 2, None, step=100)
@@ -157,7 +156,7 @@ def simulator() -> None:
     options = {"options": [False, True], "format_func": ["alike", "arbitrary"].__getitem__}
     field(c.selectbox, "Units", "arbitrary_units", help=units, **options)
     with st.expander("Break the model's assumptions"):
-        choice(st, "Shape of the noise", "distribution", simulation.Distribution)
+        choice(st, "Shape of the noise", "distribution", Distribution)
         share = {"min_value": 0.0, "step": 0.05}
         field(
             st.slider, "Correlation of hidden causes", "hidden_correlation", max_value=0.99, **share

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import copy_into, non_literal, zeros
+from dlcore.fitting.compiled.arrays import copy_into, non_literal, non_literal_flag, zeros
 from dlcore.fitting.compiled.compiling import kernel
 from dlcore.fitting.targeted.compiled.layout import WEIGHT, Data, State, copied, copy_condition
 from dlcore.fitting.targeted.compiled.plan import make_plan
@@ -68,7 +68,9 @@ def examine(
     loss, system = linearise(data, plan, state, pulls)
     factor = factorise(plan, system, LEAST_DAMPING)[1]
     for e in range(len(worth)):
-        copy_into(worth[e], worth_of_hits(Optimum(state, plan, loss, np.bool_(True), factor), e))
+        copy_into(
+            worth[e], worth_of_hits(Optimum(state, plan, loss, non_literal_flag(True), factor), e)
+        )
     for k in range(p):
         count += plan.inputs[k, -1] - (state.shared.shape[1] - p)
     of_edges, first = zeros(count, count), plan.first_row[1] - count

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import copy_into, non_literal, zeros
+from dlcore.fitting.compiled.arrays import copy_into, non_literal, non_literal_flag, zeros
 from dlcore.fitting.compiled.arrow import PINNED, back_substitute, cholesky, subtract_factored
 from dlcore.fitting.compiled.compiling import inner
 from dlcore.fitting.targeted.compiled.layout import NOISE, VARIANCE, WEIGHT, Data, State, copied
@@ -94,7 +94,7 @@ def fisher_steps(data: Data, plan: Plan, state: State, steps: int, tolerance: fl
         definite, factor = factorise(plan, system, damping)
         trial, fall = _stepped(data, plan, state, factor)
         if definite and fall < tolerance and damping < _TRUSTED_DAMPING:
-            return Optimum(state, plan, loss, np.bool_(True), factor)
+            return Optimum(state, plan, loss, non_literal_flag(True), factor)
         new_loss, new_system = linearise(data, plan, trial, no_pulls)
         if definite and new_loss < loss:
             change = _RELIEF if loss - new_loss > fall / 4 else _CAUTION

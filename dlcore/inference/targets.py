@@ -1,0 +1,135 @@
+"""What each condition acted on directly, and whether what it was declared to hit was hit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dlcore import wording
+from dlcore.base.derived import derived
+from dlcore.fitting import Fit
+from dlcore.inference.clamps import failed_clamps
+from dlcore.inference.hits import condition_hits
+from dlcore.model import Hits
+from dlcore.model.thresholds import CLEAR_HIT, LEVEL
+
+_COLUMNS = ["condition", "variable", "kind", "declared", "size", "status"]
+_DETAILS = ["mean_shift", "variance_ratio", "inputs_kept", "outputs_kept", "note"]
+
+
+@dataclass(frozen=True, eq=False)
+class Actions:
+    """By condition and variable. Shifts are in standard deviations within conditions."""
+
+    hits: Hits
+    """What the fit includes."""
+    clear: Hits
+    """Those of them that stand well above chance, and above the model's misfit."""
+    shifts: np.ndarray
+    """Of the mean, beyond what the variable's causes explain in the control."""
+    ratios: np.ndarray
+    inputs_kept: np.ndarray
+    outputs_kept: np.ndarray
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        hits = self.hits
+        return np.select(
+            [hits.outputs, hits.inputs, hits.any], ["inhibitor", "knockout", "shift"], "none"
+        )
+
+
+def actions_of(fit: Fit) -> Actions:
+    return derived(fit.solution, "actions", lambda: _fitted(fit) if fit.hits else _tested(fit))
+
+
+def _fitted(fit: Fit) -> Actions:
+    assert fit.hits
+    model, hits = fit.standardized, fit.hits
+    worth, price = fit.scorer.hit_worth(fit.solution), np.log(fit.study.total_size)
+    # Offsets already allow for the misfit of the means.
+    needed = CLEAR_HIT * price * np.array([1, fit.misfit, fit.misfit, fit.misfit])[:, None]
+    clear = (worth > needed).transpose(1, 0, 2)
+    clear[1:3] |= fit.study.constant & hits.inputs
+    # A broad condition frees everything at one price, so only what shows is a hit of its own.
+    shown = (worth > price).transpose(1, 0, 2) | ~hits.broad[:, None] | hits.inputs
+    moved = model.means() - model.means()[0]
+    return Actions(
+        hits._replace(mean=hits.mean & shown[0], variance=hits.variance & shown[1]),
+        hits._replace(mean=clear[0], variance=clear[1], inputs=clear[2], outputs=clear[3]),
+        (moved - moved @ model.effects.T) * hits.mean * shown[0],
+        model.noise / model.noise[0],
+        model.input_gains,
+        model.output_gains,
+    )
+
+
+def _tested(fit: Fit) -> Actions:
+    """The paper's models fit no hit, so each variable is tested against the control."""
+    study, tests = fit.study, condition_hits(fit)
+    nothing, means = np.zeros_like(study.held), study.moments.means
+
+    def with_control(table: pd.DataFrame, value: float) -> np.ndarray:
+        return np.nan_to_num(np.vstack([np.full(table.shape[1], value), table]), nan=value)
+
+    held = study.held & ~failed_clamps(fit)
+    mean = with_control(tests.mean_p, 1) < LEVEL
+    variance = with_control(tests.variance_p, 1) < LEVEL
+    hits = Hits(mean | held, variance, held, nothing, nothing[:, 0], nothing[:, 0])
+    shifts = np.zeros(held.shape) if means is None else means - means @ fit.standardized.effects.T
+    ratios = with_control(tests.variance_ratio, 1)
+    return Actions(hits, hits, shifts * hits.mean, ratios, 1.0 - held, np.ones(held.shape))
+
+
+def target_table(fit: Fit) -> pd.DataFrame:
+    """A row for each hit and each declared target: by condition, the largest first."""
+    study, actions = fit.study, actions_of(fit)
+    loose, rows = failed_clamps(fit), []
+    for e, k in np.argwhere(actions.hits.any | study.declared).tolist():
+        kind = str(actions.kinds[e, k])
+        status = "supported" if actions.clear.any[e, k] else "uncertain"
+        if kind == "none":
+            status = "missed"
+        elif loose[e, k]:
+            status = "partial"
+        details = [
+            each[e, k]
+            for each in (actions.shifts, actions.ratios, actions.inputs_kept, actions.outputs_kept)
+        ]
+        size = {"inhibitor": 1 - details[3], "knockout": 1 - details[2]}.get(kind, details[0])
+        condition, variable = study.conditions[e], study.variables[k]
+        note = wording.hit_in_words(variable, kind, status, *details, constant=study.constant[e, k])
+        rows.append((condition, variable, kind, study.declared[e, k], size, status, *details, note))
+    table = pd.DataFrame(rows, columns=_COLUMNS + _DETAILS).astype(
+        {"declared": bool, "size": float}
+    )
+    places = table.condition.map(study.conditions.index).to_numpy(int)
+    order = np.lexsort((-table["size"].abs(), ~table.declared, places))
+    return table.iloc[order].reset_index(drop=True)
+
+
+def condition_effects(fit: Fit, condition: str) -> pd.DataFrame:
+    """How one condition moved each variable's mean, directly and by way of others."""
+    study, actions = fit.study, actions_of(fit)
+    e, means = study.position_of(condition), study.moments.means
+    observed = np.full(len(study.variables), np.nan) if means is None else means[e]
+    hit, total = (
+        actions.hits.any[e],
+        np.linalg.inv(np.eye(len(observed)) - fit.standardized.effects),
+    )
+    predicted = total @ actions.shifts[e]
+    if fit.hits:
+        predicted = fit.standardized.means()[e] - fit.standardized.means()[0]
+    downstream = fit.reach[hit].any(axis=0)
+    columns = {
+        "variable": study.variables,
+        "role": np.select([hit, downstream], ["direct", "downstream"], "untouched"),
+        "observed": observed,
+        "direct": actions.shifts[e],
+        "downstream": (predicted - actions.shifts[e]) * downstream,
+    }
+    order = np.lexsort((-np.abs(predicted), ~downstream, ~hit))
+    return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
