@@ -166,8 +166,7 @@ def _near_copies(study: Study) -> Iterator[DataWarning]:
 
 
 def _constants(study: Study) -> Iterator[DataWarning]:
-    flat = np.diagonal(study.covariances, axis1=1, axis2=2) == 0
-    flat &= ~study.held & (np.array(study.sizes) > 1)[:, None]
+    flat = study.constant & ~study.held
     if places := [(study.variables[k], study.conditions[e]) for e, k in np.argwhere(flat)]:
         examples = ", ".join(f"'{variable}' in '{condition}'" for variable, condition in places[:3])
         more = f" and {len(places) - 3} more" if len(places) > 3 else ""

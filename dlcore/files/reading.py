@@ -188,10 +188,6 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     _check_count(reading, guessed)
     yield (reading := note_small_conditions(reading))
     yield (reading := note_dates(choose_targets(groups, samples, reading)))
-    if empty := [name for name, rows in samples.items() if not len(rows)]:
-        raise InputError(
-            f"Condition {listed(empty)} has no complete row. Check its gaps, or leave it out."
-        )
     yield (reading := choose_transform(samples, reading, to_the_letter=is_own(tables)))
     apply_transform(samples, reading.choices)
     if given.control is None:

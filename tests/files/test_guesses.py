@@ -121,7 +121,10 @@ def test_replicates_are_known_by_their_names():
 def test_a_square_table_whose_rows_each_lower_one_variable():
     frame = pd.DataFrame(np.random.default_rng(0).normal(5, 1, (10, 10))).add_prefix("G")
     assert len(read(frame).sizes) == 1
-    assert read(frame - 4 * np.eye(10)).suggested_targets == {name: (name,) for name in frame}
+    reading = read(frame - 4 * np.eye(10))
+    assert reading.study.targets == {name: (name,) for name in frame}
+    assert read(frame - 4 * np.eye(10), **vars(reading.choices)).study == reading.study
+    assert dl.read_study(("a.csv", dl.files.study_csv(reading.study))) == reading.study
     assert len(read(frame - 4 * np.eye(10), condition="").sizes) == 1
 
 

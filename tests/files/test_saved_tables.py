@@ -94,6 +94,12 @@ def test_no_header(separator):
     np.testing.assert_allclose(study.covariances[0], np.cov(values.T))
 
 
+def test_a_single_row_among_large_conditions_is_pointed_out_and_is_not_the_control():
+    reading = reading_of(CSV + "control.,400,400,400\n")
+    assert (reading.study.control, reading.study.sizes) == ("control", (8, 8, 8, 1))
+    assert "'control.' has a single row. Check its spelling" in " ".join(reading.notes)
+
+
 def test_numbered_header_is_no_data():
     values = pd.DataFrame(FRAME.iloc[:, 1:].to_numpy())
     assert reading_of(values.to_csv(index=False)).study.sizes == (24,)
@@ -122,7 +128,7 @@ def test_a_doubtful_mark_is_not_guessed():
         (CSV + "pma,inf,2,3\n", "Column 'Raf' has 'inf' in row 26"),
         (CSV + 'pma,"1,5",2,3\n', "'1,5' in row 26"),
         (CSV + CSV, "Column 'Raf' has 'Raf' in row 26"),
-        (CSV + "pam,1,2,3\n", "Condition 'pam' has 1 complete row"),
+        (CSV + "pam,1,NA,3\npam,NA,2,3\npam,1,2,NA\n", "Every row of 'pam' has a gap"),
         (CSV.replace(".", ","), "decimal commas"),
         (FRAME.assign(copy=2 * FRAME.Raf).to_csv(), "'copy' is a copy or a multiple of 'Raf'"),
         (FRAME.melt("condition").to_csv(index=False), "1 column of measurements"),

@@ -139,12 +139,13 @@ def test_unlabelled_rows_can_be_kept():
     assert read(file, conditions=["(no label)", "a"]).study.sizes == (30, 30)
 
 
-def test_a_constant_column_is_offered_as_a_do_target():
+def test_a_constant_column_is_reported_and_offered_as_a_do_target():
     files = [csv(PARTS["control"], "1. rest.csv"), csv(PARTS["dose 2"].assign(B=0), "2. held.csv")]
     reading = read(files, control="rest")
-    assert "'B' is constant in condition '2. held'" in reading.problem
+    assert ("constant", ("B",), ("2. held",)) in [w[:3] for w in dl.data_warnings(reading.study)]
     fixed = interpret(load_tables(files), replace(reading.choices, do=reading.suggested_do))
     assert fixed.study.do == {"2. held": ("B",)}
+    assert not dl.data_warnings(fixed.study)
 
 
 def test_choices_survive_json_and_give_the_same_study():
