@@ -42,8 +42,8 @@ def test_each_guess_can_be_corrected_and_outlasts_a_page_switch(open_app):
     ("broken", "cause"),
     [
         ({"cut.xlsx": b"PK\x03\x04 cut short"}, "cut.xlsx"),
-        ({"one.csv": table(rows=1)}, "'one'"),
-        ({"flat.csv": table().assign(A=1.0)}, "'A' is constant"),
+        ({"none.csv": table(rows=0)}, "'none.csv'"),
+        ({"huge.csv": table().assign(A=[np.inf, *range(199)])}, "not a usable number"),
     ],
 )
 def test_a_broken_upload_leaves_the_analysis_and_its_corrections(open_app, broken, cause):
