@@ -1,4 +1,4 @@
-"""Other covariance matrices that the same experiment might have given."""
+"""Other covariances and means that the same experiment might have given."""
 
 from __future__ import annotations
 
@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import sqrt
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from dlcore.base.errors import InputError
-from dlcore.data.study import Study
+from dlcore.data.study import MAX_SIZE, Study
+from dlcore.model import Model
+from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
 
 MOST_ROWS = 4000
 """Beyond this, a random subset stands for a condition's rows."""
+Drawn: TypeAlias = tuple[np.ndarray, np.ndarray]
+"""A condition's covariance, and how far its mean moved, on the standardized scale."""
 
 
 def gaussian_covariances(
@@ -25,7 +30,7 @@ def gaussian_covariances(
     factors = np.tril(rng.standard_normal(roots.shape), -1)
     factors[:, range(p), range(p)] = np.sqrt(rng.chisquare(np.maximum(left, 1)))
     factors = roots @ (factors * (left > 0)[:, None, :])
-    return factors @ factors.transpose(0, 2, 1) / freedom[:, :, None]
+    return factors @ factors.transpose(0, 2, 1) / np.maximum(freedom, 1)[:, :, None]
 
 
 def square_roots(covariances: np.ndarray) -> np.ndarray:
@@ -48,44 +53,106 @@ def standardized_rows(study: Study) -> list[np.ndarray]:
     return subsets
 
 
+class _Rows(NamedTuple):
+    """Draws a condition's rows with replacement."""
+
+    rows: np.ndarray
+    """Centred, with the covariance of the whole condition even if they are a subset."""
+    covariance: np.ndarray
+    size: int
+
+    @classmethod
+    def of(cls, rows: np.ndarray, covariance: np.ndarray, size: int) -> _Rows:
+        if len(rows) < size:
+            # Given the covariance of the whole, a subset lends only its distribution's shape.
+            own = square_roots(rows.T @ rows / (len(rows) - 1))
+            rows = rows @ np.linalg.pinv(own, rtol=1e-6).T @ square_roots(covariance).T
+        return cls(rows, covariance, size)
+
+    def draw(self, rng: np.random.Generator) -> Drawn:
+        count = len(self.rows)
+        chosen = self.rows[rng.integers(count, size=count)]
+        mean = np.ones(count) @ chosen / count
+        drawn = (chosen.T @ chosen - count * np.outer(mean, mean)) / max(count - 1, 1)
+        # A subset's sampling error is shrunk to that of the whole condition.
+        share = sqrt(count / self.size)
+        return self.covariance + share * (drawn - self.covariance), share * mean
+
+
+class _Gaussian(NamedTuple):
+    """Draws the moments of Gaussian rows."""
+
+    root: np.ndarray
+    """Of the covariance about which the drawn ones vary."""
+    mean_root: np.ndarray
+    """Of the covariance of a row, for the error of the mean."""
+    size: int
+
+    def draw(self, rng: np.random.Generator) -> Drawn:
+        covariance = gaussian_covariances(self.root[None], [self.size], rng)[0]
+        return covariance, self.mean_root @ rng.standard_normal(len(self.root)) / sqrt(self.size)
+
+
 @dataclass(frozen=True, eq=False)
 class Resampler:
     """Draws bootstrap studies: rows within conditions, or Gaussian ones where there are none."""
 
     study: Study
-    rows: list[np.ndarray] | None
+    conditions: list[_Rows | _Gaussian]
+    between: np.ndarray | None
+    """By condition, a root of the covariance of what shifts all its rows together."""
 
     @classmethod
-    def of(cls, study: Study) -> Resampler:
+    def of(cls, study: Study, model: Model | None = None) -> Resampler:
+        """`model` is the standardized fit of the targeted model, under which the means count.
+
+        Each condition then gets new offsets too, as it would if the experiment were repeated.
+        """
+        observed = study.moments.covariances
+        conditions: list[_Rows | _Gaussian]
         if study.samples is None:
-            return cls(study, None)
-        subsets = standardized_rows(study)
-        for e, covariance in enumerate(study.standardize(study.covariances)):
-            if len(rows := subsets[e]) < study.sizes[e]:
-                # Given the covariance of the whole, a subset lends only its distribution's shape.
-                own = square_roots(rows.T @ rows / (len(rows) - 1))
-                subsets[e] = rows @ np.linalg.pinv(own, rtol=1e-6).T @ square_roots(covariance).T
-        return cls(study.without_rows(), subsets)
+            roots = square_roots(observed)
+            conditions = list(map(_Gaussian, roots, roots, study.sizes))
+        else:
+            conditions = list(map(_Rows.of, standardized_rows(study), observed, study.sizes))
+        if model is None:
+            return cls(study.without_rows(), conditions, None)
+        for e, small in _small_conditions(study, model).items():
+            conditions[e] = small
+        between = model.mean_covariances([MAX_SIZE] * len(conditions))
+        return cls(study.without_rows(), conditions, square_roots(between) * _varies(study))
 
     def draw(self, rng: np.random.Generator) -> Study:
-        study, observed = self.study, self.study.standardize(self.study.covariances)
-        if self.rows is None:
-            drawn = gaussian_covariances(square_roots(observed), study.sizes, rng)
-        else:
-            drawn = np.array([_redrawn(rows, rng) for rows in self.rows])
-            # A subset's sampling error is shrunk to that of the whole condition.
-            shares = [sqrt(len(rows) / n) for rows, n in zip(self.rows, study.sizes, strict=True)]
-            drawn = observed + np.array(shares)[:, None, None] * (drawn - observed)
+        study, observed = self.study, self.study.moments.covariances
+        draws = [condition.draw(rng) for condition in self.conditions]
+        drawn, moved = map(np.array, zip(*draws, strict=True))
+        if self.between is not None:
+            moved += np.einsum("eij,ej->ei", self.between, rng.standard_normal(moved.shape))
+        means = None if study.means is None else study.means + moved * study.scales
         # A tiny condition can come out constant, and all together singular. Then blend in the data.
         flat = np.einsum("eii->ei", drawn) < 1e-12 * np.einsum("eii->ei", observed)
         for blend in (0.1 * flat.any(axis=1)[:, None, None], 0.1):
             with suppress(InputError):
-                mixed = drawn + blend * (observed - drawn)
-                return replace(study, covariances=mixed * np.outer(study.scales, study.scales))
+                mixed = (drawn + blend * (observed - drawn)) * np.outer(study.scales, study.scales)
+                return replace(study, covariances=mixed, means=means)
         return study
 
 
-def _redrawn(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    chosen = rows[rng.integers(len(rows), size=len(rows))]
-    total = np.ones(len(rows)) @ chosen
-    return (chosen.T @ chosen - np.outer(total, total) / len(rows)) / (len(rows) - 1)
+def _small_conditions(study: Study, model: Model) -> dict[int, _Gaussian]:
+    """A few rows cannot stand for their own distribution: one row would never vary at all.
+
+    So their covariances vary about the one that they pool to, and their means as the model says.
+    """
+    small = [e for e, size in enumerate(study.sizes) if size < LEAST_ROWS_FOR_SPREAD]
+    freedoms, varies = np.array(study.sizes)[small] - 1, _varies(study)
+    pooled = np.tensordot(freedoms / max(freedoms.sum(), 1), study.moments.covariances[small], 1)
+    root, fitted = square_roots(pooled), square_roots(model.covariances()[small])
+    return {
+        e: _Gaussian(root * varies[e], mean_root * varies[e], study.sizes[e])
+        for e, mean_root in zip(small, fitted, strict=True)
+    }
+
+
+def _varies(study: Study) -> np.ndarray:
+    """A factor for the roots of covariances, which keeps a constant constant."""
+    return ~study.constant[:, :, None]

@@ -18,7 +18,7 @@ from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
 from dlcore.data.resampling import Resampler
 from dlcore.data.study import Study
-from dlcore.fitting import Fit, fit_each
+from dlcore.fitting import Fit, fit_each, score_for
 from dlcore.graph import Dag, Knowledge
 from dlcore.inference.ranking import Ranking
 from dlcore.model.thresholds import EXACT_TIE
@@ -72,14 +72,38 @@ def bootstrap(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Stability:
-    """Repeat the search on rows resampled within conditions, under the ranking's settings.
+    """Repeat the search on resampled data, under the ranking's settings.
 
-    With `search=False`, the ranking's candidates are ranked again instead. A study of covariances
-    is resampled as if Gaussian. The result depends on the seed, and not on the workers.
+    Rows are drawn within conditions, and a study of covariances is resampled as if Gaussian. Under
+    the targeted model each condition also gets new offsets of the estimated size, and one of under
+    8 rows is redrawn with the spread that the fit gives it. Exactly tied graphs share the wins.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    rounds
+        The number of resamples.
+    seed
+        The result depends on it, and not on the workers.
+    search
+        If false, the ranking's candidates are ranked again instead.
+    workers, scheduler
+        How many threads to use, or the address of a Dask scheduler.
+    progress
+        Called with the share done and a text. It may raise `Cancelled`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.simulate(dl.Design("random", 3, hidden=0, shifts="uneven")).study
+    >>> dl.bootstrap(dl.discover(study), rounds=10).edge_table().columns.tolist()
+    ['cause', 'effect', 'in_graph', 'frequency', 'reversed']
     """
     if not isinstance(rounds, Integral) or not 1 <= rounds <= MAX_ROUNDS:
         raise InputError(f"rounds must be a whole number from 1 to {MAX_ROUNDS:,}, not {rounds!r}.")
-    resampler = Resampler.of(ranking.study)
+    best = ranking.best
+    resampler = Resampler.of(ranking.study, best.standardized if best.hits else None)
     fits = _contenders(ranking, resampler.study, search)
     knowledge = ranking.knowledge if search else None
     trial = partial(_resampled_winner, resampler, fits, knowledge, _entropy(seed))
@@ -97,7 +121,23 @@ def leave_one_out(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Stability:
-    """Repeat the search, or with `search=False` the ranking, without each condition in turn."""
+    """Repeat the search without each condition in turn, to see which edges rest on one alone.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    seed, search, workers, scheduler, progress
+        As in `bootstrap`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.simulate(dl.Design("random", 3, conditions=3)).study
+    >>> left = dl.leave_one_out(dl.discover(study, dl.Settings(noise="shift")))
+    >>> list(left.winners), list(left.skipped)
+    (['perturbed 1', 'perturbed 2'], ['control'])
+    """
     study, skipped = ranking.study.without_rows(), {}
     if len(study.conditions) == 1:
         raise InputError("There is only one condition, so none can be left out. Resample instead.")
@@ -105,7 +145,7 @@ def leave_one_out(
         skipped[study.control] = "The noise model measures every change from the control."
     for name in study.conditions:
         try:
-            _without(study, name)
+            score_for(_without(study, name), ranking.settings)
         except InputError as error:
             skipped[name] = str(error)
     if not (names := [name for name in study.conditions if name not in skipped]):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dlcore.base.derived import derived
 from dlcore.base.progress import Cancelled, Progress, silent
+from dlcore.base.seeds import generator
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag, Knowledge
@@ -13,6 +14,7 @@ from dlcore.search.choosing import choose_settings, first_settings, without_idle
 from dlcore.search.moves import challenge_until_stable, fresh_start, improve
 from dlcore.search.searcher import Searcher
 from dlcore.search.space import Space, lowest
+from dlcore.search.ties import any_tied_with
 
 
 class Found(NamedTuple):
@@ -72,10 +74,17 @@ def chosen_settings(
 def search_again(
     study: Study, previous: Fit, knowledge: Knowledge | None = None, seed: int = 0
 ) -> Dag:
-    """A quick search of resampled data: from one fresh start, and from an earlier winner."""
+    """A quick search of resampled data: from one fresh start, and from an earlier winner.
+
+    Among exactly tied graphs, the seed decides.
+    """
     space = Space.of(study, previous.settings, knowledge or Knowledge())
-    warm = space.with_hidden(previous.dag.adjacency.copy(), previous.settings.hidden)
-    # The fresh start comes first and so wins exact ties, which would else all go to `previous`.
-    best = lowest([fresh_start(space, previous.settings.hidden, 0, seed), improve(space, warm)])[0]
-    winner = challenge_until_stable(space, best, removals=False)[0]
+    hidden = previous.settings.hidden
+    warm = space.with_hidden(previous.dag.adjacency.copy(), hidden)
+    starts = lowest([fresh_start(space, hidden, 0, seed), improve(space, warm)])
+    unsettled = ~space.score.settled_edges(starts[0].solution)
+    alone = len(study.conditions) == 1  # then another link may do exactly as well
+    winner, *rivals = challenge_until_stable(space, starts[0], unsettled, removals=alone)
+    others = [point for point in (*rivals, *starts) if point.key != winner.key]
+    winner = any_tied_with(space, winner, others, generator(seed))
     return Dag.from_adjacency(study.variables, winner.adjacency)

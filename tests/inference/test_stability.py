@@ -63,6 +63,67 @@ def test_equivalent_graphs_share_the_wins(search):
     assert 0.25 < stability.edge_table().frequency[0] < 0.75
 
 
+@pytest.mark.parametrize(("variables", "seed"), [(4, 1), (5, 2)])
+def test_graphs_that_tie_beside_a_hidden_cause_share_the_wins(variables, seed):
+    """One condition cannot orient a chain, and a hidden cause can trade links."""
+    study = dl.simulate(dl.Design("random", variables, conditions=1, control_size=3000), seed).study
+    ranking = dl.discover(study, dl.Settings(1, 1.0, "shift"))
+    lags = [(fit.score - ranking.best.score) * study.total_size for fit in ranking.fits]
+    ties = [fit.dag for fit, lag in zip(ranking.fits, lags, strict=True) if lag < 0.05]
+    winners = list(dl.bootstrap(ranking, 120).winners.values())
+    assert len(ties) >= 4
+    assert all(0.04 < winners.count(dag) / len(winners) < 0.45 for dag in ties)
+
+
+def drawn_means(study, model, count=600):
+    resampler, rng = Resampler.of(study, model), np.random.default_rng(0)
+    return np.array([resampler.draw(rng).means for _ in range(count)])
+
+
+@pytest.mark.parametrize("rows", [1, 3, 100])
+@pytest.mark.parametrize("offsets", [0, 0.5])
+def test_resampled_means_vary_as_those_of_repeated_experiments(rows, offsets):
+    made = dl.simulate(dl.Design.screen("drug", 4, condition_size=rows, offsets=offsets), 3)
+    study = made.study
+    means = drawn_means(study, made.model.rescaled(1 / study.scales))
+    errors = np.sqrt(np.einsum("eii->ei", made.model.mean_covariances(study.sizes)))
+    assert (np.abs(means.mean(axis=0) - study.means) < 0.2 * errors).all()
+    assert means.std(axis=0)[1:] == pytest.approx(errors[1:], rel=0.25)
+    assert np.mean(means.std(axis=0) / errors) == pytest.approx(1, abs=0.06)
+
+
+@pytest.mark.parametrize("rows", [3, 40, 5000])
+def test_a_constant_stays_constant(rows):
+    made = dl.simulate(dl.Design.screen(variables=4, condition_size=rows, offsets=0.3), 0)
+    tables = {name: made.study.rows(name).copy() for name in made.study.conditions}
+    tables["perturbed 2"]["X3"] = 0.1
+    study = dl.Study.from_samples(tables)
+    resampler = Resampler.of(study, made.model.rescaled(1 / study.scales))
+    drawn = resampler.draw(np.random.default_rng(0))
+    assert (drawn.constant == study.constant).all() and study.constant.sum() == 1
+    assert ((drawn.means == study.means) == study.constant).all()
+
+
+@pytest.mark.parametrize("search", [True, False])
+def test_a_screen_is_resampled_and_left_out_under_the_targeted_model(search):
+    made = dl.simulate(dl.Design.screen(variables=8, hidden=1), 0)
+    graphs = list(dl.equivalent_dags(made.dag))
+    ranking = dl.rank(made.study, graphs, dl.Settings(1, 1.0, "targeted"))
+    assert len(graphs) > 1
+    table = dl.bootstrap(ranking, 10, search=search).edge_table(least=0.5)
+    assert set(zip(table.cause, table.effect, strict=True)) == set(made.dag.edges)
+    assert table.frequency.min() >= 0.8
+    left = dl.leave_one_out(ranking, search=search)
+    assert list(left.skipped) == ["control"] and tuple(left.winners) == made.study.conditions[1:]
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_screen_of_few_rows_is_less_sure(rows):
+    design = dl.Design.screen(variables=5, hidden=0, condition_size=rows, control_size=rows)
+    ranking = dl.discover(dl.simulate(design, 1).study, dl.Settings(0, 1.0, "targeted"))
+    assert len(set(dl.bootstrap(ranking, 10).winners.values())) > 2
+
+
 def test_tiny_conditions_and_do_targets_survive_resampling():
     design = replace(DESIGN, control_size=4, condition_size=2, do_targets=1)
     tiny = dl.discover(dl.simulate(design, 0).study, dl.Settings(1, 1.0, "free"))
