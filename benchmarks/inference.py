@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 import dlcore as dl
 from benchmarks.families import FAMILIES, FIRST_SEED, STRONG, print_table, random_design
 from dlcore.data.simulation import sample
-from dlcore.inference.planning import with_perturbation
+from dlcore.inference.doses import with_perturbation
 
 STRENGTHS = (1, 4, 16, 64)
 TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 30, 10, 15

@@ -34,6 +34,7 @@ from .inference import algorithm_2 as algorithm_2
 from .inference import bootstrap as bootstrap
 from .inference import check as check
 from .inference import condition_hits as condition_hits
+from .inference import culprits as culprits
 from .inference import dial_path as dial_path
 from .inference import discover as discover
 from .inference import effects_of as effects_of
@@ -42,6 +43,7 @@ from .inference import goodness_of_fit as goodness_of_fit
 from .inference import held_out_likelihood as held_out_likelihood
 from .inference import identifiability as identifiability
 from .inference import leave_one_out as leave_one_out
+from .inference import negative_control as negative_control
 from .inference import next_experiments as next_experiments
 from .inference import predict_setting as predict_setting
 from .inference import rank as rank

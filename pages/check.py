@@ -10,6 +10,7 @@ DETAILS = {
     "Perturbations": checks.perturbations,
     "What was hit": checks.hits,
     "Stability": checks.stability,
+    "Negative control": checks.negative_control,
     "Dials": checks.dials,
     "What if": outlook.what_if,
     "Next experiment": outlook.next_experiment,

@@ -17,15 +17,18 @@ from dlcore.cli.terminal import say, working
 from dlcore.data.study import Study
 from dlcore.graph import require_known
 from dlcore.inference.effects import links
-from dlcore.inference.heldout import FOLDS
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.shuffling import require_shufflable
 from dlcore.workspace import Analysis
 
 _MOST_ROWS = 40
+_EDGE_COLUMNS = ["cause", "effect", "weight", "low", "high", "status", "witness"]
 
 
 def require_variables(options: CheckOptions, study: Study) -> None:
     """Refuse a wrong name before the search, not after it."""
+    if options.shuffle:
+        require_shufflable(study)
     variable, value = _setting(options, study)
     require_known({n for n in (options.target, variable) if n is not None}, study.variables)
     if variable is not None and value is not None and study.samples:
@@ -51,6 +54,7 @@ def deliver(
         "findings": [finding._asdict() for finding in verdict.findings],
         "notices": notes,
         "fit_test": asdict(verdict.fit_test) | {"grade": verdict.fit_test.grade},
+        "culprits": records(verdict.culprits.table),
         "identifiability": asdict(design)
         | {"requirements": [each._asdict() for each in design.requirements]},
     }
@@ -64,6 +68,14 @@ def deliver(
             document[title.lower().replace(" ", "_")] = records(table)
             if not as_json and len(table):
                 print(f"\n{title}\n{_plain(table)}", flush=True)
+        if options.shuffle:
+            control = inference.negative_control(
+                ranking, options.shuffle, seed, search=analysis.repeats_search, progress=progress
+            )
+            tables = {"counts": records(control.counts), "claims": records(control.claims)}
+            document["negative_control"] = {"passed": control.passed, "text": str(control)} | tables
+            if not as_json:
+                print(f"\nNegative control\n{_plain(control.counts)}\n{filled(str(control))}")
         plan = inference.next_experiments(ranking, progress=progress)
     document |= {"advice": inference.advice(plan), "next_experiments": records(plan)}
     text = json.dumps(document, indent=2, allow_nan=False)
@@ -74,11 +86,15 @@ def _tables(
     analysis: Analysis, ranking: Ranking, options: CheckOptions, seed: int, progress: Progress
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     fit = analysis.shown(ranking)
-    yield "Edges", ranking.edge_table(fit)[["cause", "effect", "weight", "low", "high", "status"]]
+    yield "Edges", ranking.edge_table(fit)[_EDGE_COLUMNS]
     if options.details:
         yield "Largest residual correlations", inference.residual_correlations(fit).head(10)
-        if fit.study.samples is not None and max(fit.study.sizes) >= FOLDS:
-            yield "Held out likelihood", inference.held_out_likelihood(fit, seed, progress=progress)
+        if fit.study.samples is not None:
+            try:
+                held_out = inference.held_out_likelihood(fit, seed, progress=progress)
+                yield "Held out likelihood", held_out
+            except InputError as error:
+                say(f"No held-out likelihood. {error}")
         yield "Hits", inference.condition_hits(fit).table()
     variable, value = _setting(options, fit.study)
     if variable is not None:
@@ -122,6 +138,8 @@ def _plain(table: pd.DataFrame) -> str:
 
 
 def _cell(value: object) -> object:
+    if value is None:
+        return ""
     if isinstance(value, tuple):
         return links(value)
     if isinstance(value, bool):

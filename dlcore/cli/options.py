@@ -187,6 +187,10 @@ class CheckOptions:
     leave_one_out: Annotated[
         bool, typer.Option("--leave-one-out", help="Repeat it without each condition.")
     ] = False
+    shuffle: Annotated[
+        int | None,
+        typer.Option(min=1, max=100, metavar="N", help="Repeat it N times with shuffled labels."),
+    ] = None
     dial: Annotated[
         Literal["hidden", "max-hidden-shift", "penalty"] | None,
         typer.Option(help="Repeat it along this setting."),

@@ -293,6 +293,10 @@ def effects_chart(effects: pd.DataFrame, most: int = 15) -> go.Figure:
         if len(part)
     ]
     marker = {"color": palette.GREY, "size": 8, "symbol": "x"}
+    if rows.measured.notna().any():
+        ring = {"color": palette.GREY, "size": 14, "symbol": "circle-open"}
+        measured = {"name": "Measured", "x": rows.measured.tolist(), "y": names, "marker": ring}
+        traces.append(points | measured)
     traces.append(
         {
             **points,

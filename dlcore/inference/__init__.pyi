@@ -1,3 +1,5 @@
+from .blame import Culprits as Culprits
+from .blame import culprits as culprits
 from .dials import DialPath as DialPath
 from .dials import dial_path as dial_path
 from .discovery import discover as discover
@@ -20,6 +22,8 @@ from .residuals import residual_correlations as residual_correlations
 from .residuals import shape_notices as shape_notices
 from .risk import risk_curves as risk_curves
 from .risk import worst_case_risk as worst_case_risk
+from .shuffling import NegativeControl as NegativeControl
+from .shuffling import negative_control as negative_control
 from .stability import Stability as Stability
 from .stability import bootstrap as bootstrap
 from .stability import leave_one_out as leave_one_out

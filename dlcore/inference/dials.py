@@ -22,7 +22,18 @@ Dial: TypeAlias = Literal["penalty", "hidden", "max_hidden_shift"]
 
 @dataclass(frozen=True, eq=False)
 class DialPath:
-    """The best fit at each value of one setting, with the others held."""
+    """The best fit at each value of one setting, with the others held.
+
+    `fits` holds them by the value of the `dial`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
+    >>> dl.dial_path(ranking, "hidden", [1, 2], search=False).labels()
+    ['1', '2']
+    """
 
     dial: Dial
     dag: Dag
@@ -97,8 +108,30 @@ def dial_path(
 ) -> DialPath:
     """Turn λ (`penalty`), h̄ (`hidden`) or C_ψ (`max_hidden_shift`), and see which graph wins.
 
-    The ranking's candidates compete at every value. With `search`, so does the graph that a new
-    search finds at any of the values.
+    The ranking's candidates compete at every value.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    dial
+        The setting to turn.
+    values
+        By default the ranking's own, and some on either side.
+    seed
+        The same seed gives the same result.
+    search
+        Whether the graph that a new search finds at any of the values competes too.
+    progress
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
+    >>> dl.dial_path(ranking, "hidden", [1, 2]).table().changes.tolist()
+    [0, 0]
     """
     require_choice("dial", dial, Dial)
     study, knowledge = ranking.study, ranking.knowledge

@@ -10,10 +10,13 @@ import pandas as pd
 
 from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
+from dlcore.data.signals import changed_variables
 from dlcore.fitting import Fit
 from dlcore.graph import Edge, reachable, require_known
 from dlcore.inference.ranking import Ranking
-from dlcore.model.thresholds import Z_95
+from dlcore.inference.solos import hit_alone
+from dlcore.inference.targets import actions_of
+from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD, Z_95
 
 
 @typed
@@ -21,8 +24,27 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     """How much each other variable moves when `cause` is raised by one unit, the most first.
 
     `direct` is the edge's weight and `total` the sum over all paths, each with a 95% interval that
-    takes the graph as given. `regression` is the slope on `cause` alone in the control. `doubts`
-    lists the edges, not supported, that a path runs through or would if they were reversed.
+    takes the graph as given and widens with the misfit. `regression` is the slope on `cause` alone
+    in the control. `measured` is what the conditions that shifted `cause` alone did, for one unit,
+    and NaN if there is none. `doubts` lists the edges, not supported, that a path runs through or
+    would if they were reversed.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    cause
+        The variable that is raised.
+    fit
+        Another of the ranking's fits than the best.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
+    >>> print(dl.effects_of(ranking, "X2").set_index("effect").total["X1"].round(1))
+    -0.7
     """
     fit = fit or ranking.best
     study = fit.study
@@ -46,8 +68,10 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
             size - margin,
             size + margin,
         )
-    plain = study.covariances[0] if study.covariances[0, j, j] > 0 else study.pooled
+    enough = study.sizes[0] >= LEAST_ROWS_FOR_SPREAD and study.covariances[0, j, j] > 0
+    plain = study.covariances[0] if enough else study.pooled
     table["regression"] = plain[:, j] / plain[j, j]
+    table["measured"] = _measured(fit, j)
     table["doubts"] = pd.Series(_doubts(ranking, fit, j), dtype=object)
     order = np.lexsort((-np.abs(plain[:, j]) / study.scales, -np.abs(paths[:, j]) / study.scales))
     return table.iloc[order[order != j]].reset_index(drop=True)
@@ -61,6 +85,23 @@ def predict_setting(
 
     `predicted` has a 95% interval. `regression` is the mean that a plain regression expects where
     the variable is merely seen at that value.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    variable, value
+        What is set, and to what, on the scale of the study's data.
+    fit
+        Another of the ranking's fits than the best.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
+    >>> print(dl.predict_setting(ranking, "X2", 10).set_index("effect").predicted["X1"].round())
+    -7.0
     """
     study, effects = ranking.study, effects_of(ranking, variable, fit)
     if study.means is None:
@@ -71,12 +112,10 @@ def predict_setting(
     if not isinstance(value, Real) or not isfinite(value):
         raise InputError(f"The value of '{variable}' must be a finite number, not {value!r}.")
     j, others = study.variables.index(variable), list(map(study.variables.index, effects.effect))
-    means, control, total = study.means[0], study.covariances[0], effects.total
-    step = value - means[j]
-    left = np.diag(control)[others] - 2 * total * control[others, j] + total**2 * control[j, j]
-    margin = np.hypot(
-        step * (effects.total_high - total), Z_95 * np.sqrt(left.clip(0) / study.sizes[0])
-    )
+    means, total = study.means[0], effects.total
+    step, spread = value - means[j], _control_mean_covariance(fit or ranking.best)
+    left = np.diag(spread)[others] - 2 * total * spread[others, j] + total**2 * spread[j, j]
+    margin = np.hypot(step * (effects.total_high - total), Z_95 * np.sqrt(left.clip(0)))
     predicted = means[others] + step * total
     return pd.DataFrame(
         {
@@ -89,6 +128,31 @@ def predict_setting(
             "doubts": effects.doubts,
         }
     )
+
+
+def _measured(fit: Fit, j: int) -> np.ndarray:
+    """The slope of each mean on that of j, over the conditions that shifted j and nothing else."""
+    study = fit.study
+    if study.means is None or len(study.conditions) == 1:
+        return np.full(len(study.variables), np.nan)
+    hits = actions_of(fit).hits
+    shifted = (hit_alone(fit) & hits.mean & ~hits.outputs)[:, j] & changed_variables(study).mean[
+        :, j
+    ]
+    moved = study.means[shifted] - study.means[0]
+    weights = study.weights[shifted] * moved[:, j]
+    return weights @ moved / (weights @ moved[:, j] or np.nan)
+
+
+def _control_mean_covariance(fit: Fit) -> np.ndarray:
+    """How far the control's measured mean may be off. The targeted model knows of offsets."""
+    study = fit.study
+    if not fit.hits:
+        return fit.misfit * study.covariances[0] / study.sizes[0]
+    control = fit.model.select([0])
+    # Offsets are fitted to the means' misfit already, so only the sampling error grows.
+    sampling = control.covariances()[0] / study.sizes[0]
+    return control.mean_covariances(study.sizes[:1])[0] + (fit.misfit - 1) * sampling
 
 
 def links(edges: Iterable[Edge], most: int = 3) -> str:

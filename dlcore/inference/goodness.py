@@ -1,5 +1,6 @@
-"""Whether a fit explains the covariances as well as sampling allows."""
+"""Whether a fit explains the data as well as sampling allows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import sqrt
 from typing import Literal
@@ -14,17 +15,26 @@ from dlcore.base.seeds import generator
 from dlcore.data.resampling import gaussian_covariances, square_roots
 from dlcore.data.study import Moments
 from dlcore.fitting import Fit
+from dlcore.inference.leftovers import has_residual, mean_misses, pooled, with_identity
 from dlcore.model import Model
-from dlcore.model.thresholds import LEVEL
+from dlcore.model.thresholds import LEAST_TESTABLE, LEVEL, NEAR_BOUND
 from dlcore.wording import fit_in_words
-
-# A variance within this many standard errors of its bound is simulated as lying on it.
-_NEAR_BOUND = 2.0
 
 
 @dataclass(frozen=True)
 class FitTest:
-    """A fit against the saturated model, which gives each condition any covariance."""
+    """A fit against the saturated model, which gives each condition any covariance and mean.
+
+    Print it for a sentence. Each field is described beside it.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> dl.goodness_of_fit(fit).grade
+    'good'
+    """
 
     statistic: float
     """The deviance. Where a covariance is singular, squared correlations stand in for log det."""
@@ -45,7 +55,7 @@ class FitTest:
         """`bad` is the fit's own verdict, which the caveats and the statuses go by too."""
         if self.misfit > 1:
             return "bad"
-        if self.expected < 0.3:
+        if self.expected < LEAST_TESTABLE:
             return "untestable"
         return "good" if self.p_value >= LEVEL else "imperfect"
 
@@ -62,16 +72,33 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     The χ² reference fails with few rows or with variances at their bounds, so Gaussian data of the
     same sizes are simulated from the fit and fitted again. The statistic's cube root is close to
     normal (Wilson and Hilferty), which lets a t test read small p-values from few simulations.
+    Under the targeted model the means are tested too, with the hits taken as given.
+
+    Parameters
+    ----------
+    fit
+        Such as `ranking.best`.
+    seed
+        The same seed gives the same result.
+    progress
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> print(dl.goodness_of_fit(fit))
+    The model fits, as far as these data can show (p = ...).
     """
-    study, observed = fit.study, fit.study.standardize(fit.study.covariances)
+    study, observed = fit.study, fit.study.moments.covariances
     singular = np.array(study.sizes) <= len(study.variables) + 1
-    singular |= np.linalg.eigvalsh(_whitened(fit.standardized, observed))[:, 0] < 1e-9
-    roots = square_roots(_null_model(fit).covariances())
+    singular |= np.linalg.eigvalsh(_whitened(fit, fit.standardized, observed))[:, 0] < 1e-9
+    draw_moments = _simulator(fit)
 
     def simulate(rng: np.random.Generator) -> np.ndarray:
-        covariances = gaussian_covariances(roots, study.sizes, rng)
-        model = fit.refitted(Moments(covariances))
-        return _distances(model, covariances, study.sizes, singular)
+        moments = draw_moments(rng)
+        return _distances(fit, fit.refitted(moments), moments, singular)
 
     rounds, draws = int(np.clip(3e6 // observed.size // len(study.variables), 20, 100)), []
     workers = workers_for(len(study.variables))
@@ -79,7 +106,7 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
         draws.append(draw)
         progress(len(draws) / rounds, "Simulating from the fit")
     actual, expected = (
-        _distances(fit.standardized, observed, study.sizes, singular),
+        _distances(fit, fit.standardized, study.moments, singular),
         np.mean(draws, 0),
     )
     null = np.cbrt(np.sum(draws, axis=1))
@@ -90,6 +117,22 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     return FitTest(
         float(actual.sum()), float(expected.sum()), float(stdtr(rounds - 1, -t)), parts, fit.misfit
     )
+
+
+def _simulator(fit: Fit) -> Callable[[np.random.Generator], Moments]:
+    """Draws the moments of Gaussian data from the fit. A constant stays constant."""
+    model, sizes = _null_model(fit), np.array(fit.study.sizes)
+    roots = square_roots(model.covariances())
+    if not fit.hits:
+        return lambda rng: Moments(gaussian_covariances(roots, fit.study.sizes, rng))
+    roots *= (has_residual(fit) & (sizes > 1)[:, None])[:, :, None]
+    levels, spreads = model.means(), square_roots(model.mean_covariances(fit.study.sizes))
+
+    def draw(rng: np.random.Generator) -> Moments:
+        means = levels + np.einsum("eij,ej->ei", spreads, rng.standard_normal(levels.shape))
+        return Moments(gaussian_covariances(roots, sizes.clip(2).tolist(), rng), means)
+
+    return draw
 
 
 def _null_model(fit: Fit) -> Model:
@@ -103,13 +146,13 @@ def _null_model(fit: Fit) -> Model:
         return model
     base = np.where(model.held, np.inf, model.noise).min(axis=0)
     near = ~model.held & (
-        model.noise < base * np.exp(_NEAR_BOUND * np.sqrt(2 / sizes + 2 / sizes[0]))
+        model.noise < base * np.exp(NEAR_BOUND * np.sqrt(2 / sizes + 2 / sizes[0]))
     )
     pooled = (model.noise * near * sizes).sum(axis=0) / np.maximum((near * sizes).sum(axis=0), 1)
     return replace(model, noise=np.where(near, pooled, model.noise))
 
 
-def _whitened(model: Model, covariances: np.ndarray) -> np.ndarray:
+def _whitened(fit: Fit, model: Model, covariances: np.ndarray) -> np.ndarray:
     """The covariances in coordinates in which the model expects the identity.
 
     Do-targets may have any covariance, but must be uncorrelated with the other residuals.
@@ -117,20 +160,35 @@ def _whitened(model: Model, covariances: np.ndarray) -> np.ndarray:
     maps, set_pairs = model.residual_maps(), model.held[:, :, None] & model.held[:, None, :]
     ridge = 1e-6 * set_pairs * np.eye(len(model.effects))
     observed = maps @ covariances @ maps.transpose(0, 2, 1) + ridge
-    whiten = np.linalg.inv(
-        np.linalg.cholesky(np.where(set_pairs, observed, model.residual_covariances()))
-    )
-    return whiten @ observed @ whiten.transpose(0, 2, 1)
+    expected = np.where(set_pairs, observed, model.residual_covariances())
+    live = has_residual(fit) | model.held
+    whiten = np.linalg.inv(np.linalg.cholesky(with_identity(expected, live)))
+    return whiten @ with_identity(observed, live) @ whiten.transpose(0, 2, 1)
 
 
-def _distances(
-    model: Model, covariances: np.ndarray, sizes: tuple[int, ...], singular: np.ndarray
-) -> np.ndarray:
-    whitened = _whitened(model, covariances)
+def _distances(fit: Fit, model: Model, moments: Moments, singular: np.ndarray) -> np.ndarray:
+    """Each condition's part of the statistic."""
+    whitened, small = _whitened(fit, model, moments.covariances), pooled(fit)
+    freedom, distances = np.array(fit.study.sizes) - 1, np.zeros(len(small))
+    distances[~small] = freedom[~small] * _deviances(whitened[~small], singular[~small])
+    if not fit.hits:
+        return distances
+    # A mean, like a few rows, shows next to nothing alone: the fitted offsets match its size. So
+    # these are also tested together, for misses that run the same way in many conditions.
+    misses = mean_misses(model, moments, fit.study.sizes)
+    scatters = misses[:, :, None] * misses[:, None, :] + (freedom * small)[:, None, None] * whitened
+    counts = 1 + freedom * small
+    excess = scatters - counts[:, None, None] * np.eye(misses.shape[1])
+    together = (excess * excess.sum(axis=0)).sum(axis=(1, 2)) / (2 * counts.sum())
+    return distances + (misses**2).sum(axis=1) + together
+
+
+def _deviances(whitened: np.ndarray, singular: np.ndarray) -> np.ndarray:
+    """From the identity, for each row."""
     variances = np.einsum("eii->ei", whitened)
     distances = (variances - 1 - np.log(variances)).sum(axis=1)
     correlations = whitened / np.sqrt(variances[:, :, None] * variances[:, None, :])
     distances[~singular] -= np.linalg.slogdet(correlations[~singular])[1]
     # The first term of −log det's series, which needs no inverse.
     distances[singular] += (np.triu(correlations[singular], 1) ** 2).sum(axis=(1, 2))
-    return (np.array(sizes) - 1) * np.maximum(distances, 0)
+    return np.maximum(distances, 0)

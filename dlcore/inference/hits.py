@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtr, fdtrc, stdtr
+from scipy.special import chdtrc, fdtr, fdtrc, stdtr
 
 from dlcore.base.errors import typed
-from dlcore.data.resampling import standardized_rows
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, score_for
+from dlcore.inference.leftovers import residual_rows
 from dlcore.inference.residuals import excess_kurtosis
 from dlcore.inference.significance import holm
 from dlcore.model import Model
@@ -20,7 +20,16 @@ from dlcore.model.thresholds import LEVEL
 class Hits:
     """Tables of perturbed conditions × variables, each against the control.
 
-    P-values are adjusted for all the cells of their table. A do-target's cell is NaN.
+    P-values are adjusted for all the cells of their table. A do-target's cell is NaN under the
+    paper's models. Each field is described beside it.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> dl.condition_hits(fit).variance_ratio.shape
+    (6, 10)
     """
 
     variance_ratio: pd.DataFrame
@@ -29,28 +38,54 @@ class Hits:
     mean_shift: pd.DataFrame
     """The shift that parents do not explain, in the control's residual standard deviations.
 
-    A shift in a hidden cause's mean shows here too. NaN for a study of covariances."""
+    A shift in a hidden cause's mean shows here too. NaN for a study of covariances. The targeted
+    model tells the two apart, and its unit is that of `Ranking.target_table`."""
     mean_p: pd.DataFrame
     held: pd.DataFrame
-    """True for do-targets."""
+    """True for the do-targets that the fit takes on trust."""
     model: Model = field(repr=False)
     """The standardized parameters, fitted with no constraint on the noise."""
     log_errors: np.ndarray = field(repr=False)
     """The standard error of each log noise variance, the control's included."""
+    inputs_kept: pd.DataFrame | None = None
+    """Under the targeted model, the share of its causes' effects that a variable keeps."""
+    outputs_kept: pd.DataFrame | None = None
+    """Likewise, the share of its effects on others."""
 
     def table(self) -> pd.DataFrame:
         """A row for each condition and variable with a significant change or a do-target."""
-        names = ("variance_ratio", "variance_p", "mean_shift", "mean_p", "held")
+        gains = ["inputs_kept", "outputs_kept"] * (self.inputs_kept is not None)
+        names = ("variance_ratio", "variance_p", "mean_shift", "mean_p", "held", *gains)
         cells = pd.MultiIndex.from_product(self.held.axes, names=["condition", "variable"])
         table = pd.DataFrame(
             {name: getattr(self, name).to_numpy().ravel() for name in names}, cells
         )
-        return table[(table.variance_p < LEVEL) | (table.mean_p < LEVEL) | table.held].reset_index()
+        changed = (table.variance_p < LEVEL) | (table.mean_p < LEVEL) | table.held
+        return table[changed | (table[gains] != 1).any(axis=1)].reset_index()
 
 
 @typed
 def condition_hits(fit: Fit) -> Hits:
-    """Test every variable in every condition against the control, given the graph."""
+    """Test every variable in every condition against the control, given the graph.
+
+    The targeted model has chosen its hits already, so there these are tested, by Wald's test.
+
+    Parameters
+    ----------
+    fit
+        Such as `ranking.best`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design.screen(variables=5, declared=False), seed=1)
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(2, 1.0, "targeted"))
+    >>> table = dl.condition_hits(fit).table()
+    >>> table.groupby("condition").variable.agg(tuple).to_dict() == made.hits
+    True
+    """
+    if fit.hits:
+        return _fitted_hits(fit)
     study = fit.study
     # A variance that the fit's own noise model may not lower would hide an inhibitor.
     score = score_for(study, replace(fit.settings, noise="free"))
@@ -63,6 +98,25 @@ def condition_hits(fit: Fit) -> Hits:
     tables = (ratios, holm(variance_p), shifts, holm(mean_p), study.held[1:])
     ratio, ratio_p, shift, shift_p, held = (_by_condition(study, table) for table in tables)
     return Hits(ratio, ratio_p, shift, shift_p, held, model, log_errors)
+
+
+def _fitted_hits(fit: Fit) -> Hits:
+    assert fit.hits
+    study, model = fit.study, fit.standardized
+    worth, moved = fit.scorer.hit_worth(fit.solution)[1:], model.means()[1:] - model.means()[0]
+    shifts = (moved - moved @ model.effects.T) * fit.hits.mean[1:]
+    # Offsets already allow for the misfit of the means.
+    mean_p, variance_p = chdtrc(1, worth[:, 0]), chdtrc(1, worth[:, 1] / fit.misfit)
+    # A constant has no spread left to test.
+    variance_p[(study.constant & fit.hits.variance)[1:]] = 0
+    tables = (model.noise[1:] / model.noise[0], holm(variance_p), shifts, holm(mean_p))
+    ratio, ratio_p, shift, shift_p, held, inputs, outputs = (
+        _by_condition(study, table)
+        for table in (*tables, model.held[1:], model.input_gains[1:], model.output_gains[1:])
+    )
+    freedom = np.maximum(np.array(study.sizes)[:, None] - 1, 1)
+    log_errors = np.sqrt(_log_noise_variances(model, study, full=False) / freedom)
+    return Hits(ratio, ratio_p, shift, shift_p, held, model, log_errors, inputs, outputs)
 
 
 def _variance_changes(model: Model, fit: Fit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -101,8 +155,8 @@ def _log_noise_variances(model: Model, study: Study, full: bool) -> np.ndarray:
     noise = np.where(model.held, 1, model.noise)
     # The directions in which Ω can move are sums of v vᵀ, whose information is (vᵀ K v')² / 2.
     a, b = np.triu_indices(h)
-    shared = model.loadings[:, a] + model.loadings[:, b] if full else model.loadings
-    shared = np.broadcast_to(shared, (len(noise), *shared.shape))
+    loadings = model.loadings_by_condition()
+    shared = loadings[:, :, a] + loadings[:, :, b] if full else loadings
     vectors = np.concatenate([np.sqrt(noise)[:, :, None] * np.eye(p), shared], axis=2)
     information = (vectors.transpose(0, 2, 1) @ precisions @ vectors) ** 2 / 2
     if h and not full:
@@ -119,7 +173,7 @@ def _tail_allowance(model: Model, fit: Fit) -> np.ndarray | float:
     whole = np.einsum("eii->ei", model.residual_covariances())
     # Where the noise is a small part of the residual, the tails are more likely a hidden cause's.
     shares = np.maximum(model.noise / (whole + 1e-300), 0.2)
-    return np.maximum(excess_kurtosis(fit, standardized_rows(fit.study), shares)[0], 0)
+    return np.maximum(excess_kurtosis(residual_rows(fit), shares)[0], 0)
 
 
 def _mean_shifts(fit: Fit) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""The paper's sufficient conditions for identifying a graph (Theorems 1 to 3, 5 and 6)."""
+"""Sufficient conditions for identifying a graph.
+
+For changes in variance they are the paper's (Theorems 1 to 3, 5 and 6). Under the targeted model a
+condition that hits one variable alone is an instrument: it shows all that variable's total effects.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,12 +14,15 @@ from scipy.special import chdtrc
 from dlcore.base.errors import typed
 from dlcore.base.phrases import listed
 from dlcore.fitting import Fit, score_for
-from dlcore.graph import reachable, require_known
+from dlcore.graph import require_known
 from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.hits import Hits, condition_hits
+from dlcore.inference.solos import hit_alone
+from dlcore.inference.targets import actions_of
 from dlcore.model.thresholds import LEAST_LOADING, LEVEL
 
 _GLARING = 10
+_ONLY_TOGETHER = "So the data show what goes together, and not what causes what."
 
 
 class Requirement(NamedTuple):
@@ -25,6 +32,17 @@ class Requirement(NamedTuple):
 
 @dataclass(frozen=True)
 class Identifiability:
+    """An answer, in a `headline`, and the `requirements` behind it, each `met` or not.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> dl.identifiability(fit).answer in ("yes", "partly")
+    True
+    """
+
     answer: Literal["yes", "partly", "no"]
     """`partly`: the sufficient conditions fail, and the data may still decide some edges."""
     headline: str
@@ -41,23 +59,34 @@ def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
     """Whether the perturbations suffice to identify the whole graph, or one target's causes.
 
     The conditions are checked on the fit, and a variance counts as changed only if significantly
-    so. A target needs only its ancestors perturbed, or itself and its descendants.
+    so. A target needs only its ancestors perturbed, or itself and its descendants. Under the
+    targeted model it is enough that each variable is hit alone somewhere, even by one fixed dose.
+
+    Parameters
+    ----------
+    fit
+        Such as `ranking.best`.
+    target
+        A variable, to ask only about its causes.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design.screen(variables=5), seed=1)
+    >>> print(dl.identifiability(dl.fit(made.study, made.dag, dl.Settings(2, 1.0, "targeted"))))
+    The perturbations are enough to identify the whole graph, if the model is right.
     """
-    study, p = fit.study, len(fit.study.variables)
+    study = fit.study
     subject = "the whole graph" if target is None else f"the causes of '{target}'"
     require_known(set() if target is None else {target}, study.variables)
     hits = condition_hits(fit)
     if reason := why_unperturbed(fit, hits):
         unmet = (Requirement(False, reason),)
         return Identifiability("no", f"These data cannot identify {subject}.", unmet)
-    groups = {"every variable": np.ones(p, dtype=bool)}
-    if target is not None:
-        k, reach = study.variables.index(target), reachable(fit.dag.adjacency)
-        groups = {f"'{target}' and all its descendants": reach[k] | (np.arange(p) == k)}
-        if reach[:, k].any():
-            groups[f"every ancestor of '{target}'"] = reach[:, k]
-    shifted = _hidden_shifted(fit)
-    options = [tuple(_requirements(fit, hits, shifted, *group)) for group in groups.items()]
+    options = [tuple(_for_single_hits(fit, target))] if fit.hits else []
+    if not fit.hits or fit.hits.broad.any():
+        shifted, groups = _hidden_shifted(fit), _groups(fit, target).items()
+        options += [tuple(_requirements(fit, hits, shifted, *group)) for group in groups]
     requirements = min(options, key=lambda option: sum(not each.met for each in option))
     if not all(each.met for each in requirements):
         text = f"The perturbations do not guarantee {subject}, but may decide some edges."
@@ -66,9 +95,50 @@ def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
     return Identifiability("yes", text, requirements)
 
 
+def _groups(fit: Fit, target: str | None) -> dict[str, np.ndarray]:
+    """The sets of variables of which any one, with its noise changed, is enough."""
+    p = len(fit.study.variables)
+    if target is None:
+        return {"every variable": np.ones(p, dtype=bool)}
+    k = fit.study.variables.index(target)
+    groups = {f"'{target}' and all its descendants": fit.reach[k] | (np.arange(p) == k)}
+    if fit.reach[:, k].any():
+        groups[f"every ancestor of '{target}'"] = fit.reach[:, k]
+    return groups
+
+
+def _for_single_hits(fit: Fit, target: str | None) -> Iterator[Requirement]:
+    study, names = fit.study, np.array(fit.study.variables, dtype=object)
+    alone, hit = hit_alone(fit).sum(axis=0) > 0, actions_of(fit).clear.any.any(axis=0)
+    needed, who = np.ones(len(names), dtype=bool), "each variable"
+    if target is not None:
+        k = study.variables.index(target)
+        # What follows the target when that is hit cannot be its cause.
+        needed = ~(fit.reach[k] & alone[k]) & (names != target)
+        who = f"each variable that may cause '{target}'"
+    text = (
+        f"It takes a condition for {who} that hits it alone, and these data have that for "
+        f"{(needed & alone).sum()} of {needed.sum()}. One fixed dose is enough."
+    )
+    aimed = study.declared.any(axis=0)
+    for lacking, words in (
+        (~hit & ~aimed, "No condition hits {}."),
+        (~hit & aimed, "What was aimed at {} had no clear effect there."),
+        (hit, "Whatever hits {} hits other variables too."),
+    ):
+        if (missed := needed & ~alone & lacking).any():
+            text += " " + words.format(listed(names[missed], 4))
+    yield Requirement(bool(alone[needed].all()), text)
+
+
 def why_unperturbed(fit: Fit, hits: Hits | None = None) -> str:
     """Why the conditions tell the method nothing, and what follows. Empty if they do tell."""
     study = fit.study
+    if len(study.conditions) == 1:
+        return f"There is only one condition. {_ONLY_TOGETHER}"
+    if fit.hits:
+        unchanged = f"No condition clearly changes any variable. {_ONLY_TOGETHER}"
+        return "" if actions_of(fit).clear.any.any() else unchanged
     logs = np.log(np.einsum("eii->ei", study.covariances) + 1e-300)
     errors = np.sqrt(2 / (np.array(study.sizes)[1:, None] - 1) + 2 / (study.sizes[0] - 1))
     # A glaring change in a plain variance spares the refit that the hits need.
@@ -77,20 +147,18 @@ def why_unperturbed(fit: Fit, hits: Hits | None = None) -> str:
     hits = hits or condition_hits(fit)
     if _changed(fit, hits).any():
         return ""
-    reason = "No condition clearly changes the variance of any variable's noise."
-    if len(study.conditions) == 1:
-        reason = "There is only one condition."
-    elif (hits.mean_p < LEVEL).any(axis=None):
-        reason = "The perturbations move only means, and the method learns from variances."
-    limit = " unless two unlinked causes share an effect"
-    if fit.settings.hidden:
-        limit = ", and an edge cannot be told from a hidden cause"
-    return f"{reason} Equivalent graphs then fit alike, so directions stay open{limit}."
+    if (hits.mean_p < LEVEL).any(axis=None):
+        return (
+            "The perturbations move only means, which this noise model leaves out of its score. "
+            "Choose the targeted model, which learns from them."
+        )
+    return f"No condition clearly changes the variance of any variable's noise. {_ONLY_TOGETHER}"
 
 
 def _changed(fit: Fit, hits: Hits) -> np.ndarray:
     """By perturbed condition and variable, whether the noise is clearly not the control's."""
-    return (hits.variance_p.to_numpy(float) < LEVEL) | fit.study.held[1:] | fit.study.held[0]
+    held = fit.scorer.held
+    return (hits.variance_p.to_numpy(float) < LEVEL) | held[1:] | held[0]
 
 
 def _requirements(
@@ -162,7 +230,7 @@ def _in_proportion(fit: Fit, hits: Hits, group: np.ndarray, hidden: bool) -> np.
 
     Without hidden causes this is asked of the variances, and with them of their changes.
     """
-    set_somewhere = fit.study.held.any(axis=0)
+    set_somewhere = fit.scorer.held.any(axis=0)
     free = group & ~set_somewhere
     pairs = np.argwhere(fit.dag.adjacency & free & free[:, None])
     values, variances = hits.model.noise, (hits.model.noise * hits.log_errors) ** 2

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from dlcore.base.errors import require_amount, typed
 from dlcore.base.progress import Progress, portion, silent
@@ -25,14 +26,32 @@ def algorithm_2(
 ) -> Ranking:
     """Rank GES's equivalence class, or as much of it as one ranking takes.
 
-    `prune` adds the graphs of a backward deletion from the winner. A `threshold` drops from
-    every candidate the edges whose standardized weight is smaller, and refits.
+    Parameters
+    ----------
+    study
+        The data.
+    settings
+        Those that are left out are chosen as `discover` chooses them.
+    prune
+        Add the graphs of a backward deletion from the winner.
+    threshold
+        Drop from every candidate the edges whose standardized weight is smaller, and refit.
+    progress
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(hidden=0, shifts="uneven"))
+    >>> ranking = dl.algorithm_2(made.study, dl.Settings(0, 1.0, "shift"), prune=True)
+    >>> ranking.best.dag == made.dag
+    True
     """
     from dlcore.baselines import ges  # loads causal-learn
 
     require_amount("threshold", threshold)
     progress(0.0, "Running GES on the pooled data")
-    dags = islice(orientations(ges(study)), max_candidates(len(study.variables)))
+    dags = islice(orientations(ges(_for_ges(study))), max_candidates(len(study.variables)))
     ranking = rank(study, dags, settings, progress=portion(progress, 0.3, 0.7))
     reasons = ranking.reasons
     if threshold:
@@ -45,6 +64,14 @@ def algorithm_2(
         ranking = Ranking.of([*ranking.fits, *fits], ranking.settings)
         prune = ranking.best is not best
     return replace(ranking, reasons=reasons)
+
+
+def _for_ges(study: Study) -> Study:
+    """GES reads the variation within conditions. Where that is too little, all rows are one."""
+    if study.freedom >= len(study.variables):
+        return study
+    overall = pd.DataFrame(study.overall, study.variables, study.variables)
+    return Study.from_covariances({"all": overall}, {"all": study.total_size})
 
 
 def _thinned(fit: Fit, threshold: float) -> Dag:

@@ -8,12 +8,16 @@ from scipy.special import chdtrc, stdtr
 
 from dlcore.base.errors import typed
 from dlcore.base.phrases import listed
-from dlcore.data.resampling import standardized_rows
 from dlcore.fitting import Fit
+from dlcore.inference.leftovers import Rows, residual_rows, residual_scatters
 from dlcore.inference.significance import holm
-from dlcore.model.thresholds import LEAST_CURVED_SHARE, LEAST_KURTOSIS, NOTICE_LEVEL
-
-_LEAST_ROWS = 20
+from dlcore.model.thresholds import (
+    LEAST_CURVED_SHARE,
+    LEAST_KURTOSIS,
+    LEAST_ROWS_FOR_CURVES,
+    NOTICE_LEVEL,
+    TAIL_DEVIATIONS,
+)
 
 
 class Notice(NamedTuple):
@@ -30,23 +34,37 @@ def residual_correlations(fit: Fit) -> pd.DataFrame:
 
     `observed` is the correlation of what the two variables' parents leave unexplained, `expected`
     what the hidden causes account for, and `excess` the difference. `p_value` is adjusted for the
-    number of rows in the table. Do-targets have no residual.
+    number of rows in the table. Do-targets and constants have no residual. Under the targeted
+    model, conditions of under 8 rows count as one, which includes the misses of their means.
+
+    Parameters
+    ----------
+    fit
+        Such as `ranking.best`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> bool(dl.residual_correlations(fit).p_value.min() > 0.05)
+    True
     """
-    study = fit.study
+    study, scatters = fit.study, residual_scatters(fit)
     first, second = np.triu_indices(len(study.variables), 1)
-    e, pair = np.nonzero(~study.held[:, first] & ~study.held[:, second])
+    e, pair = np.nonzero(scatters.live[:, first] & scatters.live[:, second])
     a, b = first[pair], second[pair]
     observed, expected = (
         np.clip(c[e, a, b] / np.sqrt(c[e, a, a] * c[e, b, b] + 1e-300), -1 + 1e-12, 1 - 1e-12)
-        for c in fit.standardized.residual_pair(study.standardize(study.covariances))
+        for c in (scatters.observed, scatters.expected)
     )
-    freedom = np.array(study.sizes)[e] - 2
+    freedom = scatters.freedom[e] - 1
     # Fisher's z in large samples, and the exact t test where no correlation is expected.
     t = np.sinh(np.abs(np.arctanh(observed) - np.arctanh(expected))) * np.sqrt(freedom)
     p_values = 2 * stdtr(np.maximum(freedom, 1), -t)
     names = np.array(study.variables, dtype=object)
     columns = {
-        "condition": np.array(study.conditions, dtype=object)[e],
+        "condition": np.array(scatters.names, dtype=object)[e],
         "first": names[a],
         "second": names[b],
         "observed": observed,
@@ -60,10 +78,24 @@ def residual_correlations(fit: Fit) -> pd.DataFrame:
 
 @typed
 def shape_notices(fit: Fit) -> list[Notice]:
-    """Curved effects and heavy tails. Only rows can show them: covariances give no notice."""
+    """Curved effects and heavy tails. Only rows can show them: covariances give no notice.
+
+    Parameters
+    ----------
+    fit
+        Such as `ranking.best`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(hidden=0, distribution="laplace"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(0, 1.0, "shift"))
+    >>> [notice.kind for notice in dl.shape_notices(fit)]
+    ['heavy_tails']
+    """
     if fit.study.samples is None:
         return []
-    rows, notices = standardized_rows(fit.study), []
+    rows, notices = residual_rows(fit), []
     if curved := _curved_edges(fit, rows):
         notices.append(
             Notice(
@@ -74,8 +106,8 @@ def shape_notices(fit: Fit) -> list[Notice]:
                 "look the same.",
             )
         )
-    kurtosis, error = excess_kurtosis(fit, rows)
-    heavy = np.flatnonzero((kurtosis > LEAST_KURTOSIS) & (kurtosis > 6 * error))
+    kurtosis, error = excess_kurtosis(rows)
+    heavy = np.flatnonzero((kurtosis > LEAST_KURTOSIS) & (kurtosis > TAIL_DEVIATIONS * error))
     if names := [fit.study.variables[k] for k in heavy[np.argsort(-kurtosis[heavy])]]:
         notices.append(
             Notice(
@@ -89,16 +121,17 @@ def shape_notices(fit: Fit) -> list[Notice]:
 
 
 def excess_kurtosis(
-    fit: Fit, rows: list[np.ndarray], shares: np.ndarray | float = 1.0
+    rows: list[Rows], shares: np.ndarray | float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Of each variable's residual, pooled over conditions, and its error were it Gaussian.
 
     With `shares` by condition and variable, of the one non-Gaussian source of that much of it.
     """
-    total, count = np.zeros((2, len(fit.study.variables)))
-    for block, dilution in zip(rows, ~fit.study.held * shares**2, strict=True):
-        if (n := len(block)) > 3:
-            squares = (block - block @ fit.standardized.effects.T) ** 2
+    total, count = np.zeros((2, len(rows[0].live)))
+    dilutions = np.array([block.live for block in rows]) * shares**2
+    for block, dilution in zip(rows, dilutions, strict=True):
+        if (n := len(block.residuals)) > 3:
+            squares = block.residuals**2
             plain = (squares**2).mean(axis=0) / (squares.mean(axis=0) ** 2 + 1e-300)
             total += dilution * n * (plain * (n + 1) / (n - 1) - 3)
             count += dilution**2 * n
@@ -106,22 +139,21 @@ def excess_kurtosis(
     return total / count, np.sqrt(24 / count)
 
 
-def _curved_edges(fit: Fit, rows: list[np.ndarray]) -> list[str]:
+def _curved_edges(fit: Fit, rows: list[Rows]) -> list[str]:
     """The edges whose effect's residual follows the square or the cube of the cause.
 
     Each condition gives score tests that hold under unequal variances and heavy tails.
     """
     causes, effects = np.nonzero(fit.dag.adjacency)
     statistic, freedom, explained, count = np.zeros((4, len(causes)))
-    for block, held in zip(rows, fit.study.held, strict=True):
-        if (n := len(block)) < _LEAST_ROWS:
+    for block, left, live in rows:
+        if (n := len(block)) < LEAST_ROWS_FOR_CURVES:
             continue
         line = _unit(block)
         clipped = np.clip(line, -3, 3)
         curves: list[np.ndarray] = []
-        residuals = (block - block @ fit.standardized.effects.T)[:, effects]
-        residuals = _unit(_beyond(residuals, line[:, causes]))
-        tested = ~held[effects] & line[:, causes].any(axis=0)
+        residuals = _unit(_beyond(left[:, effects], line[:, causes]))
+        tested = live[effects] & line[:, causes].any(axis=0)
         for curve in (clipped * clipped, clipped * clipped * clipped):
             curves.append(_unit(_beyond(curve - curve.mean(axis=0), line, *curves)))
             products = curves[-1][:, causes] * residuals

@@ -22,6 +22,22 @@ def worst_case_risk(
     `max_hidden_shift` to the hidden causes'. Its risk is the Kullback-Leibler divergence from the
     true covariance to the candidate's, once the candidate's own ζ and ψ are refitted within the
     same bounds. The largest is taken over a grid of 5 × 3 perturbations, the corners included.
+    It is about the variables themselves: measurement error and offsets play no part.
+
+    Parameters
+    ----------
+    candidate, truth
+        Fits or models of the same variables.
+    max_shift, max_hidden_shift
+        The bounds C_ζ, in the data's own units, and C_ψ.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> dl.worst_case_risk(fit, made.model, max_shift=5) < 0.2
+    True
     """
     require_amount("max_shift", max_shift)
     require_amount("max_hidden_shift", max_hidden_shift)
@@ -52,7 +68,25 @@ def risk_curves(
     max_shifts: Iterable[float] = (0, 1, 2, 3, 5, 7, 10, 15, 20),
     max_hidden_shift: float = 1.0,
 ) -> pd.DataFrame:
-    """`worst_case_risk` with a row for each bound on the shift (C_ζ) and a column a candidate."""
+    """`worst_case_risk` with a row for each bound on the shift (C_ζ) and a column a candidate.
+
+    Parameters
+    ----------
+    candidates
+        Fits or models, by name.
+    truth, max_hidden_shift
+        As for `worst_case_risk`.
+    max_shifts
+        The bounds C_ζ.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
+    >>> dl.risk_curves({"Causal": fit}, made.model, [0, 5, 10]).shape
+    (3, 1)
+    """
     bounds = list(max_shifts)
     columns = {
         name: [worst_case_risk(candidate, truth, bound, max_hidden_shift) for bound in bounds]
@@ -64,7 +98,7 @@ def risk_curves(
 def _unperturbed(source: Fit | Model) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(I − B, Γ, w) in the control."""
     model = (source.model if isinstance(source, Fit) else source).at_rest()
-    loadings = model.loadings @ np.linalg.cholesky(model.hidden[0])
+    loadings = model.loadings_by_condition()[0] @ np.linalg.cholesky(model.hidden[0])
     return model.residual_maps()[0], loadings, model.noise[0]
 
 

@@ -34,6 +34,27 @@ LEAST_LOADING = 0.1
 """A hidden cause with no standardized loading this large is empty."""
 NOTICE_LEVEL, LEAST_CURVED_SHARE, LEAST_KURTOSIS = 0.01, 0.02, 1.0
 """A notice of a curve or of heavy tails needs this significance, and a size that matters."""
+TAIL_DEVIATIONS = 6.0
+"""Heavy tails need this many standard errors, since a kurtosis has a long tail of its own."""
+LEAST_ROWS_FOR_CURVES = 20
+"""Fewer rows are not searched for a curve."""
+LEAST_TESTABLE = 0.3
+"""A fit cannot be tested if true models leave less deviance than this: no freedom is left."""
+NEAR_BOUND = 2.0
+"""The fit test simulates a variance within this many standard errors of its bound as on it."""
+CULPRIT_CONDITION = 0.4
+"""A condition breaks the model if it holds its rows' share of the misfit, and this of the rest."""
+CULPRIT_LINK = 0.25
+"""A link does if it holds this share. The fit spreads much of one link's fault over others."""
+
+# Stability and plans
+
+STABLE_SHARE = 0.9
+"""An edge is called stable if it comes back in this share of the repeats."""
+POWER = 0.8
+"""A planned condition can settle an edge if it has this chance."""
+LEAST_SEPARATION = 0.1
+"""One that settles none is still advised if it adds this share of the lacking evidence."""
 
 # Choosing the settings
 

@@ -6,7 +6,7 @@ import pytest
 import dlcore as dl
 from dlcore.data.simulation import sample
 from dlcore.inference import advice
-from dlcore.inference.planning import with_perturbation
+from dlcore.inference.doses import with_perturbation
 
 NAMES = ("A", "B", "C", "D")
 CHAIN = dl.Dag(NAMES, [("A", "B"), ("B", "C")])
@@ -37,7 +37,8 @@ def mean_shifted():
 
 def test_hits_find_the_perturbed_variances_under_a_hidden_cause():
     simulation = dl.simulate(dl.Design(shifts="sparse", do_targets=1, arbitrary_units=True), 3)
-    hits, model = dl.condition_hits(dl.fit(simulation.study, simulation.dag)), simulation.model
+    fit = dl.fit(simulation.study, simulation.dag, dl.Settings(1, 1.0, "shift"))
+    hits, model = dl.condition_hits(fit), simulation.model
     np.testing.assert_array_equal(hits.variance_p < 0.05, model.noise[1:] > model.noise[0])
     np.testing.assert_array_equal(hits.variance_ratio.isna(), model.held[1:])
     assert len(hits.table()) == (model.noise[1:] != model.noise[0]).sum()
@@ -52,13 +53,27 @@ def test_hits_see_an_inhibitor_and_only_the_mean_shift_that_parents_leave():
 
 
 @pytest.mark.parametrize(
-    ("study", "reason"), [(drawn(chain()), "only one condition"), (mean_shifted(), "only means")]
+    ("study", "reason", "statuses"),
+    [
+        (drawn(chain()), "only one condition", {"uncertain": 2}),
+        (mean_shifted(), "Choose the targeted model", {"uncertain": 1, "direction_open": 1}),
+    ],
 )
-def test_no_change_in_variance_gives_open_directions_and_the_reason(study, reason):
+def test_no_change_in_variance_supports_nothing_and_gives_the_reason(study, reason, statuses):
     verdict = dl.check(ranking := dl.discover(study, PLAIN))
-    assert verdict.statuses == {"direction_open": 2}
+    assert verdict.statuses == statuses
     assert verdict.identifiability.answer == "no" and reason in str(verdict)
     assert reason in " ".join(map(str, dl.report.caveats(ranking)))
+
+
+def test_one_fixed_dose_informs_the_targeted_model():
+    ranking = dl.rank(mean_shifted(), [CHAIN], dl.Settings(0, 1.0, "targeted"))
+    found = dl.identifiability(ranking.best)
+    assert found.answer == "partly" and "for 1 of 4" in str(found)
+    assert "unperturbed" not in {caveat.kind for caveat in dl.report.caveats(ranking)}
+    measured = dl.effects_of(ranking, "B").set_index("effect").measured
+    assert measured.to_dict() == pytest.approx({"A": 0, "C": -0.6, "D": 0}, abs=0.1)
+    assert dl.effects_of(ranking, "A").measured.isna().all()
 
 
 @pytest.mark.parametrize(
@@ -158,7 +173,7 @@ def test_every_check_gives_a_finite_answer_or_a_refusal(kind):
     fit = ranking.best
     assert 0 <= dl.check(ranking).fit_test.p_value <= 1
     tables = [dl.residual_correlations(fit), dl.next_experiments(ranking)[["settles"]]]
-    tables += [dl.effects_of(ranking, name) for name in study.variables]
+    tables += [dl.effects_of(ranking, name).drop(columns="measured") for name in study.variables]
     tables += [dl.bootstrap(ranking, 2).edge_table(), dl.dial_path(ranking, "hidden", [1]).table()]
     for call in (lambda: dl.held_out_likelihood(fit), lambda: dl.predict_setting(ranking, "X1", 1)):
         if kind == "covariances":

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from markupsafe import escape
 from scipy import stats
 
 import dlcore as dl
@@ -114,9 +115,9 @@ def test_sachs_fits_badly_and_is_told_what_follows():
     )
     verdict = dl.check(ranking)
     assert verdict.findings[0].level == "bad"
-    assert "fits badly" in str(verdict) and "intervals are too narrow" in str(verdict)
+    assert "fits badly" in str(verdict) and "intervals are widened" in str(verdict)
     assert {notice.kind for notice in verdict.notices} == {"nonlinear", "heavy_tails"}
     assert "misfit" in {caveat.kind for caveat in dl.report.caveats(ranking)}
-    assert verdict.findings[0].text.replace("<", "&lt;") in dl.report.html_report(
+    assert str(escape(verdict.findings[0].text)) in dl.report.html_report(
         dl.Analysis(ranking.study), ranking
     )

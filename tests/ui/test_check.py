@@ -3,7 +3,16 @@ import pytest
 import dlcore as dl
 from dlcore import inference
 
-TABS = ["Fit", "Perturbations", "What was hit", "Stability", "Dials", "What if", "Next experiment"]
+TABS = [
+    "Fit",
+    "Perturbations",
+    "What was hit",
+    "Stability",
+    "Negative control",
+    "Dials",
+    "What if",
+    "Next experiment",
+]
 
 
 def test_sachs_gets_its_verdict_and_a_part_is_computed_only_when_opened(open_app, monkeypatch):
@@ -11,15 +20,18 @@ def test_sachs_gets_its_verdict_and_a_part_is_computed_only_when_opened(open_app
         for name in ("bootstrap", "dial_path", "next_experiments", "held_out_likelihood"):
             patch.setattr(inference, name, None)
         app = open_app("check")
-    assert "fits badly" in app.words and "intervals are too narrow" in app.words
+    assert "fits badly" in app.words and "intervals are widened" in app.words
     ranking = app.analysis.rank()
     assert app.dataframe[0].value.Why.tolist() == ranking.edge_table().reason.tolist()
     assert inference.advice(dl.next_experiments(ranking)) in app.tab("checks", TABS[-1]).words
 
 
-@pytest.mark.parametrize("kind", ["rows", "covariances", "one condition", "no edge"])
+@pytest.mark.parametrize("kind", ["rows", "covariances", "one condition", "no edge", "single rows"])
 def test_every_part_opens(open_app, kind):
     simulation = dl.simulate(dl.Design("random", 4, conditions=3, do_targets=1), 0)
+    if kind == "single rows":
+        design = dl.Design.screen(variables=4, conditions=21, condition_size=1, control_size=1)
+        simulation = dl.simulate(design, 0)
     studies = {
         "covariances": simulation.population(),
         "one condition": simulation.study.select(["control"]),
@@ -29,8 +41,21 @@ def test_every_part_opens(open_app, kind):
     app.load(
         dl.Analysis(studies.get(kind, simulation.study), candidates=(dl.Candidate("Mine", dag),))
     )
-    pages = {app.tab("checks", label).words for label in TABS if not app.error}
-    assert len(pages) == len(TABS) and not app.error
+    refused = kind in ("covariances", "one condition", "single rows")
+    for label in TABS:
+        app.tab("checks", label)
+        assert bool(app.error) == (refused and label == "Negative control"), label
+
+
+def test_a_screen_is_told_which_knock_down_to_make_and_passes_the_negative_control(open_app):
+    made = dl.simulate(dl.Design.screen(variables=5, conditions=3), seed=1)
+    settings, candidates = dl.Settings(2, 1.0, "targeted"), (dl.Candidate("Mine", made.dag),)
+    app = open_app("check").load(dl.Analysis(made.study, settings=settings, candidates=candidates))
+    assert "Knock down" in app.tab("checks", "Next experiment").words
+    assert "for 2 of 5" in app.tab("checks", "Perturbations").words
+    assert "no edge is claimed" in app.tab("checks", "Negative control").words
+    shown = app.tab("checks", "What was hit").dataframe[0].value
+    assert dict(zip(shown.Condition, zip(shown.Variable), strict=True)) == made.hits
 
 
 def test_what_if_keeps_its_value_and_shows_a_small_change_of_a_large_mean(open_app):

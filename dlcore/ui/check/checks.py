@@ -12,6 +12,8 @@ from dlcore.base.phrases import counted
 from dlcore.files.writing import table_csv
 from dlcore.fitting import Fit
 from dlcore.inference.dials import Dial
+from dlcore.inference.leftovers import residual_scatters
+from dlcore.model.thresholds import LEAST_ROWS_FOR_CURVES, NOTICE_LEVEL, STABLE_SHARE
 from dlcore.ui import state
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
@@ -38,7 +40,7 @@ def verdict(result: Result) -> None:
         if result.position:
             st.caption(
                 f"This is about the graph on show, ranked {result.position + 1:,}. Stability, "
-                "Dials and Next experiment are about the best one."
+                "Negative control, Dials and Next experiment are about the best one."
             )
         for topic, level, text in outcome.value.findings if outcome.value else ():
             with st.container(horizontal=True, wrap=False):
@@ -60,8 +62,8 @@ def edges(result: Result) -> None:
     }
     table(pd.DataFrame(shown), 20, column_config={"Weight": number(format="%.3g")})
     st.caption(
-        "Each edge is judged against the best graphs that lack it or reverse it, in N · score. "
-        "Intervals take the graph as given."
+        "An edge is supported when a condition shows it, and nothing else explains that as well. "
+        "Intervals take the graph as given, and widen where the model fits badly."
     )
 
 
@@ -83,6 +85,8 @@ def fit(result: Result) -> None:
             )
         chart(cached(_residuals_chart, result.fit, condition), "residuals")
         st.caption("Beyond what edges and hidden causes explain. A dot marks a significant one.")
+    if test.value and test.value.grade in ("imperfect", "bad"):
+        _culprits(result.fit)
     if study.samples is None:
         st.caption(
             "Curved effects, heavy tails and held-out rows cannot be checked on covariances."
@@ -94,18 +98,41 @@ def fit(result: Result) -> None:
         notices = cached(inference.shape_notices, result.fit)
         for notice in notices:
             st.markdown(f"{_ICONS['caution']} {literal(notice)}")
-        if not notices:
+        if cached(_too_few_for_curves, result.fit):
+            st.caption(
+                f"A curve shows only in a condition of {LEAST_ROWS_FOR_CURVES} rows or more."
+            )
+        elif not notices:
             st.markdown(f"{_ICONS['good']} No curved effect or heavy tail stands out.")
     with right:
         _held_out(result.fit)
 
 
-def _worst_first(of: Fit) -> list[str]:
-    return list(
-        dict.fromkeys(
-            [*cached(inference.residual_correlations, of).condition, *of.study.conditions]
-        )
+def _culprits(of: Fit) -> None:
+    found = cached(inference.culprits, of).table
+    if (found := found[found.p_value < NOTICE_LEVEL].head(5)).empty:
+        return
+    st.markdown("**What breaks the model**")
+    shown = {
+        "Suspect": found.name,
+        "Kind": found.kind.str.capitalize(),
+        "Mostly in": found.condition.fillna(""),
+        "Share of the misfit": 100 * found.share,
+    }
+    share = st.column_config.ProgressColumn(
+        min_value=0, max_value=100, format="%.0f%%", color="blue"
     )
+    table(pd.DataFrame(shown), column_config={"Share of the misfit": share})
+    st.caption("Shares overlap: one fault can show both in a condition and in an edge.")
+
+
+def _too_few_for_curves(of: Fit) -> bool:
+    return bool(residual_scatters(of).freedom.max() + 1 < LEAST_ROWS_FOR_CURVES)
+
+
+def _worst_first(of: Fit) -> list[str]:
+    worst = cached(inference.residual_correlations, of).condition.unique()
+    return list(worst) or list(of.study.conditions)
 
 
 def _residuals_chart(of: Fit, condition: str) -> Figure:
@@ -146,8 +173,8 @@ def perturbations(result: Result) -> None:
     for met, text in answer.requirements:
         st.markdown(f"{_ICONS['good' if met else 'caution']} {literal(text)}")
     st.caption(
-        "These are the paper's conditions, checked on this fit. They are enough, but not needed: "
-        "where they fail, each edge's status says what the data still decide."
+        "These requirements are checked on this fit. They are enough, but not needed: where they "
+        "fail, each edge's status says what the data still decide."
     )
 
 
@@ -156,6 +183,8 @@ def hits(result: Result) -> None:
     if len(study.conditions) == 1:
         st.caption("There is only one condition, so there is nothing to compare with the control.")
         return
+    if result.fit.hits:
+        _targets(result)
     found = cached(inference.condition_hits, result.fit)
     # Long names are slanted, and take room below the cells.
     names = 4 * min(max(map(len, study.variables)), 30)
@@ -170,10 +199,61 @@ def hits(result: Result) -> None:
             st.caption("Covariances say nothing of means.")
         else:
             chart(cached(figures.mean_hits_chart, found, height), "mean hits")
+    unit = "the control's standard deviations, and may also come through a hidden cause"
     st.caption(
-        "A cell is coloured if it is significant at 5%, allowing for all cells. Shifts are in the "
-        "control's standard deviations, and may also come through a hidden cause."
+        "A cell is coloured if it is significant at 5%, allowing for all cells. Shifts are in "
+        f"{'standard deviations' if result.fit.hits else unit}."
     )
+
+
+def _targets(result: Result) -> None:
+    """The declared targets that failed come first, and then the hits that nobody declared."""
+    found = cached(_surprises_first, result.ranking, result.fit)
+    shown = {
+        "Condition": found.condition,
+        "Variable": found.variable,
+        "Declared": found.declared.map({True: "yes", False: "no"}),
+        "What it did": found.note,
+    }
+    if len(found):
+        table(pd.DataFrame(shown), 6)
+
+
+def _surprises_first(ranking: inference.Ranking, of: Fit) -> pd.DataFrame:
+    found = ranking.target_table(of)
+    found = found.assign(worked=~found.status.isin(["missed", "partial"]))
+    return found.sort_values(["worked", "declared"], kind="stable")
+
+
+def negative_control(result: Result) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        rounds = kept(
+            st.selectbox,
+            "Shuffles",
+            3,
+            "shuffles",
+            options=(1, 3, 10),
+            format_func=partial(counted, noun="shuffle"),
+            width=160,
+            label_visibility="collapsed",
+        )
+        st.caption(
+            "The rows are dealt out to the conditions at random, and the analysis is repeated. "
+            "Variables still go together, so a graph is found, but no edge should be supported."
+        )
+    search = result.analysis.repeats_search
+    call = partial(inference.negative_control, result.ranking, rounds, search=search)
+    outcome = background("Shuffling the labels", call)
+    if (found := outcome.value) is None or outcome.error:
+        return
+    with dimmed(outcome.stale, "negative control"):
+        st.markdown(f"{_ICONS['good' if found.passed else 'bad']} {literal(found)}")
+        titles = ["Labels", "Edges found", "Supported", "Direction open", "Supported hits"]
+        table(found.counts.set_axis(titles, axis=1), 11)
+        if len(found.claims):
+            st.markdown("**What the shuffled labels claim**")
+            claims = found.claims.assign(kind=found.claims.kind.str.replace("_", " "))
+            table(claims.set_axis(["Labels", "Claim", "From", "To"], axis=1), 6)
 
 
 def stability(result: Result) -> None:
@@ -209,7 +289,11 @@ def stability(result: Result) -> None:
         frequencies = found.edge_table()
         own = frequencies[frequencies.in_graph]
         runs = counted(len(found.winners), "run")
-        _survivors(own.frequency >= 0.9, f"came back in at least 90% of {runs}", search)
+        _survivors(
+            own.frequency >= STABLE_SHARE,
+            f"came back in at least {STABLE_SHARE:.0%} of {runs}",
+            search,
+        )
         if frequencies.empty:
             return
         chart(cached(figures.stability_chart, found), "stability")

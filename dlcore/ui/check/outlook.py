@@ -1,19 +1,28 @@
 """The parts of Check that look ahead: setting a variable, and the next experiment."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from math import floor, log10
+from math import floor, log10, sqrt
 
 import pandas as pd
 import streamlit as st
 
 from dlcore import figures, inference
 from dlcore.inference.effects import links
+from dlcore.inference.planning import KNOCKDOWN, kind_to_plan
 from dlcore.ui import state
 from dlcore.ui.results import Result
 from dlcore.ui.tasks import background
 from dlcore.ui.widgets import chart, dimmed, kept, literal, table
 from dlcore.workspace.cache import cached
+
+_ONE_DOSE = (
+    "One fixed dose will do, up or down, if it acts on that variable alone. Declare its target."
+)
+_MANY_DOSES = (
+    "Under this noise model the perturbation must vary from row to row, as a range of doses does. "
+    "The targeted model learns from one fixed dose too."
+)
 
 
 def what_if(result: Result) -> None:
@@ -53,6 +62,8 @@ def what_if(result: Result) -> None:
         "Direct effect": _intervals(effects.direct, effects.direct_high),
         "Total effect": _intervals(effects.total, effects.total_high),
     }
+    if measured := bool(effects.measured.notna().all()):
+        shown["Measured"] = effects.measured.map("{:z.3g}".format)
     if study.means is not None:
         levels = cached(inference.predict_setting, result.ranking, cause, value, fit)
         shown |= _levels(levels, dict(zip(study.variables, study.scales, strict=True)))
@@ -70,17 +81,23 @@ def what_if(result: Result) -> None:
     st.caption(
         "Effects are for one unit more, with 95% intervals that take the graph as given. A plain "
         "regression in the control also counts common causes and reverse effects."
+        + measured
+        * " Measured is what the conditions that shifted this variable alone did."
     )
 
 
 def next_experiment(result: Result) -> None:
+    label = "Variance that you can add, in multiples of the variable's own"
+    in_words: Callable[[float], str] = "{:g} ×".format
+    if knockdown := kind_to_plan(result.ranking.best) == KNOCKDOWN:
+        label, in_words = "How far you can move a variable's mean", _as_shift
     strength = kept(
         st.select_slider,
-        "Variance that you can add, in multiples of the variable's own",
+        label,
         3.0,
         "strength",
-        options=(0.5, 1.0, 3.0, 10.0),
-        format_func="{:g} ×".format,
+        options=(0.5, 1.0, 3.0, 10.0, 25.0),
+        format_func=in_words,
         width=400,
     )
     call = partial(inference.next_experiments, result.ranking, strength)
@@ -91,8 +108,8 @@ def next_experiment(result: Result) -> None:
         st.markdown(f"**{literal(inference.advice(plan))}**")
         if not (useful := plan[plan.rows.notna() | (plan.separation >= 0.01)]).empty:
             shown = {
-                "Perturb": useful.variable,
-                "Parts the rivals": useful.separation.round(2),
+                "Knock down" if knockdown else "Perturb": useful.variable,
+                "Evidence gained": useful.separation.round(2),
                 "Rows needed": ["" if pd.isna(n) else f"{n:,}" for n in useful.rows],
                 "Edges that this could settle": useful.edges.map(partial(links, most=6)),
                 "Expected at the usual size": useful.settles,
@@ -106,14 +123,18 @@ def next_experiment(result: Result) -> None:
                 max_value=1,
                 format="percent",
                 color="blue",
-                help="How much of the lead still needed a condition of the usual size would add.",
+                help="How much of the lacking evidence a condition of the usual size would add.",
             )
-            columns = {"Expected at the usual size": expected, "Parts the rivals": parting}
+            columns = {"Expected at the usual size": expected, "Evidence gained": parting}
             table(pd.DataFrame(shown), 7, column_config=columns)
             st.caption(
-                "The perturbation must vary from row to row, as a range of doses does. The rows "
-                "are a rough guide, which takes the best graph as true."
+                f"{_ONE_DOSE if knockdown else _MANY_DOSES} The rows are a rough guide, which "
+                "takes the best graph as true."
             )
+
+
+def _as_shift(strength: float) -> str:
+    return f"{sqrt(strength):.2g} SD"
 
 
 def _decimals(size: float) -> int:

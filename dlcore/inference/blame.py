@@ -1,0 +1,196 @@
+"""The condition or the edge that breaks the model."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from dlcore.base.errors import typed
+from dlcore.fitting import Fit
+from dlcore.graph import Dag
+from dlcore.inference.leftovers import POOL, Scatters, residual_scatters
+from dlcore.inference.significance import holm
+from dlcore.model.thresholds import CULPRIT_CONDITION, CULPRIT_LINK, NOTICE_LEVEL
+
+_COLUMNS = ["kind", "name", "condition", "share", "p_value", "culprit"]
+_MOST_LINKS, _REFITTED, _PRECISION = 20, 6, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Culprits:
+    """Where the misfit lies. Print it for a sentence, which is empty if no part stands out.
+
+    Attributes
+    ----------
+    table
+        A row for each condition and for the links that miss most, the largest `share` of the
+        misfit first. `kind` is condition, edge or missing link. A link's `condition` is the one
+        that holds most of its part, if any does. A `culprit` is significant, and large.
+    control
+        The name of the control.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate()
+    >>> found = dl.culprits(dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift")))
+    >>> str(found), bool(found.table.culprit.any())
+    ('', False)
+    """
+
+    table: pd.DataFrame = field(repr=False)
+    control: str
+
+    def __str__(self) -> str:
+        clear = self.table[self.table.p_value < NOTICE_LEVEL]
+        named = clear[clear.culprit]
+        conditions, links = named[named.kind == "condition"], named[named.kind != "condition"]
+        if len(links) and (conditions.empty or links.share.iloc[0] > conditions.share.iloc[0] / 2):
+            return _link_in_words(*links.iloc[0, :4])
+        if len(conditions):
+            _, name, _, share = conditions.iloc[0, :4]
+            remedy = "Look at its data, or leave it out."
+            if name == self.control:
+                remedy = "Effects that are curved, or a control from another batch, look like this."
+            return (
+                f"Condition '{name}' holds {share:.0%} of the misfit: its variables do not go "
+                f"together as they do elsewhere. {remedy}"
+            )
+        if clear.empty:
+            return ""
+        kind, name, _, share = clear.iloc[0, :4]
+        return (
+            "No one condition or edge is to blame. The largest part of the misfit, "
+            f"{share:.0%}, lies in the {kind} '{name}'."
+        )
+
+
+def _link_in_words(kind: str, name: str, condition: str | None, share: float) -> str:
+    if kind == "edge":
+        where = f"in '{condition}' than elsewhere" if condition else "in different conditions"
+        return (
+            f"The edge {name} holds {share:.0%} of the misfit: it has another strength {where}. "
+            "The effect may be curved, or a perturbation may act on the edge itself."
+        )
+    where = f", above all in '{condition}'" if condition else ""
+    return (
+        f"The pair {name} holds {share:.0%} of the misfit: the two go together in a way that the "
+        f"graph does not explain{where}. An edge or a hidden cause may be missing."
+    )
+
+
+@typed
+def culprits(fit: Fit) -> Culprits:
+    """Name the condition or the edge that breaks the model.
+
+    The misfit is the excess of Pearson's statistic over what sampling explains. A condition's
+    share is its own part of that. A link's is what a weight of its own in each condition would
+    remove, by score tests, or what adding it to the graph does remove.
+
+    Parameters
+    ----------
+    fit
+        Such as `ranking.best`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> made = dl.simulate(dl.Design(hidden=0, shifts="uneven"))
+    >>> lacking = dl.Dag(made.dag.variables, set(made.dag.edges) - {("X4", "X8")})
+    >>> print(dl.culprits(dl.fit(made.study, lacking, dl.Settings(0, 1.0, "shift"))))
+    The pair X4 – X8 holds ... of the misfit: the two go together in a way that the graph ...
+    """
+    scatters = residual_scatters(fit)
+    statistics, beyond = _pearson(fit, scatters)
+    counts = scatters.live.sum(axis=1)
+    cells = counts * (counts + 1) / 2
+    total = max(beyond.sum(), 1.0)
+    # A condition with most of the rows would hold most of a misfit that is everywhere.
+    fair = scatters.freedom / scatters.freedom.sum()
+    large = beyond / total >= fair + CULPRIT_CONDITION * (1 - fair)
+    # With few rows Pearson's statistic has a longer tail than χ².
+    tails = 1 + (2 * counts + 1) / np.maximum(scatters.freedom, 1)
+    p_values = holm(chdtrc(np.maximum(cells, 1) / tails, statistics / tails))
+    rows = [
+        ("condition", name, None, beyond[e] / total, p_values[e], large[e] and name != POOL)
+        for e, name in enumerate(scatters.names)
+        if len(scatters.names) > 1
+    ]
+    rows += _links(fit, scatters, total)
+    table = pd.DataFrame(rows, columns=_COLUMNS, dtype=object)
+    table = table.astype({"share": float, "p_value": float, "culprit": bool})
+    table["culprit"] &= table.p_value < NOTICE_LEVEL
+    return Culprits(
+        table.sort_values("share", ascending=False, kind="stable", ignore_index=True),
+        fit.study.control,
+    )
+
+
+def _whitened(scatters: Scatters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(L, L⁻¹, L⁻¹ (observed − expected) L⁻ᵀ), where L Lᵀ is what the model expects."""
+    roots = np.linalg.cholesky(scatters.expected)
+    whiten = np.linalg.inv(roots)
+    return roots, whiten, whiten @ (scatters.observed - scatters.expected) @ whiten.mT
+
+
+def _pearson(fit: Fit, scatters: Scatters) -> tuple[np.ndarray, np.ndarray]:
+    """Each condition's statistic, and how far that exceeds what sampling explains."""
+    statistics = scatters.freedom * (_whitened(scatters)[2] ** 2).sum(axis=(1, 2)) / 2
+    counts = scatters.live.sum(axis=1)
+    cells = counts * (counts + 1) / 2
+    # Each condition is let off an equal share of what the fitted parameters absorb.
+    chance = cells * max(1 - sum(fit.scorer.counts(fit.solution)) / cells.sum(), 0)
+    return statistics, np.maximum(statistics - chance, 0)
+
+
+def _link_statistics(scatters: Scatters) -> np.ndarray:
+    """Score tests of a weight, by condition, cause and effect.
+
+    A weight moves the whitened covariance along u vᵀ + v uᵀ, where u is the effect's residual
+    and v is the cause.
+    """
+    roots, effects, excess = _whitened(scatters)
+    causes = np.linalg.solve(scatters.maps, roots)
+    slopes, overlaps = causes @ excess @ effects, causes @ effects
+    lengths = (causes**2).sum(axis=2)[:, :, None] * (effects**2).sum(axis=1)[:, None, :]
+    live = scatters.live[:, :, None] & scatters.live[:, None, :]
+    return scatters.freedom[:, None, None] * live * slopes**2 / (lengths + overlaps**2)
+
+
+def _links(fit: Fit, scatters: Scatters, total: float) -> list[tuple]:
+    """Each edge, and each unlinked pair in the direction that explains more."""
+    tests = _link_statistics(scatters)
+    graph, names, sums = fit.dag.adjacency, fit.study.variables, tests.sum(axis=0)
+    better = (sums > sums.T) | np.triu(sums == sums.T, 1)
+    causes, effects = np.nonzero(graph | (better & ~graph.T))
+    tests, sums = tests[:, causes, effects], sums[causes, effects]
+    freedom = (scatters.live[:, causes] & scatters.live[:, effects]).sum(axis=0)
+    p_values = holm(np.minimum(2 * chdtrc(np.maximum(freedom, 1), sums), 1))
+    shares, rows = np.clip((sums - freedom) / total, 0, 1), []
+    # The fit hides most of a missing edge in other weights, so only a refit shows its share.
+    missing = [i for i in np.argsort(-sums) if not graph[causes[i], effects[i]]]
+    for i in missing[:_REFITTED]:
+        if p_values[i] < NOTICE_LEVEL:
+            ends = (causes[i], effects[i])
+            left = min(_left_with(fit, a, b) for a, b in (ends, ends[::-1]) if not fit.reach[b, a])
+            shares[i] = max(shares[i], 1 - left / total)
+    for i in np.argsort(-shares, kind="stable")[:_MOST_LINKS]:
+        a, b, e = causes[i], effects[i], tests[:, i].argmax()
+        kind, name = "edge", f"{names[a]} → {names[b]}"
+        if not graph[a, b]:
+            kind, name = "missing link", f"{names[min(a, b)]} – {names[max(a, b)]}"
+        # Of two conditions that disagree, either may be the odd one.
+        alone = len(tests) > 2 and tests[e, i] > sums[i] / 2 and scatters.names[e] != POOL
+        where = scatters.names[e] if alone else None
+        rows.append((kind, name, where, shares[i], p_values[i], shares[i] >= CULPRIT_LINK))
+    return rows
+
+
+def _left_with(fit: Fit, cause: int, effect: int) -> float:
+    """The misfit that is left once this edge is added."""
+    graph = fit.dag.adjacency.copy()
+    graph[cause, effect] = True
+    solution = fit.scorer.polish(graph, fit.solution, _PRECISION / fit.study.total_size)
+    larger = replace(fit, dag=Dag.from_adjacency(fit.study.variables, graph), solution=solution)
+    return float(_pearson(larger, residual_scatters(larger))[1].sum())

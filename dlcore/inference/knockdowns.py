@@ -1,0 +1,52 @@
+"""What a knock-down of each variable would settle, by the rule that an edge needs a witness."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtr
+
+from dlcore.graph import Edge
+from dlcore.inference.prospects import SIZES, USUAL, Prospect
+from dlcore.inference.ranking import Ranking
+from dlcore.inference.witnesses import witnesses
+from dlcore.model.thresholds import FOLLOWED_WITHIN, OTHERS_BLUR, WITNESS_DEVIATIONS
+
+
+def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> Iterator[Prospect]:
+    """For each variable, of a condition that moves its mean alone by `shift` standard deviations.
+
+    An edge is settled if its cause is that variable, and the effect is seen to follow.
+    """
+    fit, study = ranking.best, ranking.study
+    model = fit.standardized.at_rest()
+    rows = np.ceil(np.median(study.sizes[1:] or study.sizes) * SIZES)
+    places = [fit.dag.edges.index(edge) for edge in doubts]
+    causes, effects = (ends[places] for ends in np.nonzero(fit.dag.adjacency))
+    # A further witness does not silence a condition that speaks against the edge.
+    open_to = [witnesses(fit)[i].finding not in ("contradicted", "both_ways") for i in places]
+
+    maps, weights = model.residual_maps()[0], model.effects[effects, causes]
+    moved = shift * np.sqrt(np.diag(model.covariances()[0]))[causes]
+    predicted = moved * np.abs(weights)
+    reached = np.abs(model.effects) @ np.abs(np.linalg.inv(maps))
+    otherwise = moved * reached[effects, causes] - predicted
+    units = study.scales[causes] / study.scales[effects]
+    unsure = moved * np.sqrt(fit.weight_covariance.diagonal()[places]) * units
+
+    chances, shares = np.zeros((2, len(doubts), len(rows)))
+    for size, count in enumerate(rows.tolist()):
+        # A mean is measured from the control's, which varies too.
+        spread = model.mean_covariances([count])[0] + model.mean_covariances(study.sizes[:1])[0]
+        precision = np.linalg.inv(maps @ spread @ maps.T)
+        # The variables that were not hit show how far the hidden causes moved.
+        given = precision[causes, effects] ** 2 / precision[causes, causes]
+        errors = 1 / np.sqrt(precision[effects, effects] - given)
+        least = np.maximum(WITNESS_DEVIATIONS * errors, OTHERS_BLUR * otherwise)
+        least = np.maximum(least, predicted / FOLLOWED_WITHIN)
+        follows = ndtr((predicted - least) / np.hypot(errors, unsure))
+        shows = ndtr(moved / np.sqrt(spread[causes, causes]) - WITNESS_DEVIATIONS)
+        chances[:, size], shares[:, size] = follows * shows, np.minimum(predicted / least, 1) ** 2
+    for k in range(len(study.variables)):
+        own = (causes == k) & open_to
+        separation = float((shares[:, USUAL] * own).mean())
+        yield Prospect(tuple(doubts), chances * own[:, None], rows, separation)

@@ -1,0 +1,161 @@
+"""The negative control: what the analysis finds when the conditions' labels mean nothing."""
+
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from dlcore.base.errors import InputError, typed
+from dlcore.base.phrases import counted, joined
+from dlcore.base.progress import Cancelled, Progress, portion, silent
+from dlcore.base.seeds import generator
+from dlcore.data.study import Study, mean_and_covariance
+from dlcore.inference.discovery import discover
+from dlcore.inference.ranking import Ranking, rank
+from dlcore.inference.stability import CONTENDERS
+
+MAX_SHUFFLES = 100
+_KINDS = ("supported", "direction_open", "hits")
+
+
+@dataclass(frozen=True, eq=False)
+class NegativeControl:
+    """What is found with the real labels, and with shuffled ones. Print it for a sentence.
+
+    Attributes
+    ----------
+    counts
+        A row for the real labels, and then one for each shuffle: the graph's `edges`, those that
+        are `supported` or have their `direction_open`, and the supported `hits`.
+    claims
+        A row for each edge or hit that a shuffle claims. All of them are unfounded.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> ranking = dl.discover(dl.simulate(dl.Design("random", 4, shifts="uneven")).study)
+    >>> dl.negative_control(ranking, 1).counts.labels.tolist()
+    ['real', 'shuffle 1']
+    """
+
+    counts: pd.DataFrame = field(repr=False)
+    claims: pd.DataFrame = field(repr=False)
+
+    @property
+    def passed(self) -> bool:
+        """Whether no shuffle claims an edge."""
+        return not (self.claims.kind != "hit").any()
+
+    def __str__(self) -> str:
+        real, shuffled = self.counts.iloc[0], self.counts.iloc[1:]
+        runs, most = counted(len(shuffled), "shuffle"), shuffled[list(_KINDS)].max()
+        beside = f"The real labels support {counted(real.supported, 'edge')}."
+        if self.passed:
+            hits = f" Up to {counted(most.hits, 'false hit')} showed by chance." * bool(most.hits)
+            return f"With shuffled labels no edge is claimed, in {runs}. {beside}{hits}"
+        found = [
+            counted(most[kind], noun)
+            for kind, noun in (("supported", "supported edge"), ("direction_open", "open link"))
+            if most[kind]
+        ]
+        return (
+            f"Shuffled labels still give up to {joined(found)}, in {runs}. {beside} "
+            "As many of those may owe nothing to the perturbations."
+        )
+
+
+@typed
+def negative_control(
+    ranking: Ranking,
+    rounds: int = 3,
+    seed: int = 0,
+    *,
+    search: bool = True,
+    progress: Progress = silent,
+) -> NegativeControl:
+    """Deal the rows out to the conditions at random, repeat the analysis, and count its claims.
+
+    Each condition keeps its size and its declared targets, and now differs from the control by
+    chance alone. The variables still go together, so a graph is found, but none of its edges
+    should be supported. Settings that were chosen from the data are chosen again.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    rounds
+        How many shuffles, from 1 to 100. Each costs one analysis.
+    seed
+        The same seed gives the same shuffles.
+    search
+        If false, the ranking's candidates are ranked again instead.
+    progress
+        Called with the share done and a text. Raise `Cancelled` in it to stop.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> ranking = dl.discover(dl.simulate(dl.Design("random", 4, shifts="uneven")).study)
+    >>> print(dl.negative_control(ranking, 2))
+    With shuffled labels no edge is claimed, in 2 shuffles. The real labels support ... edges.
+    """
+    if not isinstance(rounds, Integral) or not 1 <= rounds <= MAX_SHUFFLES:
+        raise InputError(f"rounds must be a whole number from 1 to {MAX_SHUFFLES}, not {rounds!r}.")
+    require_shufflable(ranking.study)
+    settings = replace(ranking.settings, **dict.fromkeys(ranking.reasons))
+    dags, knowledge = [fit.dag for fit in ranking.fits[:CONTENDERS]], ranking.knowledge
+    counts, claims = [_counts("real", ranking, _claims(ranking, portion(progress, 0, 0)))], []
+    for k, rng in enumerate(generator(seed).spawn(rounds)):
+        study, label = shuffled(ranking.study, rng), f"shuffle {k + 1}"
+        begin, middle, end = ((k + share) / rounds for share in (0, 0.8, 1))
+        stage = portion(progress, begin, middle)
+        if search:
+            again = discover(study, settings, knowledge, seed, progress=stage)
+        else:
+            again = rank(study, dags, settings, knowledge, progress=stage)
+        if not again.complete:
+            raise Cancelled
+        found = _claims(again, portion(progress, middle, end))
+        counts.append(_counts(label, again, found))
+        claims += [(label, *claim) for claim in found]
+    return NegativeControl(
+        pd.DataFrame(counts, columns=["labels", "edges", *_KINDS]),
+        pd.DataFrame(claims, columns=["labels", "kind", "cause", "effect"]),
+    )
+
+
+def require_shufflable(study: Study) -> None:
+    study.rows(study.control)  # refuses a study of covariances
+    if len(study.conditions) == 1:
+        raise InputError("There is only one condition, so there are no labels to shuffle.")
+    if max(study.sizes[1:]) == 1:
+        raise InputError(
+            "Each perturbed condition is a single row, which stays perturbed under any label. "
+            "A negative control needs replicates."
+        )
+
+
+def shuffled(study: Study, rng: np.random.Generator) -> Study:
+    """The same rows, dealt out at random to conditions of the same sizes and declared targets."""
+    rows = rng.permutation(np.vstack(study.samples or ()))
+    tables = np.split(rows, np.cumsum(study.sizes)[:-1])
+    means, covariances = map(np.array, zip(*map(mean_and_covariance, tables), strict=True))
+    return replace(study, covariances=covariances, means=means, samples=tuple(tables))
+
+
+def _claims(ranking: Ranking, progress: Progress) -> list[tuple[str, str, str]]:
+    """(kind, cause, effect). The cause of a hit is its condition."""
+    edges, hits = ranking.edge_table(progress=progress), ranking.target_table()
+    edges = edges[edges.status.isin(["supported", "direction_open"]) & ~edges.imposed]
+    hits = hits[hits.status == "supported"]
+    return [
+        *zip(edges.status, edges.cause, edges.effect, strict=True),
+        *(("hit", *pair) for pair in zip(hits.condition, hits.variable, strict=True)),
+    ]
+
+
+def _counts(label: str, ranking: Ranking, claims: list[tuple[str, str, str]]) -> tuple:
+    kinds = [kind for kind, _, _ in claims]
+    counts = map(kinds.count, ("supported", "direction_open", "hit"))
+    return label, len(ranking.best.dag.edges), *counts
