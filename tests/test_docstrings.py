@@ -14,7 +14,6 @@ NOT_YET_COVERED = {
     "datasets",
     "files",
     "fitting",
-    "inference",
     "report",
 }
 """Folders of dlcore whose docstrings may still lack parameters or an example."""

@@ -30,7 +30,7 @@ class FitTest:
     Examples
     --------
     >>> import dlcore as dl
-    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> made = dl.simulate(dl.Design(shifts="uneven"), seed=1)
     >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
     >>> dl.goodness_of_fit(fit).grade
     'good'
@@ -86,7 +86,7 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     Examples
     --------
     >>> import dlcore as dl
-    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> made = dl.simulate(dl.Design(shifts="uneven"), seed=1)
     >>> fit = dl.fit(made.study, made.dag, dl.Settings(1, 1.0, "shift"))
     >>> print(dl.goodness_of_fit(fit))
     The model fits, as far as these data can show (p = ...).

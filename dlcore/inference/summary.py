@@ -32,7 +32,7 @@ class Verdict:
     Examples
     --------
     >>> import dlcore as dl
-    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> made = dl.simulate(dl.Design(shifts="uneven"), seed=1)
     >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
     >>> [finding.topic for finding in dl.check(ranking).findings]
     ['Fit', 'Perturbations', 'Edges']
@@ -91,7 +91,7 @@ def check(
     Examples
     --------
     >>> import dlcore as dl
-    >>> made = dl.simulate(dl.Design(shifts="uneven"))
+    >>> made = dl.simulate(dl.Design(shifts="uneven"), seed=1)
     >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
     >>> print(dl.check(ranking))
     The model fits, as far as these data can show (p = ...).

@@ -29,13 +29,13 @@ def test_sachs_gets_its_verdict_and_a_part_is_computed_only_when_opened(open_app
 @pytest.mark.parametrize("kind", ["rows", "covariances", "one condition", "no edge", "single rows"])
 def test_every_part_opens(open_app, kind):
     simulation = dl.simulate(dl.Design("random", 4, conditions=3, do_targets=1), 0)
-    if kind == "single rows":
-        design = dl.Design.screen(variables=4, conditions=21, condition_size=1, control_size=1)
-        simulation = dl.simulate(design, 0)
     studies = {
         "covariances": simulation.population(),
         "one condition": simulation.study.select(["control"]),
     }
+    if kind == "single rows":
+        design = dl.Design.screen(variables=4, conditions=21, condition_size=1, control_size=1)
+        simulation = dl.simulate(design, 0)
     dag = dl.Dag(simulation.dag.variables) if kind == "no edge" else simulation.dag
     app = open_app("check")
     app.load(
