@@ -52,6 +52,13 @@ def start_time(page, script):
         return 1000 * (time.perf_counter() - start)
 
 
+def one_graph_of_a_screen(seed):
+    """Ten knock-downs under the targeted model, with the true graph as the only candidate."""
+    analysis = dl.Analysis.of_simulation(dl.Design.screen(), seed)
+    settings = dl.Settings(2, 0.5, "targeted")
+    return replace(analysis, candidates=(analysis.reference,), settings=settings, compare=False)
+
+
 def app_times(page):
     times = {}
     with tempfile.TemporaryDirectory() as folder, served(keep_in=folder) as (url, _):
@@ -68,6 +75,13 @@ def app_times(page):
             times.setdefault("A new C_ψ, one graph", []).extend(moves(page, BOUND, "RRRRR"))
             left, _, *right = moves(page, HIDDEN, "LRRR")
             times.setdefault("A new h̄, one graph", []).extend([left, *right])
+        for seed in range(3):
+            opened(page, f"{url}/?{urlencode(link.query_of(one_graph_of_a_screen(seed))[0])}")
+            times.setdefault("A new C_ψ, one graph of a screen", []).extend(
+                moves(page, BOUND, "RRRR")
+            )
+            left, _, *right = moves(page, HIDDEN, "LRRR")
+            times.setdefault("A new h̄, one graph of a screen", []).extend([left, *right])
     return times
 
 

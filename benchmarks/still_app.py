@@ -25,7 +25,7 @@ def explore():
         hidden = st.slider("Hidden causes (h̄)", 0, 10, 1, help="Help.")
         bound = st.select_slider("Bound on hidden shifts (C_ψ)", range(14), 3, help="Help.")
         st.select_slider("Price of complexity (λ)", range(14), 5, help="Help.")
-        st.segmented_control("Noise model", ["shift", "equal", "free"], default="shift")
+        st.selectbox("What conditions do", ["shift", "equal", "free", "targeted"], help="Help.")
         st.expander("More settings")
     verdict, scene, table, caveats = VIEWS[(hidden + bound) % len(VIEWS)]
     with st.container(horizontal=True):
@@ -38,11 +38,12 @@ def explore():
         parts = {kind: ASSETS[f"network.{kind}"] for kind in ("html", "css", "js")}
         data = {"scene": scene, "script": vis.address(), "height": 450, "handled": 0}
         st.components.v2.component("network", **parts)(key="graph", data=data, height=450)
-        first, second, third = st.columns([5, 5, 2])
-        first.slider("Hide edges weaker than", 0.0, 1.0, help="Help.")
+        first, second, third = st.columns([9, 8, 7])
+        first.slider("Hide edges below", 0.0, 1.0, help="Help.")
         second.selectbox("Compare with", ["Nothing", "Consensus"])
+        third.toggle("Conditions")
         third.button("Tidy")
-    with right.tabs(["Edges", "Ranking", "Hidden causes", "Perturbations"])[0]:
+    with right.tabs(["Edges", "Evidence", "Perturbations", "Hidden causes", "Ranking"])[0]:
         st.dataframe(table, hide_index=True, height=455, row_height=30)
     st.subheader("Bear in mind")
     st.markdown("\n".join(f"- {caveat}" for caveat in caveats))

@@ -3,14 +3,15 @@
 import streamlit as st
 
 from dlcore.ui import network, results, state
-from dlcore.ui.explore import exporting, panels
+from dlcore.ui.explore import conditions, evidence, exporting, panels
 from dlcore.ui.widgets import dimmed, heading, open_tab
 
 DETAILS = {
     "Edges": panels.edges,
-    "Ranking": panels.ranking,
+    "Evidence": evidence.panel,
+    "Perturbations": conditions.panel,
     "Hidden causes": panels.hidden_causes,
-    "Perturbations": panels.perturbations,
+    "Ranking": panels.ranking,
 }
 
 if results.awaited():
@@ -26,7 +27,14 @@ with dimmed(stale):
     panels.verdict(result)
     left, right = st.columns([10, 9], gap="medium")
     with left:
-        network.graph(results.drawing(result), "graph", 450, on_move=state.move)
+        network.graph(
+            results.drawing(result),
+            "graph",
+            450,
+            on_move=state.move,
+            on_edge=evidence.open_for,
+            on_condition=conditions.open_for,
+        )
         panels.display_controls()
     with right:
         label, tab = open_tab(DETAILS, "details")

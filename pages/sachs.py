@@ -5,6 +5,7 @@ from dlcore.ui.widgets import heading, open_tab
 
 PARTS = {
     "The paper's graph": sachs.paper_graph,
+    "With the reagents' targets": sachs.targeted,
     "Hidden cause": sachs.hidden_cause,
     "Literature": sachs.literature,
     "Direct search": sachs.direct_search,

@@ -127,8 +127,11 @@ class SettingOptions:
         float | None, option("X", "How far a condition may raise their variance (C_ψ).")
     ] = None
     noise: Annotated[
-        Literal["shift", "equal", "free"] | None,
-        typer.Option(help="Perturbations add variance, add the same to all, or do anything."),
+        Literal["shift", "equal", "free", "targeted"] | None,
+        typer.Option(
+            help="Conditions add variance, add the same to all, change any variance, or hit a few "
+            "variables each, means included."
+        ),
     ] = None
     penalty: Annotated[float | None, option("X", "The price of complexity (λ).")] = None
     penalty_bic: Annotated[float | None, option("X", "λ in multiples of BIC; 2 by default.")] = None
@@ -157,8 +160,8 @@ class OutputOptions:
         option(
             "FILE",
             "Write a report (.html), the analysis (.dlcore), a picture (.svg, .png), the edges "
-            "(.csv), all tables (.xlsx), a script (.py) or the graph (.txt, .dot, ...). Repeat it "
-            "for more.",
+            "(.csv), the hits (.targets.csv), all tables (.xlsx), a script (.py) or the graph "
+            "(.txt, .dot, ...). Repeat it for more.",
             "--out",
             "-o",
         ),
@@ -166,6 +169,9 @@ class OutputOptions:
     threshold: Annotated[
         float | None, option("X", "Hide edges of a smaller standardized weight.")
     ] = None
+    show_conditions: Annotated[
+        bool, typer.Option("--show-conditions", help="Draw what each condition hit, in pictures.")
+    ] = False
     force: Force = False
     as_json: Json = False
 

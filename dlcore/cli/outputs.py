@@ -18,6 +18,7 @@ from dlcore.cli.terminal import printable, say
 from dlcore.files.text import write_file
 from dlcore.inference.ranking import Ranking
 from dlcore.report.headline import headline
+from dlcore.report.targets import has_targets, target_rows
 from dlcore.report.words import rank_in_words
 from dlcore.wording import status_in_words
 from dlcore.workspace import Analysis
@@ -29,6 +30,7 @@ _WRITERS: dict[str, Callable[[Analysis, Ranking], bytes]] = {
     ".svg": lambda analysis, ranking: figures.graph_svg(analysis.drawing(ranking)).encode(),
     ".png": lambda analysis, ranking: figures.graph_png(analysis.drawing(ranking)),
     ".loadings.csv": report.loadings_csv,
+    ".targets.csv": report.targets_csv,
     ".csv": report.edges_csv,
     ".xlsx": report.results_xlsx,
     ".py": lambda *result: report.python_script(*result).encode(),
@@ -49,6 +51,8 @@ def deliver(
     """Write the files and print the result: if `brief`, just the verdict and the caveats."""
     if options.threshold is not None:
         analysis = replace(analysis, threshold=options.threshold)
+    if options.show_conditions:
+        analysis = replace(analysis, show_conditions=True)
     try:
         for path in options.out or ():
             if writer := _WRITERS.get(_ending(path)):
@@ -102,7 +106,7 @@ def _paragraphs(analysis: Analysis, ranking: Ranking, brief: bool) -> list[str]:
     fit = analysis.shown(ranking)
     parts = [filled(headline(analysis, ranking))]
     if not brief:
-        parts += _tables(report.result_tables(analysis, ranking))
+        parts += _tables(report.result_tables(analysis, ranking), has_targets(fit))
         parts += [
             filled(f"Hidden cause {name}, standardized loadings: {_amounts(loadings)}")
             for name, loadings in figures.notable_loadings(fit).items()
@@ -117,7 +121,7 @@ def _paragraphs(analysis: Analysis, ranking: Ranking, brief: bool) -> list[str]:
     return parts + [bullets("Caveats", caveats)] * bool(caveats)
 
 
-def _tables(tables: dict[str, pd.DataFrame]) -> list[str]:
+def _tables(tables: dict[str, pd.DataFrame], with_hits: bool) -> list[str]:
     edges = [
         (
             e.cause,
@@ -126,6 +130,7 @@ def _tables(tables: dict[str, pd.DataFrame]) -> list[str]:
             f"{e.std_error:#.2g}",
             f"{e.standardized:z.2f}",
             status_in_words(e.status, e.imposed),
+            e.witness if isinstance(e.witness, str) else "",
         )
         for e in tables["Edges"].itertuples()
     ]
@@ -133,9 +138,11 @@ def _tables(tables: dict[str, pd.DataFrame]) -> list[str]:
         (r.rank, r.graph, r.edges, f"{r.score:.4f}", f"{r.gap:,.1f}", rank_in_words(r))
         for r in tables["Ranking"].head(_RANKS).itertuples()
     ]
-    header = ("Cause", "Effect", "Weight", "Std error", "Standardized", "Status")
+    header = ("Cause", "Effect", "Weight", "Std error", "Standardized", "Status", "Witness")
+    hits = target_rows(tables["Targets"])
     return [
-        *([columns(header, edges, "<<>>><")] if edges else []),
+        *([columns(header, edges, "<<>>><<")] if edges else []),
+        *[columns(list(hits), hits.to_numpy().tolist(), "<<<<<")] * (with_hits and not hits.empty),
         columns(("Rank", "Graph", "Edges", "Score", "Gap", ""), ranks, "><>>><"),
     ]
 

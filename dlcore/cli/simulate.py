@@ -1,7 +1,7 @@
 """`dlcore simulate`"""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -36,16 +36,31 @@ class DesignOptions:
     condition_size: Annotated[int | None, option("N", "Rows in each other condition.")] = None
     do_targets: Annotated[int | None, option("N", "Variables held constant a condition.")] = None
     arbitrary_units: Annotated[
-        bool, typer.Option("--arbitrary-units", help="Rescale each column at random.")
-    ] = False
+        bool | None,
+        typer.Option("--arbitrary-units/--like-units", help="Rescale each column at random."),
+    ] = None
     distribution: Annotated[
         Literal["gaussian", "uniform", "laplace"] | None, typer.Option(help="Of the noise.")
     ] = None
     hidden_correlation: Annotated[float | None, option("X", "Between hidden causes.")] = None
     nonlinearity: Annotated[float | None, option("X", "How far effects bend (ξ).")] = None
+    perturbation: Annotated[
+        Literal["broad", "knockdown", "knockout", "inhibitor", "drug", "mixed"] | None,
+        typer.Option(help="Any but broad makes a screen: a random graph, a condition a variable."),
+    ] = None
+    declared: Annotated[
+        bool, typer.Option("--declared/--undeclared", help="Whether a screen names its targets.")
+    ] = True
+    offsets: Annotated[float | None, option("X", "Batch offsets, in standard deviations.")] = None
+    measurement_error: Annotated[
+        float | None, option("X", "The share of each measured variance that is error.")
+    ] = None
 
     def design(self) -> "dl.Design":
         given = {name: value for name, value in asdict(self).items() if value is not None}
+        if given.get("perturbation", "broad") != "broad":
+            graph = given.pop("graph", "random")
+            return replace(dl.Design.screen(**given), graph=graph)
         if given.get("variables", dl.Design.variables) != dl.Design.variables:
             given.setdefault("graph", "random")
         return dl.Design(**given)
@@ -66,7 +81,7 @@ def simulate(
 ) -> None:
     """Make data with a known answer.
 
-    The defaults are the paper's first setting.
+    The defaults are the paper's first setting, or with --perturbation those of a screen.
 
     Example: dlcore simulate --variables 20 --shifts uneven -o data.csv --truth truth.txt
     """
@@ -78,6 +93,7 @@ def simulate(
     analysis = dl.Analysis.of_simulation(design, seed)
     assert analysis.reference
     study, dag = analysis.study, analysis.reference.dags[0]
+    hits = dl.simulate(design, seed).hits if design.perturbation != "broad" else {}
     if truth:
         dl.write_graph(dag, truth)
     if is_analysis:
@@ -86,10 +102,14 @@ def simulate(
         dl.write_study(study, out)
     if as_json:
         about = {"file": str(out), "design": asdict(design), "seed": seed, "edges": dag.edges}
-        print(json.dumps(about, indent=2))
+        print(json.dumps(about | {"hits": hits}, indent=2))
     else:
         print(f"{analysis.source}.")
         print(
             f"Wrote {study.total_size:,} rows of {design.variables} variables to {printable(out)}."
         )
         print("True edges:", "; ".join(f"{cause} -> {effect}" for cause, effect in dag.edges))
+        if hits:
+            print(
+                "True hits:", "; ".join(f"{name}: {', '.join(hit)}" for name, hit in hits.items())
+            )

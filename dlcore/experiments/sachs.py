@@ -217,7 +217,8 @@ def sachs_study(conditions: Sequence[str] = SACHS_PAPER_CONDITIONS, scale: Scale
     study = sachs(conditions, log=scale == "log")
     if scale != "arcsinh":
         return study
-    return Study.from_samples({c: np.arcsinh(study.rows(c) / _COFACTOR) for c in study.conditions})
+    tables = {c: np.arcsinh(study.rows(c) / _COFACTOR) for c in study.conditions}
+    return Study.from_samples(tables, targets=study.targets)
 
 
 @always_cached

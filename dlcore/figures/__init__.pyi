@@ -11,8 +11,11 @@ from .checks import residuals_chart as residuals_chart
 from .checks import stability_chart as stability_chart
 from .checks import survival_chart as survival_chart
 from .checks import variance_hits_chart as variance_hits_chart
+from .conditions import condition_chart as condition_chart
 from .drawing import Drawing as Drawing
 from .drawing import Stroke as Stroke
+from .evidence import evidence_chart as evidence_chart
+from .evidence import evidence_svg as evidence_svg
 from .experiments import curves_chart as curves_chart
 from .experiments import hidden_direction_chart as hidden_direction_chart
 from .experiments import wrong_edges_chart as wrong_edges_chart

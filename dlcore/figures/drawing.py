@@ -7,16 +7,17 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from dlcore.figures import palette
-from dlcore.figures.geometry import Positions, clear_bend, half_size, wrapped
-from dlcore.figures.placement import place
+from dlcore.figures.geometry import SMALL, Positions, clear_bend, half_size, wrapped
+from dlcore.figures.placement import place, place_beside
 
-Mark: TypeAlias = Literal["", "arrow", "circle"]
-NodeKind: TypeAlias = Literal["variable", "hidden", "highlight"]
+Mark: TypeAlias = Literal["", "arrow", "circle", "bar"]
+NodeKind: TypeAlias = Literal["variable", "hidden", "highlight", "condition"]
 
 NODE_COLOURS: dict[NodeKind, tuple[str, str]] = {
     "variable": (palette.NODE_FILL, palette.GREY),
     "hidden": (palette.HIDDEN_FILL, palette.HIDDEN),
     "highlight": (palette.HIGHLIGHT_FILL, palette.HIGHLIGHT),
+    "condition": (palette.CONDITION_FILL, palette.CONDITION),
 }
 """(fill, border)"""
 
@@ -34,7 +35,7 @@ class Stroke:
     dash
         "solid", "dashed" or "dotted".
     head, tail
-        "arrow", "circle" or "".
+        "arrow", "circle", "bar" or "".
     opacity
         From 0 to 1.
     diamond
@@ -65,10 +66,14 @@ class Stroke:
 @dataclass(frozen=True)
 class Node:
     id: str
-    """A variable's name, or the `hidden_id` of a hidden cause."""
+    """A variable's name, the `hidden_id` of a hidden cause, or a `condition_id`."""
     label: str
     centre: complex
     kind: NodeKind
+
+    @property
+    def scale(self) -> float:
+        return SMALL if self.kind == "condition" else 1.0
 
 
 @dataclass(frozen=True)
@@ -127,19 +132,21 @@ def compose(
     positions: Positions | None,
     hidden: Collection[str] = (),
     highlighted: Collection[str] = (),
+    conditions: Collection[str] = (),
 ) -> Drawing:
     """Place the nodes that `positions` leaves out, and bend the lines around the nodes."""
     labels = {name: wrapped(label) for name, label in labels.items()}
-    sizes = {name: half_size(label) for name, label in labels.items()}
-    pairs = [(line.source, line.target) for line in lines]
-    places = place(sizes, pairs, positions or {})
+    sizes = {n: half_size(text) * (SMALL if n in conditions else 1) for n, text in labels.items()}
+    pairs, positions = [(line.source, line.target) for line in lines], positions or {}
+    # Conditions come last, so that showing them moves nothing else.
+    main = {name: size for name, size in sizes.items() if name not in conditions}
+    places = place(main, [pair for pair in pairs if pair[0] in main], positions)
+    places = place_beside(sizes, pairs, {**positions, **places})
+    kinds: dict[str, NodeKind] = dict.fromkeys(hidden, "hidden")
+    kinds |= dict.fromkeys(highlighted, "highlight")
+    kinds |= dict.fromkeys(conditions, "condition")
     nodes = tuple(
-        Node(
-            name,
-            label,
-            complex(*places[name]),
-            "highlight" if name in highlighted else "hidden" if name in hidden else "variable",
-        )
+        Node(name, label, complex(*places[name]), kinds.get(name, "variable"))
         for name, label in labels.items()
     )
     centres, halves = np.array([node.centre for node in nodes]), np.array(list(sizes.values()))

@@ -10,6 +10,8 @@ Positions: TypeAlias = Mapping[str, tuple[float, float]]
 """The (x, y) of each node, in pixels, with y growing downwards."""
 
 FONT_SIZE = 15
+SMALL = 0.75
+"""The size of a condition's node, beside a variable's."""
 _BENDS = np.array([0, 0.12, -0.12, 0.22, -0.22, 0.34, -0.34, 0.48, -0.48])
 _CLEARANCE = 7
 
@@ -19,6 +21,12 @@ def wrapped(name: str, width: int = 16) -> str:
     printable = "".join(c if c.isprintable() else " " for c in name)
     lines = textwrap.wrap(printable, width)
     return "\n".join(lines if len(lines) <= 4 else [*lines[:3], lines[3] + "…"]) or " "
+
+
+def shortened(name: str, width: int) -> str:
+    """A name on one line, without its middle if it is long."""
+    text = "".join(c if c.isprintable() else " " for c in name)
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[-((width - 1) // 2) :]}"
 
 
 def half_size(label: str) -> complex:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pyvis.network import Network
 
 _FACE = "Source Sans, Helvetica, Arial, sans-serif"
+_ROUNDING = {"condition": 1}
 _OPTIONS = {
     "physics": {"enabled": False},
     "layout": {"improvedLayout": False, "randomSeed": 0},
@@ -89,13 +90,21 @@ def network_json(drawing: Drawing) -> dict[str, Any]:
 def _node(node: Node) -> dict[str, Any]:
     fill, border = NODE_COLOURS[node.kind]
     hidden, active = node.kind == "hidden", {"background": fill, "border": palette.HIGHLIGHT}
-    return {
+    small = {
+        "font": {"size": FONT_SIZE * node.scale + 1},
+        "margin": 4,
+        "title": "Click for details",
+    }
+    return (small if node.kind == "condition" else {}) | {
         "label": node.label,
         "x": node.centre.real,
         "y": node.centre.imag,
         "shape": "ellipse" if hidden else "box",
         "color": {"background": fill, "border": border, "highlight": active, "hover": active},
-        "shapeProperties": {"borderDashes": [4, 3] if hidden else False, "borderRadius": 7},
+        "shapeProperties": {
+            "borderDashes": [4, 3] if hidden else False,
+            "borderRadius": _ROUNDING.get(node.kind, 7),
+        },
         "kind": node.kind,
     }
 
@@ -130,12 +139,14 @@ def _icon(sample: Stroke | NodeKind) -> str:
     if isinstance(sample, str):
         fill, border = NODE_COLOURS[sample]
         look = 'rx="12" stroke-dasharray="3 2"' if sample == "hidden" else 'rx="4"'
+        look = "" if sample == "condition" else look
         body = f'<rect x="4" y="1" width="22" height="12" fill="{fill}" stroke="{border}" {look}/>'
     else:
         marks = {
             "": "",
             "arrow": '<path d="M30 7l-9 -4.5v9z" stroke="none"/>',
             "circle": '<circle cx="26" cy="7" r="3.5" stroke="none"/>',
+            "bar": '<path d="M24 1v12" stroke-width="2"/>',
         }
         dashes = " ".join(str(0.7 * length) for length in sample.dashes) or "none"
         body = (

@@ -7,14 +7,15 @@ PURPLE = "#c671a3"
 AMBER = "#dd9a00"
 SKY = "#56b4e9"
 GREY = "#858c97"
+OLIVE = "#8a9120"
 
-POSITIVE, NEGATIVE, HIDDEN, HIGHLIGHT = BLUE, VERMILION, PURPLE, AMBER
+POSITIVE, NEGATIVE, HIDDEN, HIGHLIGHT, CONDITION = BLUE, VERMILION, PURPLE, AMBER, OLIVE
 SERIES = (BLUE, VERMILION, GREEN, PURPLE, AMBER, SKY, GREY)
 DIVERGING = ((0.0, NEGATIVE), (0.5, "rgba(133,140,151,0.08)"), (1.0, POSITIVE))
 
 # Nodes and edge labels bring their own background, so a graph needs no theme.
 INK = "#1c2430"
-NODE_FILL, HIDDEN_FILL, HIGHLIGHT_FILL = "#eef2f7", "#f8e6f0", "#ffe7ad"
+NODE_FILL, HIDDEN_FILL, HIGHLIGHT_FILL, CONDITION_FILL = "#eef2f7", "#f8e6f0", "#ffe7ad", "#f2f4d3"
 
 
 def series_colour(position: int) -> str:

@@ -15,6 +15,7 @@ from dlcore.graph import Edge
 _CELL = 120 + 74j
 _SWEEPS, _MOVES = 45, 1500
 _NEAREST = 36
+_AROUND = np.outer([56, 72, 92, 116, 150, 200], np.exp(2j * np.pi * np.arange(20) / 20)).ravel()
 
 
 def place(
@@ -31,6 +32,26 @@ def place(
         )
         given = {name: (z.real, z.imag) for name, z in zip(names, points, strict=True)}
     return {name: (float(given[name][0]), float(given[name][1])) for name in halves}
+
+
+def place_beside(
+    halves: Mapping[str, complex], edges: Sequence[Edge], given: Positions
+) -> dict[str, tuple[float, float]]:
+    """Puts each node that `given` lacks close to the first that it points at, in a free spot."""
+    index, sizes = {name: k for k, name in enumerate(halves)}, np.array(list(halves.values()))
+    pairs = np.array([(index[a], index[b]) for a, b in edges], dtype=int).reshape(-1, 2)
+    points = np.array([complex(*given[name]) if name in given else np.nan for name in halves])
+    for node in np.flatnonzero(np.isnan(points)).tolist():
+        placed = ~np.isnan(points)
+        spots = (points[pairs[pairs[:, 0] == node][0, 1]] + _AROUND).round()
+        room = outside(spots[:, None], points[placed], sizes[placed] + sizes[node])
+        # An arrow needs more room than a neighbour does.
+        pointed_at = np.isin(np.flatnonzero(placed), pairs[pairs[:, 0] == node, 1])
+        room = (room - np.where(pointed_at, 24, 7)).min(axis=1)
+        spots, placed[node] = spots[room > min(0, room.max() - 1)], True
+        drawn = pairs[placed[pairs].all(axis=1)][:600]
+        points[node] = spots[_costs(node, spots, points, sizes, drawn, 0.5 * _CELL).argmin()]
+    return {name: (z.real, z.imag) for name, z in zip(halves, points.tolist(), strict=True)}
 
 
 def _placed(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dlcore.figures import palette
+from dlcore.figures.conditions import condition_lines
 from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, line_width
 from dlcore.figures.graphs import compared_lines
 from dlcore.figures.hidden import LOADING, hidden_id, hidden_legend, hidden_lines
@@ -90,6 +91,7 @@ def draw_ranking(
     *,
     reference: Dag | None = None,
     name: str | None = None,
+    conditions: bool = False,
 ) -> Drawing:
     """The best fit, or another: width by strength, colour by sign and line style by status.
 
@@ -110,6 +112,8 @@ def draw_ranking(
         A graph to compare with.
     name
         What to call the reference. With none, it is the truth.
+    conditions
+        Whether each condition is a small node that points at what it hit.
 
     Examples
     --------
@@ -127,7 +131,8 @@ def draw_ranking(
         unseen = {frozenset((e.cause, e.effect)) for e in table.drop(edges.index).itertuples()}
         rest = [edge for edge in reference.edges if frozenset(edge) not in unseen]
         reference = Dag(reference.variables, rest)
-    return _draw(fit.dag.variables, edges, hidden, lines, positions, reference, name)
+    hits = condition_lines(fit) if conditions else None
+    return _draw(fit.dag.variables, edges, hidden, lines, positions, reference, name, hits)
 
 
 def draw_consensus(
@@ -183,6 +188,7 @@ def _draw(
     positions: Positions | None,
     reference: Dag | None,
     name: str | None,
+    hits: tuple[dict[str, str], list[Line], list[LegendEntry]] | None = None,
 ) -> Drawing:
     rows = list(edges.itertuples())
     lines = [_line(edge) for edge in rows]
@@ -198,8 +204,10 @@ def _draw(
     legend += [LegendEntry("Imposed", Stroke(diamond=True))] * any(e.imposed for e in rows)
     legend += hidden_legend(loadings)
     legend += [LegendEntry("Wider is stronger", Stroke(width=6, head=""))] * bool(rows)
-    labels = {variable: variable for variable in variables} | hidden
-    return compose(labels, [*loadings, *lines], legend, positions, hidden)
+    conditions, arrows, kinds = hits or ({}, [], [])
+    labels = {variable: variable for variable in variables} | hidden | conditions
+    lines = [*loadings, *arrows, *lines]
+    return compose(labels, lines, legend + kinds, positions, hidden, conditions=conditions)
 
 
 def _line(edge: Any) -> Line:

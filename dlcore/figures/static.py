@@ -5,6 +5,8 @@ from __future__ import annotations
 import io
 import threading
 import warnings
+from collections.abc import Callable
+from functools import partial
 from math import sqrt
 from typing import Any
 
@@ -29,6 +31,8 @@ _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "dlcore",
     "text.usetex": False,
+    "text.parse_math": False,
+    "font.size": 9,
     "savefig.bbox": None,
 }
 # matplotlib's settings and font cache are global.
@@ -50,9 +54,12 @@ def graph_svg(drawing: Drawing) -> str:
     >>> "<svg" in dl.figures.graph_svg(drawing)
     True
     """
-    return _render(
-        drawing, "svg", 72, {"Date": None, "Creator": None, "Type": None, "Format": None}
-    ).decode()
+    return svg_of(partial(_figure, drawing))
+
+
+def svg_of(build: Callable[[], Figure]) -> str:
+    """Any figure, built under the settings that keep users' text as it is."""
+    return _render(build, "svg", 72, dict.fromkeys(("Date", "Creator", "Type", "Format"))).decode()
 
 
 def graph_png(drawing: Drawing, dpi: int = 300) -> bytes:
@@ -74,7 +81,7 @@ def graph_png(drawing: Drawing, dpi: int = 300) -> bytes:
     >>> dl.figures.graph_png(drawing)[1:4]
     b'PNG'
     """
-    return _render(drawing, "png", dpi, {"Software": None})
+    return _render(partial(_figure, drawing), "png", dpi, {"Software": None}, png_fonts(drawing))
 
 
 def png_fonts(drawing: Drawing) -> list[str]:
@@ -84,20 +91,26 @@ def png_fonts(drawing: Drawing) -> list[str]:
         return families_for("".join([*texts, *(entry.text for entry in drawing.legend)]))
 
 
-def _render(drawing: Drawing, kind: str, dpi: float, metadata: dict[str, None]) -> bytes:
+def _render(
+    build: Callable[[], Figure],
+    kind: str,
+    dpi: float,
+    metadata: dict[str, None],
+    families: list[str] | None = None,
+) -> bytes:
     output = io.BytesIO()
-    fonts: Any = {"font.family": png_fonts(drawing)} if kind == "png" else {}
+    fonts: Any = {"font.family": families} if families else {}
     with _LOCK, rc_context(_STYLE | fonts), warnings.catch_warnings():
         if kind == "svg":  # the viewer's fonts draw the text
             warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _figure(drawing)
+        figure = build()
         dpi = min(dpi, sqrt(_MAX_PIXELS / figure.get_size_inches().prod()))
         figure.savefig(output, format=kind, dpi=dpi, metadata=metadata, facecolor="white")
     return output.getvalue()
 
 
 def _figure(drawing: Drawing) -> Figure:
-    boxes = {node.id: (node.centre, half_size(node.label)) for node in drawing.nodes}
+    boxes = {node.id: (node.centre, half_size(node.label) * node.scale) for node in drawing.nodes}
     paths = []
     for line in drawing.lines:
         start, end = boxes[line.source], boxes[line.target]
@@ -120,7 +133,7 @@ def _figure(drawing: Drawing) -> Figure:
             canvas.text(points[len(points) * 2 // 5], line.label, _LEGEND_FONT, bbox=box)
     for node in drawing.nodes:
         canvas.node(*boxes[node.id], node.kind)
-        canvas.text(node.centre + 1j, node.label, FONT_SIZE)
+        canvas.text(node.centre + 1j, node.label, FONT_SIZE * node.scale)
     x, y = 0.0, extent.imag.max() + (1.4 * _LEGEND_ROW if entries else 0)
     for (text, sample), room in zip(entries, widths, strict=True):
         if x + room > width:
@@ -155,7 +168,7 @@ class _Canvas:
         self.figure.add_artist(artist)
 
     def text(self, at: complex, text: str, size: float, ha: str = "center", **look: Any) -> None:
-        look |= {"color": palette.INK, "parse_math": False, "ha": ha, "va": "center"}
+        look |= {"color": palette.INK, "ha": ha, "va": "center"}
         self.add(Text(at.real, at.imag, text, fontsize=size * _POINT, **look), 3)
 
     def node(self, centre: complex, half: complex, kind: NodeKind) -> None:
@@ -167,7 +180,7 @@ class _Canvas:
                 Ellipse((centre.real, centre.imag), size[0] + 3, size[1] + 3, ls="--", **look), 2
             )
         else:
-            style = "round,pad=0,rounding_size=6"
+            style = "square,pad=0" if kind == "condition" else "round,pad=0,rounding_size=6"
             self.add(FancyBboxPatch((corner.real, corner.imag), *size, style, **look), 2)
 
     def stroke(self, points: np.ndarray, stroke: Stroke) -> None:
@@ -183,11 +196,13 @@ class _Canvas:
             )
         for mark in (stroke.head, stroke.tail):
             tip = points[-1]
-            shaft = points[abs(points - tip) > (0.8 * size if mark == "arrow" else 10)]
+            shaft = points[abs(points - tip) > {"arrow": 0.8 * size, "bar": 3}.get(mark, 10)]
             if mark and len(shaft) > 1:
                 points, along = shaft, tip - shaft[-1]
                 if mark == "arrow":
                     self._shape(tip, along, size * np.array([0, -1 + 0.4j, -0.85, -1 - 0.4j]), look)
+                elif mark == "bar":
+                    self._shape(tip, along, np.array([-2 + 7j, -4 + 7j, -4 - 7j, -2 - 7j]), look)
                 else:
                     centre = tip - 5 * along / abs(along)
                     self.add(Circle((centre.real, centre.imag), 4.2, fill=False, lw=1.3, **look), 1)

@@ -20,7 +20,8 @@ WORLD = World(
 _SETTINGS = Settings(0, 1.0, "free")
 _NOTE = (
     "The ranking is the lesson's, which assumes that no cause is hidden. An edge's status asks for "
-    "more: that the edge holds even with hidden causes. One perturbation seldom settles that."
+    "more: a perturbation must show that very edge, even if causes are hidden. One perturbation "
+    "seldom does that for all."
 )
 _TARGETS = {name: [float(name == other) for other in "ABCD"] for name in "ABCD"}
 _TARGETS["All"] = [0.1, 1.0, 0.1, 0.6]
@@ -105,7 +106,7 @@ def _gaps_chart(gaps: dict[str, float]) -> "plots.Figure":
         traces,
         barmode="overlay",
         xaxis=plots.axis(
-            "Gap to the best (N · score)", range=[-2, max(110, 1.2 * max(gaps.values()))]
+            "How far its score is behind the best", range=[-2, max(110, 1.2 * max(gaps.values()))]
         ),
         yaxis=names | {"tickfont": {"size": 19}},
     )

@@ -155,8 +155,8 @@ def one_condition(
 ) -> Example:
     """The example of a lesson on a classical method, with that method's answer as the graph."""
     note = (
-        f"{method} gave this graph. Explore takes directions from perturbations, and these data "
-        "have none, so it leaves open what the lesson's assumptions decide."
+        f"{method} gave this graph, from the lesson's assumptions. Explore supports an edge only "
+        "if a perturbation shows it, and these data have none, so it calls every edge uncertain."
     )
     return Example(study, truth, {method: answer}, Settings(0, 1.0, "shift"), note, None, places)
 

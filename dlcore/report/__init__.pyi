@@ -4,6 +4,7 @@ from .tables import edges_csv as edges_csv
 from .tables import loadings_csv as loadings_csv
 from .tables import result_tables as result_tables
 from .tables import results_xlsx as results_xlsx
+from .tables import targets_csv as targets_csv
 from .words import Caveat as Caveat
 from .words import caveats as caveats
 from .words import settings_in_words as settings_in_words

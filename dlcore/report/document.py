@@ -1,10 +1,13 @@
 """One self-contained HTML report."""
 
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
+from typing import Any
 
 import jinja2
+import pandas as pd
 
 from dlcore import figures
 from dlcore.base.phrases import counted
@@ -15,11 +18,12 @@ from dlcore.model.thresholds import TIE
 from dlcore.report.headline import headline
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
-from dlcore.report.words import caveats, rank_in_words, settings_in_words
-from dlcore.wording import status_in_words
+from dlcore.report.targets import has_targets, target_rows
+from dlcore.report.words import EVIDENCE_KEY, caveats, rank_in_words, settings_in_words
+from dlcore.wording import edge_in_words, status_in_words
 from dlcore.workspace.analysis import Analysis
 
-_RANKS = 15
+_RANKS, _PICTURES, _HITS = 15, 12, 200
 _PACKAGES = ("directlikelihood", "numpy", "scipy", "numba", "pandas")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -53,6 +57,9 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     positions, position = analysis.layout(ranking), ranking.fits.index(fit)
     ranks = tables["Ranking"]
     comparison = analysis.comparison(ranking)
+    draw = partial(figures.draw_ranking, ranking, fit, positions, analysis.threshold)
+    hits = tables["Targets"] if has_targets(fit) or analysis.show_conditions else None
+    pictured = _pictured(tables["Edges"])
     return _TEMPLATES.get_template("report.html.jinja").render(
         title=title,
         analysis=analysis,
@@ -63,8 +70,16 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         verdict=headline(analysis, ranking),
         checked=check(ranking, fit),
         caveats=[c for c in caveats(ranking, fit) if c.kind not in ("misfit", "unperturbed")],
-        graph=_inline(figures.draw_ranking(ranking, fit, positions, analysis.threshold)),
-        overlay=comparison and _inline(analysis.drawing(ranking)),
+        graph=_inline(figures.graph_svg(draw())),
+        evidence=[
+            (e, _inline(figures.evidence_svg(ranking, e.cause, e.effect, fit))) for e in pictured
+        ],
+        evidence_key=EVIDENCE_KEY,
+        hit_count=None if hits is None else len(hits),
+        hits=hits is not None and target_rows(hits.head(_HITS)).assign(note=hits.note),
+        hit_graph=hits is not None and _inline(figures.graph_svg(draw(conditions=True))),
+        edge_in_words=edge_in_words,
+        overlay=comparison and _inline(figures.graph_svg(analysis.drawing(ranking))),
         comparison=comparison,
         edges=list(tables["Edges"].itertuples()),
         conditions=list(tables["Conditions"].itertuples()),
@@ -81,6 +96,11 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     )
 
 
-def _inline(drawing: figures.Drawing) -> str:
-    svg = figures.graph_svg(drawing)
+def _pictured(edges: pd.DataFrame) -> list[Any]:
+    """The claims before the doubts, and the strongest first."""
+    places = {"supported": 0, "direction_open": 1}
+    return sorted(edges.itertuples(), key=lambda e: places.get(str(e.status), 2))[:_PICTURES]
+
+
+def _inline(svg: str) -> str:
     return svg[svg.index("<svg") :]

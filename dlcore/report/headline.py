@@ -12,5 +12,5 @@ def headline(analysis: Analysis, ranking: Ranking, named: bool = True) -> str:
     if not (position := ranking.fits.index(fit)):
         return verdict(ranking, name if named else None)
     tied = position < len(ranking.ties)
-    standing = "tied with" if tied else f"{ranking.gaps[position]:,.1f} behind"
-    return f"Rank {position + 1:,} is on show ({name}). It is {standing} the best."
+    standing = "is tied with" if tied else "explains the data less well than"
+    return f"Rank {position + 1:,} is on show ({name}). It {standing} the best."

@@ -10,6 +10,7 @@ from dlcore.datasets import sachs, sachs_networks
 from dlcore.graph import Dag, MixedGraph
 from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
+from dlcore.report.targets import has_targets
 from dlcore.workspace.analysis import TRUE_GRAPH, Analysis, Candidate
 from dlcore.workspace.examples import same_rows
 from dlcore.workspace.origins import FileSource, SachsSource, SimulatedSource
@@ -18,7 +19,7 @@ from dlcore.workspace.searches import Search
 
 
 def python_script(analysis: Analysis, ranking: Ranking) -> str:
-    """Code that leaves `study`, `ranking`, `fit` and `edges` as they are on screen.
+    """Code that leaves `study`, `ranking`, `fit`, `edges` and `targets` as they are on screen.
 
     It runs a search again if that gives the same graphs, and otherwise lists them.
 
@@ -57,7 +58,9 @@ def python_script(analysis: Analysis, ranking: Ranking) -> str:
         lines += ["edges.loc[edges.imposed, 'status'] = 'imposed'"]
     if analysis.threshold:
         lines += [f"edges = edges[edges.standardized.abs() >= {float(analysis.threshold)!r}]"]
-    lines += ["print(edges.to_string())", "print(fit.loadings)", "print(ranking.table().head(10))"]
+    lines += ["targets = ranking.target_table(fit)", "print(edges.to_string())"]
+    lines += ["print(targets.to_string())"] * has_targets(ranking.best)
+    lines += ["print(fit.loadings)", "print(ranking.table().head(10))"]
     return "\n".join(lines) + "\n"
 
 

@@ -33,6 +33,7 @@ def result_tables(analysis: Analysis, ranking: Ranking) -> dict[str, pd.DataFram
     conditions = {
         "condition": study.conditions,
         "rows": study.sizes,
+        "targets": ["; ".join(study.targets.get(name, ())) for name in study.conditions],
         "do_targets": ["; ".join(study.do.get(name, ())) for name in study.conditions],
         "hidden_shift": fit.hidden_shifts.to_numpy(),
     }
@@ -41,6 +42,7 @@ def result_tables(analysis: Analysis, ranking: Ranking) -> dict[str, pd.DataFram
         "Loadings": fit.loadings.join(
             fit.standardized_loadings.add_suffix("_standardized")
         ).reset_index(names="variable"),
+        "Targets": ranking.target_table(fit),
         "Conditions": pd.DataFrame(conditions),
         "Ranking": ranks,
     }
@@ -90,6 +92,26 @@ def loadings_csv(analysis: Analysis, ranking: Ranking) -> bytes:
     b'variable,H1,H1_standardized'
     """
     return table_csv(result_tables(analysis, ranking)["Loadings"])
+
+
+def targets_csv(analysis: Analysis, ranking: Ranking) -> bytes:
+    """What each condition acted on directly, as CSV: the rows of `Ranking.target_table`.
+
+    Parameters
+    ----------
+    analysis : Analysis
+    ranking : Ranking
+        `analysis.rank()`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> analysis = dl.Analysis.of_simulation(dl.Design.screen(variables=4))
+    >>> analysis = analysis.with_search(dl.discover(analysis.study))
+    >>> dl.report.targets_csv(analysis, analysis.rank()).decode("utf-8-sig")[:23]
+    'condition,variable,kind'
+    """
+    return table_csv(ranking.target_table(analysis.shown(ranking)))
 
 
 def results_xlsx(analysis: Analysis, ranking: Ranking) -> bytes:

@@ -1,8 +1,9 @@
 """What a ranking says, and what to bear in mind, as plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from dlcore.base.phrases import counted, joined, listed
@@ -13,17 +14,37 @@ from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.identification import why_unperturbed
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.statuses import status_counts
+from dlcore.inference.targets import target_table
 from dlcore.model import bic_penalty
 from dlcore.search.choice import why_variances_fall
 from dlcore.wording import SETTING_TITLES, fit_in_words, tally
 
-_MOST_NAMED = 2
+_MOST_NAMED, _MOST_PLACES = 2, 4
+EVIDENCE_KEY = (
+    "Each point is a condition's mean, with 95% intervals. If the edge is right, points and "
+    "outlines follow the line. Hollow: it also hit the effect, or blocked the cause."
+)
 
 
 class Caveat(NamedTuple):
+    """One thing that limits trust in a result. It prints as its text.
+
+    Parameters
+    ----------
+    kind
+        cancelled, not_converged, degenerate, misfit, noise, unperturbed, missed, partial,
+        constant, not_best, ties, one_candidate, one_condition, hidden_bound, empty_hidden or data.
+    text
+        What is wrong, and what to do about it.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> print(dl.report.Caveat("data", "Two columns are nearly the same."))
+    Two columns are nearly the same.
+    """
+
     kind: str
-    """cancelled, not_converged, degenerate, misfit, noise, unperturbed, not_best, ties,
-    one_candidate, one_condition, hidden_bound, empty_hidden or data."""
     text: str
 
     def __str__(self) -> str:
@@ -31,7 +52,24 @@ class Caveat(NamedTuple):
 
 
 def verdict(ranking: Ranking, name: str | None = None) -> str:
-    """One sentence on the best graph, which may be given a name."""
+    """What the best graph shows: its strongest supported edges, or else what is lacking.
+
+    An edge that a rule imposes is never named.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    name
+        What to call the best graph.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> ranking = dl.discover(dl.simulate(dl.Design.screen(variables=4)).study)
+    >>> dl.report.verdict(ranking)
+    'The best ... says above all that ... (5 edges, all supported)...'
+    """
     named, count = f" ({name})" if name else "", len(ranking.fits)
     if not ranking.complete:
         edges = counted(len(ranking.best.dag.edges), "edge")
@@ -40,47 +78,91 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
     if count == 1 and ranking.reasons:  # only a search gives reasons, and it tried many
         subject = f"The best graph{named}"
     table, best = ranking.edge_table(), ranking.best
-    claim = (
-        "has no edge" if table.empty else f"{_claim(table, best)} ({tally(status_counts(table))})"
-    )
-    hidden = list(notable_loadings(best).values())
-    # One condition cannot tell a hidden cause from edges.
-    if not hidden or len(ranking.study.conditions) == 1:
-        return f"{subject} {claim}."
-    if len(hidden) > 1:
-        return f"{subject} {claim}, beside {len(hidden)} hidden causes."
-    touched = list(hidden[0])
-    mainly = joined(touched) if len(touched) <= 3 else f"{len(touched)} variables"
-    return f"{subject} {claim}; a hidden cause acts mainly on {mainly}."
+    if table.empty:
+        return f"{subject} has no edge{_hidden_clause(best)}."
+    counts, found = tally(status_counts(table)), table[~table.imposed]
+    if (supported := found[found.status == "supported"]).empty:
+        lack = f"{subject} has no edge that the data support ({counts})."
+        return f"{lack} {_what_would_help(found, best)}".strip()
+    return f"{subject} {_claim(supported, best)} ({counts}){_hidden_clause(best)}."
 
 
-def _claim(table: pd.DataFrame, fit: Fit) -> str:
-    """The strongest edges that the data support."""
-    found = table[(table.status == "supported") & ~table.imposed]
-    if found.empty:
-        return "does not settle what causes what"
-    strongest = found.sort_values("standardized", key=abs, ascending=False).head(_MOST_NAMED)
+def _claim(supported: pd.DataFrame, fit: Fit) -> str:
+    strongest = supported.sort_values("standardized", key=abs, ascending=False).head(_MOST_NAMED)
     clauses = [
         f"{e.cause} {'raises' if e.weight >= 0 else 'lowers'} {e.effect}"
         for e in strongest.itertuples()
     ]
     verb = "suggests" if fit.misfit > 1 else "says"
-    return f"{verb} {'above all ' * (len(found) > _MOST_NAMED)}that {joined(clauses)}"
+    return f"{verb} {'above all ' * (len(supported) > _MOST_NAMED)}that {joined(clauses)}"
+
+
+def _hidden_clause(fit: Fit) -> str:
+    """Nothing where a hidden cause may only stand in for missing edges, or soak up a misfit."""
+    hidden = list(notable_loadings(fit).values())
+    if not hidden or len(fit.study.conditions) == 1 or fit.misfit > 1:
+        return ""
+    if len(hidden) > 1:
+        return f", beside {len(hidden)} hidden causes"
+    touched = list(hidden[0])
+    mainly = joined(touched) if len(touched) <= 3 else f"{len(touched)} variables"
+    return f"; a hidden cause acts mainly on {mainly}"
+
+
+def _what_would_help(edges: pd.DataFrame, fit: Fit) -> str:
+    """The experiment that bears on the strongest edges. Either end decides an open direction."""
+    if edges.empty:
+        return ""
+    ends = pd.concat([edges.cause, edges.effect[edges.status == "direction_open"]])
+    strengths = edges.standardized.abs().loc[ends.index].groupby(ends.to_numpy()).sum()
+    count = (ends == (variable := strengths.idxmax())).sum()
+    tested = "it" if len(fit.dag.edges) == 1 else f"{count} of them"
+    if len(fit.study.conditions) == 1:
+        return f"Add a condition that raises or lowers {variable} alone, to test {tested}."
+    return f"A condition that raises or lowers {variable} alone would test {tested}."
 
 
 def caveats(ranking: Ranking, fit: Fit | None = None, data: bool = True) -> list[Caveat]:
     """What limits trust in the best fit, or in another, the gravest first.
 
-    `data=False` leaves out the data warnings, which read every row.
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+    fit
+        One of its fits; the best by default.
+    data
+        False leaves out the data warnings, which read every row.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> ranking = dl.discover(dl.simulate(dl.Design(conditions=1)).study)
+    >>> "one_condition" in [caveat.kind for caveat in dl.report.caveats(ranking)]
+    True
     """
     fit = fit or ranking.best
-    found = [*_of_search(ranking, fit), *_of_model(fit), *_of_rivals(ranking, fit)]
-    found += _of_hidden_causes(fit)
-    return found + [Caveat("data", w.text) for w in (data_warnings(ranking.study) if data else ())]
+    found = [*_of_search(ranking, fit), *_of_model(fit), *_of_targets(fit)]
+    found += [*_of_rivals(ranking, fit), *_of_hidden_causes(fit)]
+    warnings = data_warnings(ranking.study) if data else ()
+    return found + [Caveat("data", w.text) for w in warnings if w.kind != "constant"]
 
 
 def settings_in_words(ranking: Ranking) -> list[tuple[str, str, str]]:
-    """(setting, value, why) for each. There is a why for those that were chosen from the data."""
+    """(setting, value, why) for each that plays a part. One that the user gave has no why.
+
+    Parameters
+    ----------
+    ranking
+        From `discover` or `rank`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> ranking = dl.discover(dl.simulate().study, dl.Settings(hidden=1))
+    >>> dl.report.settings_in_words(ranking)[0]
+    ('Hidden causes (h̄)', '1', '')
+    """
     settings, size = ranking.settings, ranking.study.total_size
     penalty = settings.penalty_for(size)
     bound = f"{settings.max_hidden_shift:g}" if settings.hidden_covariance == "scaled" else "none"
@@ -89,8 +171,9 @@ def settings_in_words(ranking: Ranking) -> list[tuple[str, str, str]]:
         "max_hidden_shift": bound,
         "noise": settings.noise,
         "penalty": f"{penalty / bic_penalty(size):.3g} × BIC",
-        "complexity": settings.complexity,
     }
+    if not settings.model.hits:
+        values["complexity"] = settings.complexity
     return [
         (SETTING_TITLES[key], text, ranking.reasons.get(key, "")) for key, text in values.items()
     ]
@@ -139,24 +222,60 @@ def _of_model(fit: Fit) -> Iterator[Caveat]:
         yield Caveat("misfit", fit_in_words("bad", fit.misfit))
     if reason := why_variances_fall(fit):
         yield Caveat("noise", f"This noise model only adds variance, but {reason}. Try free noise.")
-    if len(fit.study.conditions) > 1 and (reason := why_unperturbed(fit)):
+    if len(fit.study.conditions) > 1 and not fit.hits and (reason := why_unperturbed(fit)):
         yield Caveat("unperturbed", reason)
+
+
+def _of_targets(fit: Fit) -> Iterator[Caveat]:
+    study = fit.study
+    if study.declared.any():
+        hits = target_table(fit)
+        missed, loose = (hits[hits.status == status] for status in ("missed", "partial"))
+        if not missed.empty:
+            yield Caveat(
+                "missed",
+                f"No direct change shows in {counted(len(missed), 'declared target')}: "
+                f"{_places(missed.variable, missed.condition)}. The perturbation may have failed "
+                "or be mislabelled, or it only blocks effects that are not measured.",
+            )
+        if not loose.empty:
+            outcome = "The fit takes such a hit for what it is."
+            if not fit.hits:
+                outcome = "The weights take the mark on trust, and no edge's status rests on it."
+            yield Caveat(
+                "partial",
+                "Marked as held fixed, but not cut off from its causes: "
+                f"{_places(loose.variable, loose.condition)}. {outcome}",
+            )
+    conditions, variables = np.nonzero(study.constant & ~study.held)
+    if len(variables):
+        places = _places(np.take(study.variables, variables), np.take(study.conditions, conditions))
+        yield Caveat(
+            "constant",
+            f"A variable does not vary at all: {places}. It is fitted as set from outside there. "
+            "If it is only off the instrument's scale, leave that condition out.",
+        )
+
+
+def _places(variables: Iterable[str], conditions: Iterable[str]) -> str:
+    places = [f"{v} under {c}" for v, c in zip(variables, conditions, strict=True)]
+    if len(places) > _MOST_PLACES + 1:
+        places[_MOST_PLACES:] = [f"{len(places) - _MOST_PLACES} more"]
+    return joined(places)
 
 
 def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
     ties = ranking.ties
     if all(other.dag != fit.dag for other in ties):
-        gap = ranking.study.total_size * (fit.score - ranking.best.score)
         yield Caveat(
             "not_best",
-            f"The graph shown is not the best: it is {gap:,.1f} behind in N · score, and the data "
-            "speak against it.",
+            "The graph shown is not the best: another explains the data clearly better.",
         )
     if len(ties) > 1:
         yield Caveat(
             "ties",
-            f"The data cannot tell the best graph from {counted(len(ties) - 1, 'other')}. Trust "
-            "only the edges on which they all agree.",
+            f"The data cannot tell the best graph from {counted(len(ties) - 1, 'other')}. An edge "
+            "on which they differ is not supported.",
         )
     if len(ranking.fits) == 1 and ranking.complete and not ranking.reasons:
         yield Caveat(
@@ -168,7 +287,7 @@ def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
         yield Caveat(
             "one_condition",
             "There is only one condition. Without perturbations, equivalent graphs fit equally "
-            "well, and an edge cannot be told from a hidden cause.",
+            "well, and an edge cannot be told from a hidden cause, so none is supported.",
         )
 
 

@@ -1,20 +1,21 @@
 """The ways in which every page states a result: the verdict, the edge table and the notes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dlcore import figures
-from dlcore.graph import Dag
+from dlcore.graph import Dag, Edge
 from dlcore.graph.metrics import compare_edges
-from dlcore.ui.widgets import literal, table
+from dlcore.ui.widgets import clickable_table, literal
 from dlcore.wording import edge_in_words, status_in_words
 
 STATUS_HELP = (
-    "Supported: the data favour this edge and its direction. Direction open: the two are linked, "
-    "but the reverse fits about as well. Uncertain: the link itself is in doubt."
+    "Supported: a condition shows this edge, and nothing else explains that as well. Direction "
+    "open: the link is shown, and its direction is not. Uncertain: no condition shows it, or one "
+    "contradicts it. Imposed: it comes from your rule."
 )
 _WIDEST_NAME, _WIDEST_EDGE = 11, 25
 """In letters: what leaves room for the status and the weight beside the graph."""
@@ -29,7 +30,7 @@ def say(text: str) -> DeltaGenerator:
 
 
 def edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> pd.DataFrame:
-    """`Ranking.edge_table` for people."""
+    """`Ranking.edge_table` for people, indexed by (cause, effect)."""
     kept = edges[edges.standardized.abs() >= threshold]
     in_full = list(map(edge_in_words, kept.cause, kept.effect, kept.status, kept.imposed))
     short = _shortened({*kept.cause, *kept.effect})
@@ -50,7 +51,8 @@ def edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> p
         shown["Compared"] = [found[frozenset((e.cause, e.effect))] for e in kept.itertuples()]
     # What comes last is the first to need scrolling.
     shown["Standardized"] = kept.standardized.to_numpy()
-    return pd.DataFrame(shown | ({"In full": in_full} if brief != in_full else {}))
+    index = pd.MultiIndex.from_frame(kept[["cause", "effect"]])
+    return pd.DataFrame(shown | ({"In full": in_full} if brief != in_full else {}), index)
 
 
 def _shortened(names: set[str]) -> dict[str, str]:
@@ -65,7 +67,8 @@ def _shortened(names: set[str]) -> dict[str, str]:
     return max(map(cut, (6, 3, 8, 1, 10)), key=lambda short: len({*short.values()}))
 
 
-def edge_table(rows: pd.DataFrame, most: int) -> None:
+def edge_table(rows: pd.DataFrame, most: int, on_click: Callable[[Edge], object]) -> None:
+    """Of `edge_rows`."""
     number = st.column_config.NumberColumn
     columns = {
         "Weight": number(
@@ -74,7 +77,9 @@ def edge_table(rows: pd.DataFrame, most: int) -> None:
         "Standardized": number(format="%.2f", help="The same, in standard deviations of both."),
         "Status": st.column_config.TextColumn(help=STATUS_HELP),
     }
-    table(rows, most, column_config=columns, key="edges")
+    edges = rows.index.tolist()
+    shown = rows.reset_index(drop=True)
+    clickable_table(shown, most, "edges", lambda row: on_click(edges[row]), column_config=columns)
 
 
 def notes(sections: Mapping[str, Iterable[str]]) -> None:

@@ -28,7 +28,7 @@ NAMES = ("data", "scale", "seed", "threshold", "graphs", *_DESIGN.values(), *DIA
 _KINDS = asdict(Settings(0, 0.0, "shift", 0.0)) | {"threshold": 0.0}
 _PACKED = (
     *("candidates", "found", "knowledge", "suggested", "reasons"),
-    *("reference", "compare", "selected"),
+    *("reference", "compare", "selected", "show_conditions"),
 )
 _MAX_PACKED = 7000
 """Proxies commonly refuse a URL beyond 8 kB."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import streamlit as st
 
 from dlcore import figures
+from dlcore.figures.conditions import condition_id
 from dlcore.graph import Edge
 from dlcore.ui import vis
 from dlcore.workspace.cache import always_cached, cached
@@ -27,11 +28,14 @@ def graph(
     *,
     on_move: Callable[[Places], None] | None = None,
     on_edit: Callable[[Action, Edge], None] | None = None,
+    on_edge: Callable[[Edge], None] | None = None,
+    on_condition: Callable[[str], None] | None = None,
 ) -> None:
     """Show a drawing of `dlcore.figures`, with its legend. Build it through `cache.cached`.
 
     For the user's own variables, draw at `state.positions()` and pass `on_move=state.move`.
-    With `on_edit`, edges can be drawn, reversed and deleted.
+    With `on_edit`, edges can be drawn, reversed and deleted. `on_edge` and `on_condition` hear of
+    a click on an edge between variables, and on a condition or one of its lines.
     """
     handled = st.session_state.setdefault("handled events", {})
 
@@ -40,7 +44,11 @@ def graph(
             if event["number"] <= handled.get(key, 0):
                 continue
             handled[key] = event["number"]
-            if event["action"] != "move" and on_edit:
+            if event["action"] == "edge" and on_edge:
+                on_edge(tuple(event["edge"]))
+            elif event["action"] == "condition" and on_condition:
+                on_condition(event["node"].removeprefix(condition_id("")))
+            elif event["action"] in get_args(Action) and on_edit:
                 on_edit(event["action"], tuple(event["edge"]))
             elif event["action"] == "move" and on_move:
                 on_move({name: (at["x"], at["y"]) for name, at in event["positions"].items()})
@@ -50,6 +58,7 @@ def graph(
         "script": vis.address(),
         "height": height,
         "editable": on_edit is not None,
+        "clickable": on_edge is not None,
         "handled": handled.get(key, 0),
         "alt": f"A graph of {len(drawing.nodes)} nodes and {len(drawing.lines)} edges",
     }

@@ -97,7 +97,13 @@ def call(analysis: Analysis) -> partial[Result]:
 def _bare(analysis: Analysis) -> Analysis:
     """Without the fields that change only the display."""
     return replace(
-        analysis, source=None, positions={}, threshold=0.0, reference=None, compare=False
+        analysis,
+        source=None,
+        positions={},
+        threshold=0.0,
+        reference=None,
+        compare=False,
+        show_conditions=False,
     )
 
 
@@ -115,6 +121,7 @@ def on_screen(result: Result) -> Analysis:
         threshold=now.threshold,
         reference=now.reference,
         compare=now.compare,
+        show_conditions=now.show_conditions,
     )
 
 

@@ -8,6 +8,8 @@ import streamlit as st
 
 from dlcore import workspace
 from dlcore.base.phrases import counted
+from dlcore.data.signals import why_variances_lack
+from dlcore.data.study import Study
 from dlcore.model import MAX_HIDDEN, NOISE_MODELS, Complexity, HiddenCovariance, Noise
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
@@ -19,18 +21,25 @@ from dlcore.workspace.records import Record
 
 _BOUNDS = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 _MULTIPLES = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32, 64)
+_NOISE_NAMES = {
+    "shift": "Add variance (shift)",
+    "equal": "Add it equally (equal)",
+    "free": "Change variance (free)",
+    "targeted": "Hit targets (targeted)",
+}
 _HELP = {
     "hidden": "How many unmeasured causes may act on several variables at once.",
     "max_hidden_shift": "How far a condition may raise the variance of the hidden causes: "
     "0 is not at all, and 1 is up to double.",
     "penalty": "How much better the fit must get to pay for one more edge, in multiples of BIC's "
     "price: higher favours sparser graphs.",
-    "noise": "Whether a perturbation only adds variance (shift), adds the same to every variable "
-    "(equal), or may also lower it, as inhibitors do (free).",
+    "noise": "The noise model. Knock-downs, knock-outs and drugs hit a few targets.\n\n"
+    + "\n".join(f"- **{name}**: {model.meaning}." for name, model in NOISE_MODELS.items()),
     "complexity": "Whether the price is paid on the moral graph's edges, as in the paper (moral), "
-    "or on the mean of that count and the graph's own (balanced).",
+    "or on the mean of that count and the graph's own (balanced). The targeted model counts the "
+    "graph's own alone.",
     "hidden_covariance": "Whether a condition scales all hidden causes alike (scaled), or may "
-    "change them in any way, with no bound (full).",
+    "change them in any way, with no bound (full). The targeted model scales them alike.",
 }
 
 
@@ -115,8 +124,18 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
         format_func="{:.3g} × BIC".format,
     )
     choice = partial(dial, st.segmented_control, required=True, width="stretch")
-    choice("Noise model", "noise", options=get_args(Noise), change=_choose_noise)
-    hits = "noise" not in settings.left_out and settings.model.hits
+    models = [n for n in NOISE_MODELS if n == settings.noise or _can_fit(n, analysis.study)]
+    dial(
+        st.selectbox,
+        "What conditions do",
+        "noise",
+        options=models,
+        format_func=_NOISE_NAMES.get,
+        change=_choose_noise,
+        disabled=len(models) == 1,
+    )
+    # A search that is choosing the model may yet choose the targeted one.
+    hits = "noise" in (*settings.left_out, *choosing) or settings.model.hits
     more = st.expander("More settings", key="more settings", on_change="rerun", type="compact")
     if more.open:
         with more:
@@ -137,6 +156,10 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
     elif analysis.reasons:
         which = "These" if {*analysis.reasons} >= {*CHOOSABLE} else "Some of these"
         st.caption(f"{which} were chosen from the data. Explore says why, below the graph.")
+
+
+def _can_fit(noise: Noise, study: Study) -> bool:
+    return study.means is not None if NOISE_MODELS[noise].hits else not why_variances_lack(study)
 
 
 def _choose_noise(noise: Noise) -> None:

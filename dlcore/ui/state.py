@@ -34,6 +34,7 @@ _LABELS = {
     "positions": "the change of layout",
     "threshold": "the change of threshold",
     "compare": "the choice of a graph to compare with",
+    "show_conditions": "showing or hiding the conditions",
     "selected": "the choice of the graph on show",
 }
 

@@ -76,6 +76,21 @@ def table(frame: pd.DataFrame, rows: int = 10, **options: Any) -> Any:
     return shown
 
 
+def clickable_table(
+    frame: pd.DataFrame, rows: int, key: str, on_click: Callable[[int], object], **options: Any
+) -> None:
+    """A `table` that reports the position of a clicked row. The same row can be clicked again."""
+
+    def report() -> None:
+        for row, _ in st.session_state[key].selection.cells:
+            on_click(row)
+            st.session_state[key] = {"selection": {"cells": []}}
+
+    # Without columns to select, a click on a header would count as one on the first row.
+    modes = ["single-cell", "single-column"]
+    table(frame, rows, key=key, on_select=report, selection_mode=modes, **options)
+
+
 def download(label: str, file_name: str, build: Callable[[], bytes | str], **options: Any) -> None:
     """A download that is built only when clicked. `build` must not use Streamlit."""
     options = {"icon": ":material/download:", "key": f"download {file_name}"} | options

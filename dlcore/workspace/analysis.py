@@ -106,6 +106,8 @@ class Analysis:
         Whether the graph is drawn against `reference`.
     selected : Dag or None
         The candidate on show. None is the best.
+    show_conditions : bool
+        Whether the drawing has a small node for each condition, which points at what it hit.
 
     Examples
     --------
@@ -130,6 +132,7 @@ class Analysis:
     reference: Candidate | None = None
     compare: bool = False
     selected: Dag | None = None
+    show_conditions: bool = False
 
     @classmethod
     def of_sachs(
@@ -269,11 +272,15 @@ class Analysis:
     def drawing(self, ranking: Ranking) -> figures.Drawing:
         """The graph as it is on screen."""
         fit, positions = self.shown(ranking), self.layout(ranking)
-        if not self.reference or (reference := self.compared_with(fit.dag)) is None:
-            return figures.draw_ranking(ranking, fit, positions, self.threshold)
-        name = None if self.reference.name == TRUE_GRAPH else self.reference.name
+        name = self.reference.name if self.reference else None
         return figures.draw_ranking(
-            ranking, fit, positions, self.threshold, reference=reference, name=name
+            ranking,
+            fit,
+            positions,
+            self.threshold,
+            reference=self.compared_with(fit.dag),
+            name=None if name == TRUE_GRAPH else name,
+            conditions=self.show_conditions,
         )
 
 

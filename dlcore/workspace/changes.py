@@ -152,6 +152,7 @@ def corrected(step: Step, new: Analysis, inputs: Inputs | None = None) -> tuple[
         threshold=old.threshold,
         reference=old.reference and _restricted(old.reference, variables),
         compare=old.compare,
+        show_conditions=old.show_conditions,
     )
     runs = [*(search.request for search in old.found), *filter(None, [step.request])]
     request = next((run for run in runs if run.method == "discover"), runs[-1] if runs else None)

@@ -3,12 +3,21 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from dlcore.base.phrases import counted, listed
+from dlcore.base.phrases import counted, joined, listed
 from dlcore.data.design import Design
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
 from dlcore.files.choices import Choices
 from dlcore.files.numbers import DecimalMark
 from dlcore.graph import Edge
+
+_PERTURBATIONS = {
+    "broad": "{}",
+    "knockdown": "knock-downs",
+    "knockout": "knock-outs",
+    "inhibitor": "inhibitors",
+    "drug": "drugs",
+    "mixed": "{} among knock-downs",
+}
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,13 @@ class SimulatedSource:
         design = self.design
         graph = "the paper's graph" if design.graph == "paper" else "a random graph"
         hidden = f"{design.strength} hidden effects" if design.hidden else "no hidden cause"
-        return (
-            f"Simulated from {graph}, with {hidden} and {design.shifts} shifts (seed {self.seed})"
-        )
+        perturbed = _PERTURBATIONS[design.perturbation].format(f"{design.shifts} shifts")
+        unnamed = not design.declared and design.perturbation != "broad"
+        parts = [hidden, perturbed + " of unnamed targets" * unnamed]
+        parts += [f"offsets of {design.offsets:g} SD"] * bool(design.offsets)
+        error = design.measurement_error
+        parts += [f"{100 * error:g}% measurement error"] * bool(error)
+        return f"Simulated from {graph}, with {joined(parts)} (seed {self.seed})"
 
 
 @dataclass(frozen=True)

@@ -198,6 +198,7 @@ def index_of(analysis: Analysis) -> dict[str, Any]:
         "threshold": analysis.threshold,
         "reference": analysis.reference and candidate(analysis.reference),
         "compare": analysis.compare,
+        "show_conditions": analysis.show_conditions,
         "selected": analysis.selected and analysis.selected.edges,
     }
 
@@ -263,6 +264,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
         None if index["reference"] is None else candidate(index["reference"]),
         bool(index["compare"]),
         None if index["selected"] is None else Dag(variables, index["selected"]),
+        bool(index.get("show_conditions")),
     )
 
 

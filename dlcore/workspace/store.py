@@ -217,7 +217,7 @@ def _is_untouched(record: Record, start: Step) -> bool:
 
 def _choices(analysis: Analysis) -> list[object]:
     names = ("candidates", "knowledge", "threshold", "reference", "compare", "selected")
-    return [getattr(analysis, name) for name in names]
+    return [getattr(analysis, name) for name in (*names, "show_conditions")]
 
 
 class Store:

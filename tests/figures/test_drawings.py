@@ -161,7 +161,7 @@ def test_pictures_keep_text_literal_and_are_the_same_from_any_thread():
 
 
 def test_a_comparison_keeps_the_statuses_and_calls_no_open_direction_reversed():
-    truth = dl.simulate(dl.Design(hidden=0, conditions=1))
+    truth = dl.simulate(dl.Design(hidden=0, conditions=2))
     ranking = dl.rank(truth.study, dl.equivalent_dags(truth.dag), dl.Settings(0, 1.0, "shift"))
     backwards = dl.Dag(truth.dag.variables, [edge[::-1] for edge in ranking.best.dag.edges])
     plain, laid = (figures.draw_ranking(ranking, reference=x) for x in (None, backwards))

@@ -1,4 +1,5 @@
 import io
+from collections import Counter
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -9,6 +10,7 @@ import pytest
 
 import dlcore as dl
 from dlcore import files, report, workspace
+from dlcore.wording import tally
 
 
 class Page(HTMLParser):
@@ -32,6 +34,7 @@ def assert_script_reproduces(analysis):
     assert names["study"] == analysis.study
     assert names["ranking"].table().equals(ranking.table())
     assert names["edges"].equals(report.result_tables(analysis, ranking)["Edges"])
+    assert names["targets"].equals(report.result_tables(analysis, ranking)["Targets"])
     return script
 
 
@@ -67,7 +70,7 @@ def test_spreadsheets_hold_the_numbers_and_no_formula(awkward):
     assert np.allclose(pd.read_csv(io.BytesIO(report.edges_csv(awkward, ranking))).weight, weights)
     assert "'=1+1" in pd.read_csv(io.BytesIO(report.loadings_csv(awkward, ranking))).variable.values
     book = openpyxl.load_workbook(io.BytesIO(report.results_xlsx(awkward, ranking)))
-    assert book.sheetnames == ["Edges", "Loadings", "Conditions", "Ranking", "About"]
+    assert book.sheetnames == ["Edges", "Loadings", "Targets", "Conditions", "Ranking", "About"]
     cells = [cell for sheet in book for row in sheet for cell in row]
     assert {cell.data_type for cell in cells if cell.value == "=1+1"} == {"s"}
 
@@ -111,8 +114,9 @@ def test_verdict_and_caveats_on_sachs():
     consensus = dl.datasets.sachs_networks()["Eaton and Murphy"]
     settings = dl.Settings(1, 0.2, "shift")
     ranking = dl.rank(dl.datasets.sachs(), dl.equivalent_dags(consensus), settings)
-    supported = (ranking.edge_table().status == "supported").sum()
-    assert f"(15 edges: {supported} supported" in report.verdict(ranking)
+    statuses, verdict = Counter(ranking.edge_table().status), report.verdict(ranking)
+    assert f"({tally(statuses)})" in verdict and "hidden" not in verdict  # the model fits badly
+    assert ("has no edge that the data support" in verdict) == (not statuses["supported"])
     assert {"hidden_bound", "data"} <= kinds(ranking) and "not_best" not in kinds(ranking)
     assert ("ties" in kinds(ranking)) == (len(ranking.ties) > 1)
     assert "not_best" in kinds(ranking, ranking.fits[-1])

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -19,7 +21,20 @@ def test_the_verdict_names_no_cause_that_is_undecided_or_imposed():
     dag, settings = dl.Dag(study.variables, [edge]), dl.Settings(1, 1.0, "shift")
     for knowledge in (None, dl.Knowledge([edge])):
         verdict = report.verdict(dl.rank(study, [dag], settings, knowledge))
-        assert "does not settle what causes what" in verdict and "hidden" not in verdict
+        assert "has no edge that the data support" in verdict and "hidden" not in verdict
+        assert (f"Add a condition that raises or lowers {edge[0]} alone" in verdict) == (
+            not knowledge
+        )
+
+
+def test_a_required_edge_never_leads_the_verdict():
+    made = dl.simulate(dl.Design.screen(variables=4))
+    settings = dl.Settings(1, 1.0, "targeted")
+    top = dl.rank(made.study, [made.dag], settings).edge_table().iloc[0]
+    ranking = dl.rank(made.study, [made.dag], settings, dl.Knowledge([(top.cause, top.effect)]))
+    verdict = report.verdict(ranking)
+    assert top.status == "supported" and "1 imposed" in verdict
+    assert not re.search(f"{top.cause} (raises|lowers) {top.effect}", verdict)
 
 
 def test_a_search_that_finds_no_edge_does_not_ask_for_a_search():

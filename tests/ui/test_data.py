@@ -87,7 +87,11 @@ def test_sachs_choices_keep_the_candidates_and_the_dials(open_app):
 
 def test_the_simulator_offers_every_part_of_a_design(open_app):
     app = open_app("data").tab("source", "Simulate")
-    assert all(f"design {name}" in app.session_state for name in vars(dl.Design()))
+    offered = set()
+    for kind in ("knockdown", "broad"):
+        app.selectbox(key="design perturbation").set_value(kind).run()
+        offered |= {field.key for field in (*app.selectbox, *app.number_input, *app.slider)}
+    assert offered >= {f"design {name}" for name in vars(dl.Design())}
     app.selectbox(key="design distribution").set_value("laplace")
     app.slider(key="design nonlinearity").set_value(0.5)
     design = dl.Design(distribution="laplace", nonlinearity=0.5)

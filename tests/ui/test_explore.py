@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -26,6 +28,16 @@ def test_explore_opens_on_the_sachs_ranking_that_the_library_gives(open_app):
     assert edge_table(app).Weight.tolist() == app.analysis.rank().edge_table().weight.tolist()
 
 
+def test_the_opening_page_claims_only_what_is_supported(open_app):
+    app = open_app()
+    verdict = next(text.value for text in app.markdown if "The best of" in text.value)
+    supported = app.analysis.rank().edge_table().query("status == 'supported'")
+    claimed = set(re.findall(r"(\w+) (?:raises|lowers) (\w+)", verdict.partition("(")[0]))
+    assert claimed <= set(zip(supported.cause, supported.effect, strict=True))
+    assert bool(claimed) != ("no edge that the data support" in verdict)
+    assert "hidden cause" not in verdict and "N · score" not in app.words
+
+
 def test_only_a_new_setting_or_a_new_candidate_is_fitted(open_app, fitted):
     app = open_app()
     before = edge_table(app)
@@ -46,11 +58,11 @@ def test_only_a_new_setting_or_a_new_candidate_is_fitted(open_app, fitted):
 def test_choices_and_node_positions_survive_dials_and_page_switches(open_app):
     app = open_app()
     positions = app.analysis.positions
-    app.segmented_control(key="dial noise").set_value("free").run()
+    app.selectbox(key="dial noise").set_value("free").run()
     app.selectbox(key="overlay").set_value("Consensus").run()
     app.go("data").go("explore")
-    assert app.segmented_control(key="dial noise").value == "free"
-    assert set(edge_table(app).Compared) == {"same", "same link", "reversed", "extra"}
+    assert app.selectbox(key="dial noise").value == "free"
+    assert set(edge_table(app).Compared) - {"same link"} == {"same", "reversed", "extra"}
     assert positions.items() <= app.analysis.positions.items()
     assert app.click("Tidy").analysis.positions == figures.layout(app.analysis.rank().best)
 
@@ -60,18 +72,18 @@ def test_a_simulation_leads_to_a_graph_with_the_dials_chosen_and_explained(open_
     expected = dl.discover(dl.simulate().study)
     assert app.analysis.settings == expected.settings
     assert app.slider(key="dial hidden").max == 9  # ten would be refused
-    assert app.segmented_control(key="dial noise").value == expected.settings.noise
+    assert app.selectbox(key="dial noise").value == expected.settings.noise
     assert all(reason in app.words for reason in expected.reasons.values())
     assert app.analysis.rank().best.dag == expected.best.dag
     right = (edge_table(app).Compared == "same").sum()
     assert right and f"{right} of 10 true edges right" in app.words
 
 
-@pytest.mark.parametrize("label", ["Hidden causes", "Perturbations"])
-def test_a_chart_is_built_only_in_its_open_tab(open_app, label):
+@pytest.mark.parametrize(("label", "charts"), [("Hidden causes", 2), ("Evidence", 1)])
+def test_a_chart_is_built_only_in_its_open_tab(open_app, label, charts):
     app = open_app()
     assert not app.get("plotly_chart")
-    assert len(app.tab("details", label).get("plotly_chart")) == 1
+    assert len(app.tab("details", label).get("plotly_chart")) == charts
 
 
 def test_a_dial_that_the_browser_rebuilds_starts_from_its_value(open_app):

@@ -53,6 +53,15 @@ def test_a_lesson_opens_in_explore(open_app, slug):
     )
 
 
+@pytest.mark.parametrize(
+    ("slug", "status"),
+    [("pc", "uncertain"), ("robustness", "uncertain"), ("perturbed-hidden", "supported")],
+)
+def test_explore_judges_a_lessons_graph_as_the_notes_say(open_app, slug, status):
+    app = open_app("learn", lesson=slug).click("Open in Explore")
+    assert set(app.tab("details", "Edges").dataframe[0].value.Status) == {status}
+
+
 def test_opening_two_lessons_keeps_the_way_back_to_the_users_data(open_app):
     app = open_app("learn", lesson="perturbations").click("Open in Explore")
     app.go("learn").click("Resample").click("Open in Explore")

@@ -48,7 +48,7 @@ class User:
             [
                 lambda: self.pick(app.slider(key="dial hidden"), [0, 1]),
                 lambda: self.pick(app.select_slider(key="dial penalty"), [1.0, 4.0]),
-                lambda: self.pick(app.segmented_control(key="dial noise"), ["shift", "free"]),
+                lambda: self.pick(app.selectbox(key="dial noise"), ["shift", "free"]),
             ]
         )()
 
@@ -140,7 +140,7 @@ class User:
         assert not app.error
         assert app.slider(key="dial hidden").value == settings.hidden
         assert app.select_slider(key="dial penalty").value == penalty_multiple(analysis)
-        assert app.segmented_control(key="dial noise").value == settings.noise
+        assert app.selectbox(key="dial noise").value == settings.noise
         assert app.selectbox(key="upload control").value == study.control
         assert app.multiselect(key="upload variables").value == list(study.variables)
         assert app.multiselect(key="upload conditions").value == list(study.conditions)

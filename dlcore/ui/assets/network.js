@@ -53,7 +53,10 @@ class View {
     this.network.on("dragEnd", ({ nodes }) => {
       if (nodes.length && !this.drawing) this.send({ action: "move", positions: this.network.getPositions(nodes) });
     });
-    this.network.on("click", ({ pointer }) => this.offerMenu(pointer.DOM));
+    this.network.on("click", ({ pointer }) => (this.data.clickable ? this.pick(pointer.DOM) : this.offerMenu(pointer.DOM)));
+    this.canvas.addEventListener("pointermove", (event) => {
+      if (this.data?.clickable) this.canvas.style.cursor = this.clickAt(this.pointOf(event)) ? "pointer" : "";
+    });
     this.network.on("afterDrawing", (context) => this.drawPendingEdge(context));
     this.canvas.addEventListener("pointerdown", (event) => this.beginEdge(event), true);
     this.canvas.addEventListener("pointermove", (event) => this.extendEdge(event), true);
@@ -79,8 +82,9 @@ class View {
   update({ data, setStateValue }) {
     const first = !this.data;
     const { scene } = data;
-    this.variables = new Set(scene.nodes.filter((node) => node.kind !== "hidden").map((node) => node.id));
+    this.variables = new Set(scene.nodes.filter((node) => !["hidden", "condition"].includes(node.kind)).map((node) => node.id));
     const names = JSON.stringify([...this.variables]);
+    const conditions = scene.nodes.some((node) => node.kind === "condition");
     this.data = data;
     this.setStateValue = setStateValue;
     this.queue = this.queue.filter((event) => event.number > data.handled);
@@ -97,8 +101,9 @@ class View {
     if (sync(this.edges, scene.edges)) this.menu.hidden = true;
     this.root.querySelector(".legend").replaceChildren(...scene.legend.map(legendEntry));
     if (first) this.setDrawing(data.editable);
-    if (names !== this.names || rearranged || (!this.zoomed && this.overflows())) this.fit();
+    if (names !== this.names || conditions !== this.conditions || rearranged || (!this.zoomed && this.overflows())) this.fit();
     this.names = names;
+    this.conditions = conditions;
     this.root.dataset.edges = scene.edges.length;
   }
 
@@ -180,6 +185,21 @@ class View {
     context.lineTo(this.tip.x, this.tip.y);
     context.stroke();
     context.restore();
+  }
+
+  // What a click here would open: an edge between variables, or a condition.
+  clickAt(point) {
+    const node = this.network.getNodeAt(point);
+    const id = node === undefined ? this.network.getEdgeAt(point) : undefined;
+    const edge = id === undefined ? undefined : this.edges.get(id);
+    if (this.variables.has(edge?.from)) return { action: "edge", edge: [edge.from, edge.to] };
+    const source = node ?? edge?.from;
+    return source !== undefined && this.nodes.get(source).kind === "condition" && { action: "condition", node: source };
+  }
+
+  pick(point) {
+    const event = this.clickAt(point);
+    if (event) this.send(event);
   }
 
   offerMenu(point) {

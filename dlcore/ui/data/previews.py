@@ -1,12 +1,15 @@
 """Views of the current data, to check that they were read rightly."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 import streamlit as st
 
 from dlcore import datasets, figures, files
 from dlcore.data.study import Study
-from dlcore.ui import sidebar
-from dlcore.ui.widgets import chart, download, literal, table
+from dlcore.ui import sidebar, state
+from dlcore.ui.data import corrections
+from dlcore.ui.widgets import attempt, chart, download, literal, refusal, table
 from dlcore.workspace import Analysis, FileSource, SachsSource
 from dlcore.workspace.cache import cached
 
@@ -27,17 +30,33 @@ def overview(analysis: Analysis) -> None:
         ],
         "Rows": study.sizes,
     }
+    if study.targets:
+        columns["Targets"] = [", ".join(study.targets.get(name, ())) for name in study.conditions]
     if study.do:
-        columns["Do-targets"] = [", ".join(study.do.get(name, ())) for name in study.conditions]
+        columns["Held fixed"] = [", ".join(study.do.get(name, ())) for name in study.conditions]
     if isinstance(source, SachsSource):
         columns["Reagent"] = [datasets.SACHS_REAGENTS.get(name) for name in study.conditions]
     table(pd.DataFrame(columns), 9, key="conditions")
+    if not isinstance(source, FileSource):  # files have theirs among the other corrections
+        _targets_editor(study)
     if first := notes[1:_NOTES_SHOWN]:
         st.caption("  \n".join(map(literal, first)))
     if rest := notes[_NOTES_SHOWN:]:
         st.expander(f"And {len(rest):,} more", type="compact").text("\n".join(rest))
     for warning in cached(files.data_warnings, study):
         st.warning(literal(warning), icon=":material/warning:")
+
+
+def _targets_editor(study: Study) -> None:
+    def correct(name: str, entries: Mapping[str, Sequence[str]]) -> None:
+        now = state.analysis()
+        changed = now.study.with_do(entries) if name == "do" else now.study.with_targets(entries)
+        state.correct("the change of targets", Analysis(changed, now.source))
+
+    current = {"aimed_at": study.targets, "do": study.do}
+    change = attempt(correct, "targets")
+    corrections.targets_editor(study.conditions, study.variables, current, change, "study")
+    refusal("targets")
 
 
 def distributions(analysis: Analysis) -> None:

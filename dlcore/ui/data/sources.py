@@ -1,6 +1,6 @@
 """Where data come from: the Sachs data, the simulator, the user's files or a saved analysis."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, get_args
@@ -8,7 +8,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from dlcore import datasets, workspace
-from dlcore.data.design import Design, Distribution, GraphKind, Shifts, Strength
+from dlcore.data.design import Design, Distribution, GraphKind, Perturbation, Shifts, Strength
 from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
@@ -16,8 +16,17 @@ from dlcore.ui import keeping, sidebar, state
 from dlcore.ui.data import corrections, uploads
 from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
 from dlcore.workspace import SachsSource, SimulatedSource
-from dlcore.workspace.designs import effective, without_effect
+from dlcore.workspace.designs import effective, fewest_rows, following, without_effect
 from dlcore.workspace.examples import example
+
+_PERTURBATIONS = {
+    "broad": "Adds variance to many variables, as in the paper",
+    "knockdown": "Knocks one variable down",
+    "knockout": "Knocks one variable out",
+    "inhibitor": "Inhibits one variable's effects",
+    "drug": "Moves one to three variables, as a drug does",
+    "mixed": "Two knock-downs, then added variance, in turn",
+}
 
 
 def upload() -> None:
@@ -99,21 +108,18 @@ def sachs() -> None:
         options=["log", "raw"],
         required=True,
     )
-    study = analysis.study
-    hold = attempt(lambda _, do: _use_sachs(source, do), "sachs")
-    corrections.targets_editor(study.conditions, study.variables, {"do": study.do}, hold, "sachs")
 
 
-def _use_sachs(source: SachsSource, do: Mapping[str, Sequence[str]] | None = None) -> None:
+def _use_sachs(source: SachsSource) -> None:
     new, old = example(source), state.analysis()
-    if do is None:
-        do = old.study.do if isinstance(old.source, SachsSource) else {}
-    if held := {name: targets for name, targets in do.items() if name in source.conditions}:
-        new = replace(new, study=new.study.with_do(held))
-    if isinstance(old.source, SachsSource):
-        state.correct("the change of the Sachs data", new)
-    else:
+    if not isinstance(old.source, SachsSource):
         state.load(new)
+        return
+    # The conditions that stay keep what the user said of them.
+    was, names = old.study, source.conditions
+    aimed = {n: (was if n in was.conditions else new.study).targets.get(n, ()) for n in names}
+    study = new.study.with_targets(aimed).with_do({n: was.do.get(n, ()) for n in names})
+    state.correct("the change of the Sachs data", replace(new, study=study))
 
 
 def simulator() -> None:
@@ -125,7 +131,7 @@ def simulator() -> None:
 
     def field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
         def change(value: Any) -> None:
-            notes["design"] = notes.get("design", {}) | {name: value}
+            notes["design"] = notes.get("design", {}) | following(_drafted(in_use), name, value)
 
         options |= {"disabled": True, "help": idle[name]} if name in idle else {}
         bound(widget, label, draft[name], change, f"design {name}", **options)
@@ -136,25 +142,36 @@ def simulator() -> None:
     def count(place: Any, label: str, name: str, least: int, most: int | None, **more: Any) -> None:
         field(place.number_input, label, name, min_value=least, max_value=most, **more)
 
+    def either(place: Any, label: str, name: str, words: list[str], meaning: str) -> None:
+        options = {"options": [False, True], "format_func": words.__getitem__}
+        field(place.selectbox, label, name, help=meaning, **options)
+
+    broad, least = draft["perturbation"] == "broad", fewest_rows(draft["perturbation"])
+    kind = {"format_func": _PERTURBATIONS.get}
+    choice(st, "What each condition does", "perturbation", Perturbation, **kind)
     a, b, c = st.columns(3)
     choice(a, "Graph", "graph", GraphKind, help="The paper's graph, or a random one.")
     count(b, "Variables", "variables", 2, MAX_VARIABLES)
     count(c, "Conditions", "conditions", 1, MAX_CONDITIONS, help="The control included.")
     count(a, "Hidden causes", "hidden", 0, MAX_HIDDEN)
     choice(b, "Hidden effects", "strength", Strength)
-    count(c, "Control rows", "control_size", 2, None, step=100)
-    shifts = "The variance that a condition adds: much the same to all variables (even), "
-    shifts += "anything from 0 to 6 (uneven), or a lot to three in ten (sparse)."
-    choice(a, "Shifts", "shifts", Shifts, help=shifts)
-    amount = {"min_value": 0.0, "step": 1.0, "format": "%g"}
-    field(b.number_input, "Shift size (ζ)", "shift_size", **amount)
-    count(c, "Rows in others", "condition_size", 2, None, step=100)
-    held = "Variables held constant in each condition after the first perturbed one."
-    count(a, "Do-targets", "do_targets", 0, draft["variables"] - 1, help=held)
+    count(c, "Control rows", "control_size", least, None, step=100)
+    if varied := draft["perturbation"] in ("broad", "mixed"):
+        shifts = "The variance that a condition adds: much the same to all variables (even), "
+        shifts += "anything from 0 to 6 (uneven), or a lot to three in ten (sparse)."
+        choice(a, "Shifts", "shifts", Shifts, help=shifts)
+        amount = {"min_value": 0.0, "step": 1.0, "format": "%g"}
+        field(b.number_input, "Shift size (ζ)", "shift_size", **amount)
+    count(c, "Rows in others", "condition_size", least, None, step=100)
+    if broad:
+        held = "Variables held constant in each condition after the first perturbed one."
+        count(a, "Do-targets", "do_targets", 0, draft["variables"] - 1, help=held)
+    else:
+        named = "Whether the data say what each condition hit, or the search has to find it."
+        either(a, "Targets", "declared", ["unnamed", "named"], named)
     count(b, "Seed", "seed", 0, None)
     units = "Multiplies each variable by a factor between 0.01 and 100."
-    options = {"options": [False, True], "format_func": ["alike", "arbitrary"].__getitem__}
-    field(c.selectbox, "Units", "arbitrary_units", help=units, **options)
+    either(c if varied else a, "Units", "arbitrary_units", ["alike", "arbitrary"], units)
     with st.expander("Break the model's assumptions"):
         choice(st, "Shape of the noise", "distribution", Distribution)
         share = {"min_value": 0.0, "step": 0.05}
@@ -163,6 +180,13 @@ def simulator() -> None:
         )
         bend = max(2.0, draft["nonlinearity"])
         field(st.slider, "Non-linear effects (ξ)", "nonlinearity", max_value=bend, **share)
+        most = max(1.0, draft["offsets"])
+        field(
+            st.slider, "Batch offsets, in standard deviations", "offsets", max_value=most, **share
+        )
+        most = max(0.9, draft["measurement_error"])
+        label = "Measurement error, as a share of the variance"
+        field(st.slider, label, "measurement_error", max_value=most, **share)
     with st.container(horizontal=True, vertical_alignment="center"):
         simulate = attempt(_simulate, "simulate")
         st.button("Simulate", type="primary", on_click=simulate, args=(in_use,))

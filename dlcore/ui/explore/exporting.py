@@ -18,7 +18,7 @@ def menu(result: Result) -> None:
     if not popover.open:
         return
     analysis, ranks = results.on_screen(result), result.ranking
-    with popover, st.container(width=480):
+    with popover, st.container(width=570):
         with _row("To read"):
             build = partial(report.html_report, analysis, ranks)
             download("Report (HTML)", "report.html", build, icon=None)
@@ -27,6 +27,7 @@ def menu(result: Result) -> None:
         with _row("Tables"):
             for label, name, table in (
                 ("Edges (CSV)", "edges.csv", report.edges_csv),
+                ("Targets (CSV)", "targets.csv", report.targets_csv),
                 ("Loadings (CSV)", "loadings.csv", report.loadings_csv),
                 ("All (xlsx)", "results.xlsx", report.results_xlsx),
             ):

@@ -9,7 +9,9 @@ import streamlit as st
 from dlcore import figures
 from dlcore.base.phrases import counted
 from dlcore.graph import Dag
+from dlcore.model.thresholds import TIE
 from dlcore.ui import findings, navigation, state
+from dlcore.ui.explore import conditions, evidence
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import bound, chart, literal, table
 from dlcore.workspace import Candidate, ExampleSource, changes
@@ -20,6 +22,11 @@ from dlcore.workspace.examples import known_graphs
 _MOST_RANKS = 500
 _NOTHING = ""
 _GRAVE = ("cancelled", "not_converged", "degenerate", "one_condition", "unperturbed")
+_FAILED = {
+    "missed": "A target was missed",
+    "partial": "A target was not held",
+    "constant": "A variable is constant",
+}
 
 
 def verdict(result: Result) -> None:
@@ -38,6 +45,13 @@ def verdict(result: Result) -> None:
                 navigation.page("check"),
                 label=":red[The model fits badly]",
                 icon=":material/error:",
+            )
+        if failed := [_FAILED[c.kind] for c in result.caveats if c.kind in _FAILED]:
+            flags.button(
+                f":orange[{failed[0]}]",
+                icon=":material/warning:",
+                type="tertiary",
+                on_click=conditions.open_for,
             )
         if isinstance(analysis.source, ExampleSource) and analysis.source.note:
             st.info(literal(analysis.source.note), icon=":material/info:")
@@ -72,7 +86,16 @@ def display_controls() -> None:
         reference = Candidate(name, options[name].graph) if name else analysis.reference
         state.change(compare=bool(name), reference=reference)
 
-    left, right, last = st.columns([5, 5, 2], vertical_alignment="bottom")
+    left, right, last = st.columns([9, 8, 7], vertical_alignment="bottom")
+    last = last.container(gap=None)
+    bound(
+        last.toggle,
+        "Conditions",
+        analysis.show_conditions,
+        lambda shown: state.change(show_conditions=shown),
+        "show conditions",
+        disabled=len(analysis.study.conditions) == 1,
+    )
     last.button(
         "Tidy",
         type="tertiary",
@@ -81,7 +104,7 @@ def display_controls() -> None:
     )
     bound(
         left.slider,
-        "Hide edges weaker than",
+        "Hide edges below",
         float(analysis.threshold),
         lambda value: state.change(threshold=value),
         "threshold",
@@ -109,7 +132,8 @@ def edges(result: Result) -> None:
     if result.edges.empty:
         st.caption("This graph has no edge.")
     else:
-        findings.edge_table(shown, 13 + (len(shown) <= 14))
+        findings.edge_table(shown, 12 + (len(shown) <= 13), evidence.open_for)
+        st.caption("Click an edge, here or in the graph, to see its evidence.")
     if hidden := len(result.edges) - len(shown):
         st.caption(f"The threshold hides {hidden} of {len(result.edges)} edges.")
 
@@ -131,7 +155,8 @@ def ranking(result: Result) -> None:
         "Edges": ranks.edges,
     }
     gap = st.column_config.NumberColumn(
-        format="%.1f", help="How far its score is behind the best, in N · score. Lower is better."
+        format="%.1f",
+        help=f"How much worse it explains the data than the best. Up to {TIE:g} is a tie.",
     )
     table(
         pd.DataFrame(rows),
@@ -151,20 +176,13 @@ def hidden_causes(result: Result) -> None:
     if not result.fit.settings.hidden:
         st.caption("No hidden cause is allowed. Raise Hidden causes (h̄) to look for one.")
         return
-    chart(cached(figures.loadings_chart, result.fit, height=400), "loadings")
+    chart(cached(figures.loadings_chart, result.fit, height=230), "loadings")
     st.caption(
         "How strongly each hidden cause acts on each variable. Its overall sign is arbitrary."
     )
-
-
-def perturbations(result: Result) -> None:
     if len(result.fit.study.conditions) == 1:
-        st.caption("There is only one condition, so there is nothing to compare with the control.")
         return
-    if not result.fit.settings.hidden:
-        st.caption("No hidden cause is allowed, so the conditions have none to shift.")
-        return
-    chart(cached(figures.hidden_shifts_chart, result.fit, height=400), "shifts")
+    chart(cached(figures.hidden_shifts_chart, result.fit, height=200), "shifts")
     st.caption("How far each condition changes the hidden causes' variance from the control's.")
 
 

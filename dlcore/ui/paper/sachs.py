@@ -1,5 +1,6 @@
 """The parts of the Sachs page."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
@@ -11,16 +12,24 @@ import streamlit as st
 from dlcore import figures, report
 from dlcore.base.progress import Progress
 from dlcore.data.study import Study
-from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_REAGENTS, SACHS_VARIABLES, sachs_networks
+from dlcore.datasets import (
+    SACHS_PAPER_CONDITIONS,
+    SACHS_REAGENTS,
+    SACHS_TARGETS,
+    SACHS_VARIABLES,
+    sachs_networks,
+)
 from dlcore.experiments import SACHS_SETTINGS, SachsResult, published, sachs_protocol, sachs_study
 from dlcore.experiments.opening import analysis_of_protocol, analysis_of_sachs
 from dlcore.experiments.sachs import Scale, sachs_candidates
 from dlcore.files.writing import table_csv
-from dlcore.graph import Dag
+from dlcore.graph import Dag, Edge
 from dlcore.inference.discovery import discover
 from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
+from dlcore.report.targets import target_rows
 from dlcore.ui import exploring, findings, keeping, network, pictures, tasks
+from dlcore.ui.explore import evidence
 from dlcore.ui.widgets import chart, dimmed, download, kept, table
 from dlcore.wording import edge_in_words
 from dlcore.workspace import Analysis, Candidate
@@ -33,6 +42,7 @@ _REFITTED = (
 _CONTROL, *_PERTURBED = SACHS_REAGENTS
 _PAPER = Dag(SACHS_VARIABLES, published.TABLE_3)
 _HEIGHT = 430
+_TARGETED = Settings(noise="targeted")
 _MARKS = {"same": "✓ same", "reversed": "↔ reversed"}
 
 
@@ -104,8 +114,20 @@ def _say(text: str, misfit: bool = False) -> None:
         line.badge("The model fits badly", icon=":material/error:", color="red")
 
 
-def _graph(drawing: "figures.Drawing", key: str) -> None:
-    network.graph(drawing, key, _HEIGHT, on_move=_move)
+def _graph(
+    drawing: "figures.Drawing", key: str, on_edge: Callable[[Edge], None] | None = None
+) -> None:
+    network.graph(drawing, key, _HEIGHT, on_move=_move, on_edge=on_edge)
+
+
+def _pick(edge: Edge) -> None:
+    st.session_state["picked edge"] = edge
+
+
+def _evidence(ranking: Ranking, edges: pd.DataFrame) -> None:
+    """Opens over the page, if an edge was just clicked."""
+    if (edge := st.session_state.pop("picked edge", None)) in ranking.best.dag.edges:
+        evidence.dialog(ranking, edges, edge)
 
 
 def _moved() -> dict[str, tuple[float, float]]:
@@ -264,15 +286,61 @@ def direct_search(study: Study, settings: Settings) -> None:
             _say(verdict, any(caveat.kind == "misfit" for caveat in caveats))
             left, right = st.columns(2, gap="medium")
             with left:
-                _graph(cached(figures.draw_ranking, ranking, None, _moved()), "searched")
+                _graph(cached(figures.draw_ranking, ranking, None, _moved()), "searched", _pick)
             with right:
-                findings.edge_table(cached(findings.edge_rows, edges, 0.0, None), 13)
+                findings.edge_table(cached(findings.edge_rows, edges, 0.0, None), 13, _pick)
+            _evidence(ranking, edges)
             reasons = ranking.reasons.values()
             findings.notes({"Bear in mind": map(str, caveats), "Why these settings": reasons})
             with st.container(horizontal=True):
                 build = partial(_analysis_of_search, ranking, chosen)
                 exploring.button(build, "Sachs data, direct search", disabled=outcome.stale)
                 download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
+
+
+def targeted(study: Study, settings: Settings) -> None:
+    """The paper's graph, beside the one that the reagents' targets and the means give."""
+    result, stale = _protocol(study, settings)
+    outcome = tasks.background("Searching with the targets", partial(_searched, study, _TARGETED))
+    if result is None or outcome.value is None:
+        return
+    ranking, edges, verdict, caveats = outcome.value
+    with dimmed(stale or outcome.stale):
+        _say(verdict, any(caveat.kind == "misfit" for caveat in caveats))
+        left, right = st.columns(2, gap="medium")
+        with left:
+            st.caption("**The paper's analysis:** variances alone, among published networks")
+            _graph(cached(_figure_4, result, _moved()), "beside")
+        with right:
+            st.caption("**Targeted:** means too, and any graph. Click an edge for its evidence")
+            drawing = cached(figures.draw_ranking, ranking, None, _moved())
+            _graph(drawing, "targeted", _pick)
+        _evidence(ranking, edges)
+        st.subheader("What each reagent acted on", anchor=False)
+        table(cached(_reagents, ranking), 9, key="reagents")
+        reasons = ranking.reasons.values()
+        findings.notes({"Bear in mind": map(str, caveats), "Why these settings": reasons})
+        with st.container(horizontal=True):
+            exploring.button(
+                lambda: replace(_analysis_of_search(ranking, _TARGETED), show_conditions=True),
+                "Sachs data, targeted",
+                disabled=outcome.stale,
+            )
+            download("Edges (CSV)", "sachs-targeted.csv", lambda: table_csv(edges))
+            download(
+                "Targets (CSV)", "sachs-targets.csv", lambda: table_csv(ranking.target_table())
+            )
+
+
+def _reagents(ranking: Ranking) -> pd.DataFrame:
+    hits, rows = target_rows(ranking.target_table()), []
+    for name in ranking.study.conditions[1:]:
+        own = hits[hits.Condition == name]
+        aimed = own[own["Aimed at"] == "yes"]
+        others = own.Variable[(own["Aimed at"] == "no") & (own.Status == "clear")]
+        found = "; ".join(f"{hit.Variable}: {hit.Effect}" for hit in aimed.itertuples())
+        rows.append((name, SACHS_REAGENTS[name], found, ", ".join(others)))
+    return pd.DataFrame(rows, columns=["Condition", "Reagent", "On its target", "Also acts on"])
 
 
 def _analysis_of_search(ranking: Ranking, given: Settings) -> Analysis:
@@ -299,6 +367,7 @@ def data(study: Study, settings: Settings) -> None:
         rows = {
             "Condition": everything.conditions,
             "Reagent": list(SACHS_REAGENTS.values()),
+            "Aimed at": [", ".join(SACHS_TARGETS.get(name, ())) for name in SACHS_REAGENTS],
             "Cells": everything.sizes,
             "In use": [name in study.conditions for name in everything.conditions],
         }
