@@ -8,6 +8,7 @@ import typer
 import dlcore as dl
 from dlcore.base.errors import InputError
 from dlcore.cli.options import (
+    Noise,
     RunOptions,
     Seed,
     SettingOptions,
@@ -45,9 +46,7 @@ class TrialOptions:
     trials: Annotated[int, typer.Option(metavar="N", help="Data sets for each setting.")] = 10
     seed: Seed = 0
     fit_hidden: Annotated[int | None, option("N", "The most hidden causes to fit (h̄).")] = None
-    noise: Annotated[
-        Literal["shift", "equal", "free"] | None, typer.Option(help="The noise model to fit.")
-    ] = None
+    noise: Annotated[Noise | None, typer.Option(help="The noise model to fit.")] = None
 
     def arguments(self) -> dict[str, Any]:
         changes = {"hidden": self.fit_hidden, "noise": self.noise}

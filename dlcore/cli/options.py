@@ -13,6 +13,7 @@ import typer
 from dlcore.base.errors import InputError
 from dlcore.cli.destinations import check_destinations
 
+Noise = Literal["shift", "equal", "free", "targeted"]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace output files that exist.")]
 Search = Annotated[bool, typer.Option("--search", help="Search even if there are candidates.")]
@@ -127,10 +128,10 @@ class SettingOptions:
         float | None, option("X", "How far a condition may raise their variance (C_ψ).")
     ] = None
     noise: Annotated[
-        Literal["shift", "equal", "free", "targeted"] | None,
+        Noise | None,
         typer.Option(
-            help="Conditions add variance, add the same to all, change any variance, or hit a few "
-            "variables each, means included."
+            help="Perturbations add variance, add the same to all, change any variance, or each "
+            "hit a few variables."
         ),
     ] = None
     penalty: Annotated[float | None, option("X", "The price of complexity (λ).")] = None

@@ -7,17 +7,21 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import count
-from threading import Thread
+from threading import Thread, Timer
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from streamlit import net_util
 
 from dlcore.base.errors import InputError
 
+_EXIT_SECONDS = 3
 _TIDY_SECONDS = 5
 _TURNS_A_COLLECTION = 12
 
 
+# A large upload would pass through a temporary file. Streamlit then holds it in memory anyway.
+MultiPartParser.spool_max_size = sys.maxsize
 # To vet a foreign origin, or to print a URL, Streamlit would ask an outside site for our address.
 net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
@@ -37,6 +41,9 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     tasks.POOL.end_all()
     for store in list(keeping.STORES.values()):
         store.save()
+    # Python waits for the jobs' threads, and one that is compiling cannot be told to stop.
+    (last_resort := Timer(_EXIT_SECONDS, os._exit, [1])).daemon = True
+    last_resort.start()
 
 
 def _prepare() -> None:

@@ -13,7 +13,7 @@ def hidden(app):
 
 
 def sidebar(app):
-    return app.page.get_by_test_id("stSidebar")
+    return app.page.get_by_test_id("stSidebarUserContent")
 
 
 def on_screen(app):
@@ -85,12 +85,15 @@ def test_a_cut_connection_and_a_killed_server_lose_nothing(new_app, own_server, 
     app.page.context.set_offline(False)
     expect(connected).to_be_attached(timeout=90_000)
     assert on_screen(app) == shown
+    assert on_screen(app.click("Undo")) != shown  # the very first click counts
 
+    app.page.wait_for_timeout(500)
     own_server.kill()
     expect(connected).not_to_be_attached()
     own_server.start()
     expect(connected).to_be_attached(timeout=90_000)
-    assert on_screen(app) == shown
+    expect(app.page.locator(".st-key-verdict")).to_be_visible(timeout=90_000)
+    assert on_screen(app.settle().click("Redo")) == shown
     fresh = new_app(beside=app).open("data")
     expect(fresh.page.get_by_role("combobox", name="Control")).to_have_value("heat")
     assert str(own_server.data) in fresh.tab("Recent").text()

@@ -157,3 +157,9 @@ def test_score_turns_to_free_noise_for_inhibitors_unless_told_otherwise(run):
     assert chosen["settings"]["noise"] == "free" and "fall below" in chosen["reasons"]["noise"]
     told = json.loads(run("score inhibited.csv -g truth.txt --noise shift --json").out)
     assert "noise" in [caveat["kind"] for caveat in told["caveats"]]
+
+
+def test_every_noise_model_is_on_offer():
+    from dlcore.cli.options import Noise
+
+    assert Noise == dl.model.Noise

@@ -7,6 +7,15 @@ export default function ({ data: { names, query, shown, revisions }, setTriggerV
   if (address.href !== window.location.href) history.replaceState(history.state, "", address);
   if (!revisions) return;
 
+  // After a restart or a long gap the tab meets a new session, which has drawn no control yet and
+  // would ignore the next click. Streamlit does not redraw by itself.
+  const app = document.querySelector("[data-test-connection-state]");
+  window.dlcoreConnection?.disconnect();
+  window.dlcoreConnection = new MutationObserver(() => {
+    if (app.dataset.testConnectionState === "CONNECTED") setTriggerValue("changed", Date.now());
+  });
+  window.dlcoreConnection.observe(app, { attributeFilter: ["data-test-connection-state"] });
+
   const tabs = (window.dlcoreTabs ??= new BroadcastChannel("dlcore"));
   tabs.onmessage = ({ data: theirs }) => {
     if (theirs[shown] !== revisions[shown]) setTriggerValue("changed", Date.now());

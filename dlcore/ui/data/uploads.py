@@ -1,13 +1,15 @@
 """From uploaded files to the user's analysis. Nothing changes until they give a valid study."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dlcore import workspace
 from dlcore.base.errors import InputError
@@ -19,9 +21,6 @@ from dlcore.workspace import Analysis, FileSource, changes
 from dlcore.workspace.cache import CACHE, call_key
 from dlcore.workspace.inputs import File, Inputs, analysis_of, belong_together, read
 from dlcore.workspace.records import Attempt
-
-if TYPE_CHECKING:
-    from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 _LABEL = "Reading the files"
 
@@ -65,9 +64,12 @@ def _described(inputs: Inputs, progress: Progress) -> Reading:
     return replace(read(inputs, None, progress)[1], study=None)
 
 
-def taken(uploaded: Sequence["UploadedFile"]) -> list[File]:
+def taken(uploaded: Sequence[Any]) -> list[File]:
     """The files of an uploader, which then lets go of them: the analysis is their one home."""
-    st.session_state.uploaders = st.session_state.get("uploaders", 0) + 1
+    # A browser that has not seen the new uploader yet names the files again, as deleted ones.
+    uploaded = [file for file in uploaded if isinstance(file, UploadedFile)]
+    if uploaded:
+        st.session_state.pop("uploaders", None)
     if context := get_script_run_ctx():
         for file in uploaded:
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
@@ -76,15 +78,14 @@ def taken(uploaded: Sequence["UploadedFile"]) -> list[File]:
 
 def uploader_key(name: str) -> str:
     """A new key empties an uploader."""
-    return f"{name} {st.session_state.get('uploaders', 0)}"
+    return f"{name} {st.session_state.setdefault('uploaders', secrets.token_hex(4))}"
 
 
 def receive(files: Sequence[File], apart: bool = False) -> None:
     """Add files to those at hand, or with `apart` begin another analysis of them."""
     saved = [file for file in files if file.name.lower().endswith(workspace.ANALYSIS_SUFFIX)]
     data = tuple(file for file in files if file not in saved)
-    for file in saved:
-        reopen(file)
+    reopen(*saved)
     if saved and len(files) > 1:
         state.tell(
             f"A saved analysis holds its own data, so {listed(file.name for file in saved)} "
@@ -114,8 +115,9 @@ def _names(source: FileSource) -> set[str]:
     return {PurePath(name).name for name in source.names}
 
 
-def reopen(file: File) -> None:
-    state.load(workspace.open_analysis(file.content, file.name), PurePath(file.name).stem)
+def reopen(*files: File) -> None:
+    for file in files:
+        state.load(workspace.open_analysis(file.content, file.name), PurePath(file.name).stem)
 
 
 def keep_files(names: Sequence[str]) -> None:
