@@ -222,7 +222,7 @@ def _of_model(fit: Fit) -> Iterator[Caveat]:
         yield Caveat("misfit", fit_in_words("bad", fit.misfit))
     if reason := why_variances_fall(fit):
         yield Caveat("noise", f"This noise model only adds variance, but {reason}. Try free noise.")
-    if len(fit.study.conditions) > 1 and not fit.hits and (reason := why_unperturbed(fit)):
+    if len(fit.study.conditions) > 1 and (reason := why_unperturbed(fit)):
         yield Caveat("unperturbed", reason)
 
 
