@@ -10,8 +10,6 @@ import dlcore as dl
 from dlcore import lessons
 
 NOT_YET_COVERED = {
-    "data",
-    "datasets",
     "files",
     "fitting",
     "report",

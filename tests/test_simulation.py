@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from dlcore import Design, InputError, class_size, simulate
+from dlcore.graph import reachable
 
 
 @pytest.mark.parametrize(
@@ -19,6 +22,65 @@ def test_sample_covariances_approach_the_population(options):
     variances = np.diagonal(exact, axis1=1, axis2=2)
     error = np.sqrt(variances[:, :, None] * variances[:, None, :])
     assert (np.abs(made.study.covariances - exact) <= 0.04 * error).all()
+
+
+@pytest.mark.parametrize("kind", ["knockdown", "knockout", "inhibitor", "drug", "mixed"])
+@pytest.mark.parametrize("options", [{}, {"measurement_error": 0.2, "offsets": 0.3}])
+def test_a_screens_moments_approach_its_models(kind, options):
+    made = simulate(Design.screen(kind, 4, condition_size=20_000, **options), 1)
+    study, model = made.study, made.model
+    spread = np.sqrt(np.einsum("eii->ei", model.covariances()))
+    units = spread[:, :, None] * spread[:, None, :]
+    assert (np.abs(study.covariances - model.covariances()) < 0.04 * units).all()
+    errors = np.sqrt(np.einsum("eii->ei", model.mean_covariances(study.sizes)))
+    assert (np.abs(study.means - model.means()) < 4 * errors).all()
+    np.testing.assert_array_equal(made.population().means, model.means())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"offsets": 0.3}, {"wells": 4, "well_offsets": 0.5}, {"perturbation": "drug"}],
+)
+def test_a_screens_means_scatter_as_its_model_says(options):
+    made = simulate(Design.screen(variables=4, conditions=500, condition_size=40, **options), 2)
+    misses = (made.study.means - made.model.means())[1:]
+    expected = made.model.mean_covariances(made.study.sizes)[1:].mean(axis=0)
+    assert (misses**2).mean(axis=0) == pytest.approx(np.diag(expected), rel=0.2)
+
+
+@pytest.mark.parametrize("kind", ["knockdown", "knockout", "inhibitor"])
+def test_a_screen_hits_each_variable_once_and_acts_as_its_kind(kind):
+    made = simulate(Design.screen(kind, 6), 3)
+    study, model = made.study, made.model
+    assert study.targets == made.hits and sorted(made.hits.values()) == [
+        (v,) for v in study.variables
+    ]
+    assert ((model.input_gains == 0) == (study.declared & (kind == "knockout"))).all()
+    assert ((model.output_gains < 1) == (study.declared & (kind == "inhibitor"))).all()
+    for name, (target,) in made.hits.items():
+        moved = model.means()[study.position_of(name)] - model.means()[0]
+        k, below = study.variables.index(target), reachable(made.dag.adjacency)
+        assert (moved[k] < -1e-9) == (kind != "inhibitor")
+        assert np.abs(np.delete(moved * ~below[k], k)).max() < 1e-9
+
+
+def test_drugs_hit_one_to_three_variables_and_need_not_say_which():
+    made = simulate(Design.screen("drug", 6, conditions=30, declared=False))
+    assert {len(hit) for hit in made.hits.values()} == {1, 2, 3} and not made.study.targets
+
+
+def test_offsets_and_measurement_error_have_their_stated_size():
+    plain = simulate(Design.screen(), 4).model.covariances()[0].diagonal()
+    model = simulate(Design.screen(offsets=0.1, measurement_error=0.2), 4).model
+    assert plain / model.covariances()[0].diagonal() == pytest.approx(0.8)
+    assert model.offsets == pytest.approx(0.01 * plain)
+
+
+def test_wells_divide_the_rows_and_change_nothing_else():
+    design = Design(conditions=2, control_size=100, condition_size=2)
+    plain, plated = simulate(design).study, simulate(replace(design, wells=3)).study
+    assert [wells.sizes.tolist() for wells in plated.wells.values()] == [[34, 33, 33], [1, 1]]
+    np.testing.assert_array_equal(plain.samples[0], plated.samples[0])
 
 
 def test_the_default_is_the_papers_first_setting():

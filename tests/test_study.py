@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dlcore import InputError, Study
+from dlcore import Dag, InputError, Settings, Study, fit
 
 
 def table(seed=0, rows=30):
@@ -64,6 +64,41 @@ def test_a_do_target_may_be_constant():
     assert study.select(["c"]).do == {}
 
 
+def test_a_single_row_has_a_mean_and_no_covariance():
+    study = Study.from_samples({"c": A, "d": B[:1]})
+    np.testing.assert_array_equal(study.means[1], B.iloc[0])
+    np.testing.assert_allclose(study.pooled, A.cov())
+    assert not study.covariances[1].any() and not study.constant.any()
+
+
+def test_single_rows_alone_take_their_scale_from_each_other():
+    study = Study.from_samples({k: A[k : k + 1] for k in range(30)})
+    np.testing.assert_allclose(study.pooled, A.cov())
+    assert study.freedom == 0
+
+
+def test_three_replicates_pool_their_covariances():
+    study = Study.from_samples({k: A[3 * k : 3 * k + 3] for k in range(10)})
+    left = A - A.groupby(A.index // 3).transform("mean")
+    np.testing.assert_allclose(study.pooled, left.T @ left / 20)
+    assert study.freedom == 20
+
+
+def test_a_column_may_be_constant_in_one_condition():
+    study = Study.from_samples({"c": A, "d": B.assign(B=0.1)})
+    assert study.names_of(study.constant) == {"d": ("B",)}
+    assert study.means[1, 1] == 0.1 and not study.covariances[1, 1].any()
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [(B[:1], "has a single row"), (B.assign(B=1), "'B' is constant in")]
+)
+def test_the_papers_models_refuse_what_has_no_variance(rows, cause):
+    study = Study.from_samples({"c": A, "d": rows})
+    with pytest.raises(InputError, match=cause):
+        fit(study, Dag(study.variables), Settings(0, 1.0, "shift"))
+
+
 @pytest.mark.parametrize(
     ("samples", "options", "message"),
     [
@@ -80,12 +115,13 @@ def test_a_do_target_may_be_constant():
         ({"c": A.assign(B=A.B.where(A.index != 4))}, {}, "'B' of condition 'c' has a gap in row 5"),
         ({"c": A.assign(B="high")}, {}, "'high', which is not a usable number"),
         ({"c": A.assign(B=np.inf)}, {}, "'inf', which is not a usable number"),
-        ({"c": A, "d": B[:1]}, {}, "'d' has 1 row,"),
+        ({"c": A, "d": B[:0]}, {}, "'d' has 0 rows,"),
+        ({"c": A[:1], "d": B[:1]}, {}, "2 rows in 2 conditions are too few"),
         ({"c": A}, {"do": {"x": ["A"]}}, "Unknown condition 'x'"),
         ({"c": A}, {"do": {"c": ["Z"]}}, "Unknown target 'Z'"),
         ({"c": A}, {"do": ["A"]}, "targets as a dict"),
         ({"c": A.assign(B=1)}, {}, "'B' does not vary"),
-        ({"c": A, "d": B.assign(B=1)}, {}, "'B' is constant in condition 'd'"),
+        ({"c": A.assign(B=0), "d": B.assign(B=1)}, {}, "'B' does not vary within any condition"),
         ({"c": A.assign(C=-2 * A.A)}, {}, "'C' is a copy or a multiple of 'A'"),
         ({"c": A[:3]}, {}, "too few for 3 variables"),
         ({"c": A.assign(C=A.A + A.B)}, {}, "determine each other"),

@@ -22,7 +22,17 @@ _REMEDIES = {
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The text names the cause and the remedy."""
+    """Input that cannot be used. The text names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> try:
+    ...     dl.Design(conditions=0)
+    ... except dl.InputError as error:
+    ...     print(error)
+    conditions must be a whole number from 1 to 500, not 0.
+    """
 
 
 def require_amount(name: str, value: object) -> None:

@@ -10,7 +10,21 @@ Progress: TypeAlias = Callable[[float, str], None]
 
 
 class Cancelled(Exception):
-    """Raised by a progress callback to stop the call that it was given to."""
+    """Raised by a progress callback to stop the call that it was given to.
+
+    `discover` then returns its best graph so far, if it has one. Other calls let it through.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> def stop(share, text):
+    ...     raise dl.Cancelled
+    >>> try:
+    ...     dl.discover(dl.simulate().study, progress=stop)
+    ... except dl.Cancelled:
+    ...     print("Stopped before any graph")
+    Stopped before any graph
+    """
 
 
 def silent(share: float, text: str) -> None:

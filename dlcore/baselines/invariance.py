@@ -13,7 +13,8 @@ from dlcore.base.progress import Progress, silent
 from dlcore.baselines.perturbed import standardized_means
 from dlcore.baselines.pooling import require_level
 from dlcore.baselines.weighted import WeightedGraph
-from dlcore.data.study import Study, as_names
+from dlcore.data.checking import as_names
+from dlcore.data.study import Study
 from dlcore.graph import require_known
 
 MAX_CANDIDATES = 15

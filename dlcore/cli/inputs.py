@@ -125,6 +125,7 @@ def _read_files(options: DataOptions) -> Analysis:
         without=names_in(options.without),
         layer=options.layer,
         transpose=options.transpose,
+        wells=() if options.wells == ["none"] else names_in(options.wells),
     )
     tables = files.load_tables(options.data, options.decimal, options.header, show_progress)
     reading = files.interpret(tables, choices)

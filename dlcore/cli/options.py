@@ -86,6 +86,10 @@ class DataOptions:
     ] = None
     targets: Annotated[str | None, option("COLUMN", "The column of targets.")] = None
     do_column: Annotated[str | None, option("COLUMN", "The column of what was held fixed.")] = None
+    wells: Annotated[
+        list[str] | None,
+        option("A,B", "The columns that tell wells or replicates apart, or 'none'."),
+    ] = None
     indicators: Annotated[list[str] | None, option("A,B", "Columns that mark treatments.")] = None
     tables: Annotated[
         list[str] | None, option("A,B", "The files, sheets and FCS data sets to keep.")

@@ -55,6 +55,8 @@ class DesignOptions:
     measurement_error: Annotated[
         float | None, option("X", "The share of each measured variance that is error.")
     ] = None
+    wells: Annotated[int | None, option("N", "Wells in each condition.")] = None
+    well_offsets: Annotated[float | None, option("X", "Their offsets, as for --offsets.")] = None
 
     def design(self) -> "dl.Design":
         given = {name: value for name, value in asdict(self).items() if value is not None}

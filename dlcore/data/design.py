@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
 from dlcore.base.errors import InputError, require_amount, require_choice
-from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
+from dlcore.data.checking import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.model import MAX_HIDDEN
 
 GraphKind: TypeAlias = Literal["paper", "random"]
@@ -15,6 +15,7 @@ Perturbation: TypeAlias = Literal["broad", "knockdown", "knockout", "inhibitor",
 Distribution: TypeAlias = Literal["gaussian", "uniform", "laplace"]
 
 MAX_SIMULATED_VALUES = 100_000_000
+MAX_WELLS = 1536
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class Design:
     """A batch offset on every variable in every condition, in standard deviations."""
     measurement_error: float = 0.0
     """The share of each measured variance in the control that is error."""
+    wells: int = 1
+    """The wells among which each condition's rows are divided. The study names them."""
+    well_offsets: float = 0.0
+    """An offset on every variable in every well, in standard deviations."""
 
     @classmethod
     def screen(
@@ -97,7 +102,7 @@ class Design:
         require_choice("distribution", self.distribution, Distribution)
         require_choice("perturbation", self.perturbation, Perturbation)
         shares = ("hidden_correlation", "measurement_error")
-        for name in ("shift_size", "nonlinearity", "offsets", *shares):
+        for name in ("shift_size", "nonlinearity", "offsets", "well_offsets", *shares):
             require_amount(name, getattr(self, name))
             if name in shares and getattr(self, name) >= 1:
                 raise InputError(f"{name} must be below 1.")
@@ -111,6 +116,7 @@ class Design:
         self._require_count("hidden", 0, MAX_HIDDEN)
         self._require_count("conditions", 1, MAX_CONDITIONS)
         self._require_count("do_targets", 0, self.variables - 1)
+        self._require_count("wells", 1, MAX_WELLS)
         least = 2 if self.perturbation == "broad" else 1
         self._require_count("control_size", least, MAX_SIMULATED_VALUES)
         self._require_count("condition_size", least, MAX_SIMULATED_VALUES)

@@ -11,12 +11,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from dlcore.base.errors import InputError
-from dlcore.data.study import MAX_SIZE, Study
+from dlcore.data.checking import MAX_SIZE
+from dlcore.data.study import Study
 from dlcore.model import Model
 from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
 
 MOST_ROWS = 4000
 """Beyond this, a random subset stands for a condition's rows."""
+_LEAST_SPARE_WELLS = 8
 Drawn: TypeAlias = tuple[np.ndarray, np.ndarray]
 """A condition's covariance, and how far its mean moved, on the standardized scale."""
 
@@ -45,7 +47,8 @@ def standardized_rows(study: Study) -> list[np.ndarray]:
     """Each condition's centred rows on the standardized scale, at most `MOST_ROWS` of them."""
     study.rows(study.control)  # refuses a study of covariances
     rng, subsets = np.random.default_rng(0), []
-    for rows in study.samples or ():
+    for e, rows in enumerate(study.samples or ()):
+        rows = study.centred(e) if study.conditions[e] in study.wells else rows
         if len(rows) > MOST_ROWS:
             rows = rows[np.sort(rng.choice(len(rows), MOST_ROWS, replace=False))]
         rows = (rows - rows[0]) / study.scales  # leaves a constant column exactly zero
@@ -79,6 +82,35 @@ class _Rows(NamedTuple):
         return self.covariance + share * (drawn - self.covariance), share * mean
 
 
+class _Wells(NamedTuple):
+    """Draws a condition's wells with replacement.
+
+    It draws one fewer than there are, which makes the variance unbiased.
+    """
+
+    sizes: np.ndarray
+    shifts: np.ndarray
+    roots: np.ndarray
+    """Of each well's scatter, one below the other."""
+    well_of_root: np.ndarray
+
+    @classmethod
+    def of(cls, study: Study, e: int) -> _Wells:
+        wells, rows = study.wells[study.conditions[e]], study.centred(e) / study.scales
+        order = np.argsort(study.well_labels[study.conditions[e]], kind="stable")
+        parts = np.split(rows[order], np.cumsum(wells.sizes)[:-1])
+        roots = [np.linalg.qr(part, mode="r") for part in parts]
+        numbers = np.repeat(range(len(roots)), list(map(len, roots)))
+        return cls(wells.sizes, wells.shifts / study.scales, np.vstack(roots), numbers)
+
+    def draw(self, rng: np.random.Generator) -> Drawn:
+        count = len(self.sizes)
+        times = rng.multinomial(count - 1, [1 / count] * count)
+        scatter = self.roots.T * times[self.well_of_root] @ self.roots
+        mean = times * self.sizes @ self.shifts / (times @ self.sizes)
+        return scatter / max(times @ (self.sizes - 1), 1), mean
+
+
 class _Gaussian(NamedTuple):
     """Draws the moments of Gaussian rows."""
 
@@ -95,10 +127,10 @@ class _Gaussian(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Resampler:
-    """Draws bootstrap studies: rows within conditions, or Gaussian ones where there are none."""
+    """Draws bootstrap studies: wells or rows within conditions, or else Gaussian rows."""
 
     study: Study
-    conditions: list[_Rows | _Gaussian]
+    conditions: list[_Rows | _Wells | _Gaussian]
     between: np.ndarray | None
     """By condition, a root of the covariance of what shifts all its rows together."""
 
@@ -109,17 +141,24 @@ class Resampler:
         Each condition then gets new offsets too, as it would if the experiment were repeated.
         """
         observed = study.moments.covariances
-        conditions: list[_Rows | _Gaussian]
+        conditions: list[_Rows | _Wells | _Gaussian]
         if study.samples is None:
             roots = square_roots(observed)
             conditions = list(map(_Gaussian, roots, roots, study.sizes))
         else:
             conditions = list(map(_Rows.of, standardized_rows(study), observed, study.sizes))
+        by_wells = _drawn_by_wells(study)
+        for e in by_wells:
+            conditions[e] = _Wells.of(study, e)
         if model is None:
             return cls(study.without_rows(), conditions, None)
         for e, small in _small_conditions(study, model).items():
             conditions[e] = small
-        between = model.mean_covariances([MAX_SIZE] * len(conditions))
+        offsets = np.maximum(model.offsets, study.well_errors)
+        offsets[by_wells] -= study.well_errors[by_wells]  # which the wells bring with them
+        endless = [MAX_SIZE] * len(offsets)
+        wander = replace(model, offsets=0 * model.offsets).mean_covariances(endless)
+        between = wander + offsets[:, :, None] * np.eye(len(study.variables))
         return cls(study.without_rows(), conditions, square_roots(between) * _varies(study))
 
     def draw(self, rng: np.random.Generator) -> Study:
@@ -136,6 +175,13 @@ class Resampler:
                 mixed = (drawn + blend * (observed - drawn)) * np.outer(study.scales, study.scales)
                 return replace(study, covariances=mixed, means=means)
         return study
+
+
+def _drawn_by_wells(study: Study) -> list[int]:
+    """The conditions whose wells are resampled. A handful in all would allow too few draws."""
+    large = [name for name in study.well_labels if study.wells[name].large]
+    enough = sum(len(study.wells[name].sizes) - 1 for name in large) >= _LEAST_SPARE_WELLS
+    return list(map(study.position_of, large)) if enough else []
 
 
 def _small_conditions(study: Study, model: Model) -> dict[int, _Gaussian]:

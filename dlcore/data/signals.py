@@ -58,7 +58,7 @@ def changed_variables(study: Study) -> Changes:
 
 
 def _mean_p(study: Study) -> np.ndarray:
-    """Welch's test. A small condition borrows the variance of all."""
+    """Welch's test, with the wells' offsets. A small condition borrows the variance of all."""
     if (means := study.moments.means) is None:
         return np.ones(study.held.shape)
     sizes, usual = np.array(study.sizes)[:, None], 1.0
@@ -66,8 +66,11 @@ def _mean_p(study: Study) -> np.ndarray:
         usual = (1.4826 * np.median(np.abs(means - np.median(means, axis=0)), axis=0)) ** 2
     small = sizes < LEAST_ROWS_FOR_SPREAD
     own = np.where(small, usual, np.einsum("eii->ei", study.moments.covariances)) / sizes
-    freedoms, both = np.where(small, study.freedom or len(sizes), sizes - 1), own + own[0] + 1e-300
-    freedom = 1 / ((own / both) ** 2 / freedoms + (own[0] / both) ** 2 / freedoms[0] + 1e-9)
+    freedoms = np.where(small, study.freedom or len(sizes), sizes - 1)
+    wells = study.well_errors + study.well_errors[0]
+    both = own + own[0] + wells + 1e-300
+    parts = (own, freedoms), (own[0], freedoms[0]), (wells, study.well_spread.freedom or 1)
+    freedom = 1 / (sum((part / both) ** 2 / degrees for part, degrees in parts) + 1e-9)
     return np.asarray(fdtrc(1, freedom, means**2 / both) * means.size)
 
 

@@ -37,7 +37,8 @@ class Simulation:
     def population(self) -> Study:
         """The same study with the linear model's exact covariances, and a screen's means."""
         means = self.model.means() if self.hits else None
-        return replace(self.study, covariances=self.model.covariances(), means=means, samples=None)
+        exact = self.model.covariances()
+        return replace(self.study, covariances=exact, means=means, samples=None, wells={})
 
 
 @typed
@@ -69,6 +70,8 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
         distribution=design.distribution,
         nonlinearity=design.nonlinearity,
         units=10**exponents if design.arbitrary_units else None,
+        wells=design.wells,
+        well_offsets=design.well_offsets,
     )
     study, hits = made.study, made.study.names_of(hit)
     return replace(
@@ -86,15 +89,21 @@ def sample(
     distribution: Distribution = "gaussian",
     nonlinearity: float = 0.0,
     units: np.ndarray | None = None,
+    wells: int = 1,
+    well_offsets: float = 0.0,
 ) -> Simulation:
-    """Draw `sizes[e]` rows from each condition of any model."""
+    """Draw `sizes[e]` rows from each condition of any model.
+
+    The offsets of its `wells` are part of the condition's offset in the model that comes back.
+    """
     rng, (p, h) = generator(seed), model.loadings.shape
     variables = variables or [f"X{k + 1}" for k in range(p)]
     conditions = conditions or ["control", *(f"perturbed {e}" for e in range(1, len(sizes)))]
     units = np.ones(p) if units is None else units
     dag = Dag.from_adjacency(variables, model.effects.T != 0)
     order = [dag.variables.index(name) for name in dag.causal_order()]
-    tables, do = {}, {}
+    tables, do, labels = {}, {}, {}
+    between = well_offsets**2 * np.diag(model.at_rest().covariances()[0]) if well_offsets else 0
     effects, loadings = model.effects_by_condition(), model.loadings_by_condition()
     levels, errors = model.means(), model.errors * ~model.held
     for e, (condition, size) in enumerate(zip(conditions, sizes, strict=True)):
@@ -116,10 +125,16 @@ def sample(
             columns += rng.normal(0, np.sqrt(model.offsets))[:, None]
         if model.errors.any():
             columns += rng.standard_normal((p, size)) * np.sqrt(errors[e])[:, None]
+        labels[condition] = np.arange(size) * min(wells, size) // size
+        if well_offsets:
+            shifts = rng.normal(0, np.sqrt(between), (wells, p)) * ~model.held[e]
+            columns += shifts[labels[condition]].T
         columns *= units[:, None]
         tables[condition] = pd.DataFrame(columns.T, columns=list(variables), copy=False)
         do[condition] = [variables[k] for k in np.flatnonzero(model.held[e]).tolist()]
-    return Simulation(Study.from_samples(tables, do=do), dag, model.rescaled(units))
+    study = Study.from_samples(tables, do=do, wells=labels if wells > 1 else None)
+    model = replace(model, offsets=model.offsets + between / wells)
+    return Simulation(study, dag, model.rescaled(units))
 
 
 def _unit_noise(

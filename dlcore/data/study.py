@@ -1,30 +1,36 @@
-"""Validated data: one covariance matrix a condition, the control first."""
+"""Validated data: a mean and a covariance matrix for each condition, the control first."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError
-from dlcore.base.phrases import counted, listed
-
-MAX_VARIABLES = 200
-MAX_CONDITIONS = 500
-MAX_SIZE = 10**12
-# Below this share of its variance, what the other columns leave of a column is rounding error.
-_COLLINEAR = 1e-9
-
-DoTargets: TypeAlias = Mapping[Any, Iterable[str]]
-DO_FORM = "Give the targets as a dict from a condition's name to its variables."
+from dlcore.base.phrases import listed
+from dlcore.data.checking import (
+    DoTargets,
+    as_names,
+    check_collinearity,
+    check_rows,
+    check_variation,
+    checked_covariance,
+    checked_numbers,
+    checked_sizes,
+    checked_targets,
+    checked_wells,
+    control_first,
+    position_among,
+    shared_variables,
+)
+from dlcore.data.wells import Spread, Wells, centred, spread_between, summary_of
 
 
 class Moments(NamedTuple):
@@ -41,13 +47,21 @@ class Study:
     """Measurements of p variables under m conditions. `conditions[0]` is the control.
 
     Build one with `from_samples` or `from_covariances`. Studies with the same content are equal.
+    Each field is described beside it.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> study = dl.datasets.sachs(["cd3cd28", "pma"])
+    >>> study.control, study.sizes, study.targets
+    ('cd3cd28', (853, 913), {'pma': ('PKC',)})
     """
 
     variables: tuple[str, ...]
     conditions: tuple[str, ...]
     sizes: tuple[int, ...]
     covariances: np.ndarray = field(repr=False)
-    """m × p × p, each centred on its own mean, with divisor n − 1. Zero for a single row."""
+    """m × p × p, unbiased, about the mean of the condition or of each well. Zero for one row."""
     do: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The variables that each condition sets from outside."""
     means: np.ndarray | None = field(default=None, repr=False)
@@ -56,11 +70,21 @@ class Study:
     """An n × p array a condition, or None for a study made from covariances."""
     targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The variables that each condition was aimed at, however it acts on them."""
+    wells: Mapping[str, Wells] = field(default_factory=dict, repr=False)
+    """The replicates of each condition that has several."""
 
     def __post_init__(self) -> None:
         self.covariances.flags.writeable = False
-        _check_variation(self)
-        _check_collinearity(self)
+        p, within = len(self.variables), "well" if self._large_wells else "condition"
+        check_rows(p, self.sizes, self.means is not None)
+        check_variation(self.variables, self.pooled, f" within any {within}" * bool(self.freedom))
+        if self.held.all():
+            raise InputError(
+                "Every variable is a do-target in every condition, so none can show an effect. "
+                "Mark only those that a condition sets from outside."
+            )
+        covariance = self.pooled if self.freedom >= p else self.overall
+        check_collinearity(self.variables, covariance, self.total_size)
 
     @classmethod
     def from_samples(
@@ -69,18 +93,42 @@ class Study:
         control: Any = None,
         do: DoTargets | None = None,
         targets: DoTargets | None = None,
+        wells: Mapping[Any, Any] | None = None,
     ) -> Study:
-        """From a table (rows × variables) a condition. The control defaults to the first.
+        """From the measured rows of each condition.
 
-        Columns are matched by name; those of plain arrays are named X1, X2, ...
+        Parameters
+        ----------
+        samples : dict
+            From a condition's name to its table, rows × variables. Columns are matched by name,
+            and those of plain arrays are named X1, X2, ...
+        control : str, optional
+            The unperturbed condition. By default the first.
+        do, targets : dict, optional
+            From a condition to the variables that it holds fixed, and to those that it is aimed at.
+        wells : dict, optional
+            From a condition to a label for each of its rows, which names the well or replicate.
+            Offsets between wells then count as uncertainty, and not as effects.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> rest = {"Raf": [5, 6, 7, 9], "Mek": [7, 9, 8, 9]}
+        >>> silenced = {"Raf": [1, 2, 3], "Mek": [4, 3, 5]}
+        >>> study = dl.Study.from_samples(
+        ...     {"rest": rest, "siRaf": silenced},
+        ...     targets={"siRaf": ["Raf"]},
+        ...     wells={"rest": ["A1", "A1", "A2", "A2"]},
+        ... )
+        >>> study.sizes, study.well_counts
+        ((4, 3), (2, 1))
         """
-        tables = _control_first(samples, control)
-        variables = _shared_variables(tables)
-        arrays = tuple(_numbers(table, variables, name) for name, table in tables.items())
-        sizes = _checked_sizes(tables, map(len, arrays), least=1)
-        means, covariances = map(np.array, zip(*map(mean_and_covariance, arrays), strict=True))
-        held, aimed = (checked_targets(each, tuple(tables), variables) for each in (do, targets))
-        return cls(variables, tuple(tables), sizes, covariances, held, means, arrays, aimed)
+        tables = control_first(samples, control)
+        variables = shared_variables(tables)
+        arrays = {name: checked_numbers(table, variables, name) for name, table in tables.items()}
+        sizes = checked_sizes(tables, map(len, arrays.values()), least=1)
+        labels = checked_wells(wells, dict(zip(tables, sizes, strict=True)))
+        return study_of_arrays(variables, arrays, do, targets, labels)
 
     @classmethod
     def from_covariances(
@@ -90,25 +138,41 @@ class Study:
         control: Any = None,
         do: DoTargets | None = None,
     ) -> Study:
-        """From a covariance matrix and a sample size a condition."""
-        tables = _control_first(covariances, control)
-        variables = _shared_variables(tables)
+        """From covariances alone, which serve every noise model but the targeted one.
+
+        Parameters
+        ----------
+        covariances, sizes : dict
+            From a condition's name to its covariance matrix, and to its number of rows.
+        control, do : optional
+            As in `from_samples`.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> dl.Study.from_covariances({"rest": [[1, 0.5], [0.5, 2]]}, {"rest": 100}).variables
+        ('X1', 'X2')
+        """
+        tables = control_first(covariances, control)
+        variables = shared_variables(tables)
         if not hasattr(sizes, "items"):
             raise InputError("Give the sizes as a dict from each condition's name to its rows.")
         size_of = {str(name): size for name, size in sizes.items()}
         if missing := [name for name in tables if name not in size_of]:
             raise InputError(f"No sample size for {listed(missing)}. Add it to `sizes`.")
-        counts = _checked_sizes(tables, (size_of[name] for name in tables), least=2)
-        matrices = [_covariance(table, variables, name) for name, table in tables.items()]
+        counts = checked_sizes(tables, (size_of[name] for name in tables), least=2)
+        matrices = [checked_covariance(table, variables, name) for name, table in tables.items()]
         held = checked_targets(do, tuple(tables), variables)
         return cls(variables, tuple(tables), counts, np.array(matrices), held)
 
     @property
     def control(self) -> str:
+        """The name of the unperturbed condition."""
         return self.conditions[0]
 
     @property
     def total_size(self) -> int:
+        """The rows of all conditions."""
         return sum(self.sizes)
 
     @cached_property
@@ -132,7 +196,8 @@ class Study:
         return {name: tuple(compress(self.variables, row)) for name, row in rows if row.any()}
 
     def position_of(self, condition: str) -> int:
-        return _position(condition, self.conditions)
+        """The index of `condition` in `conditions`, and so in `sizes` and the arrays."""
+        return position_among(condition, self.conditions)
 
     def _marked(self, targets: Mapping[str, tuple[str, ...]]) -> np.ndarray:
         return np.array(
@@ -154,7 +219,9 @@ class Study:
     def overall(self) -> np.ndarray:
         """The covariance of all rows together, whatever their condition."""
         sizes = np.array(self.sizes)
-        scatter = np.tensordot(sizes - 1, self.covariances, 1)
+        scatter = np.tensordot(self._freedoms, self.covariances, 1)
+        for wells in self._large_wells.values():
+            scatter = scatter + wells.shifts.T * wells.sizes @ wells.shifts
         if self.means is not None:
             moved = self.means - self.means[0]
             moved -= self.weights @ moved
@@ -164,7 +231,42 @@ class Study:
     @property
     def freedom(self) -> int:
         """The rows that show the variation within conditions."""
-        return self.total_size - len(self.conditions)
+        return int(self._freedoms.sum())
+
+    @cached_property
+    def _freedoms(self) -> np.ndarray:
+        centres = {name: len(wells.sizes) for name, wells in self._large_wells.items()}
+        return np.array(self.sizes) - [centres.get(name, 1) for name in self.conditions]
+
+    @cached_property
+    def _large_wells(self) -> dict[str, Wells]:
+        return {name: wells for name, wells in self.wells.items() if wells.large}
+
+    @property
+    def well_counts(self) -> tuple[int, ...]:
+        """The wells of each condition. One that names none is a single well."""
+        return tuple(len(self.wells[c].sizes) if c in self.wells else 1 for c in self.conditions)
+
+    @property
+    def well_labels(self) -> dict[str, np.ndarray]:
+        """The number of each row's well, by condition, as `from_samples` takes them."""
+        return {name: w.of_rows for name, w in self.wells.items() if w.of_rows is not None}
+
+    @cached_property
+    def well_spread(self) -> Spread:
+        """How far wells differ beyond sampling, on the standardized scale."""
+        variances = dict(zip(self.conditions, np.einsum("eii->ei", self.covariances), strict=True))
+        found = (
+            (replace(wells, shifts=wells.shifts / self.scales), variances[name] / self.scales**2)
+            for name, wells in self.wells.items()
+        )
+        return spread_between(found, len(self.variables))
+
+    @cached_property
+    def well_errors(self) -> np.ndarray:
+        """m × p: the variance that offsets between wells add to each mean, standardized."""
+        shares = [self.wells[name].share if name in self.wells else 1 for name in self.conditions]
+        return np.outer(shares, self.well_spread.variances)
 
     @cached_property
     def constant(self) -> np.ndarray:
@@ -198,28 +300,51 @@ class Study:
         """SHA-256 of the whole content."""
         labels = [self.variables, self.conditions, self.sizes, sorted(self.do.items())]
         labels.append(sorted(self.targets.items()))
+        wells = {name: self.wells[name] for name in self.conditions if name in self.wells}
+        labels += [[name, each.sizes.tolist()] for name, each in wells.items()]
         digest = hashlib.sha256(json.dumps(labels).encode())
         for array in (
             self.covariances,
             *(self.samples or ([] if self.means is None else [self.means])),
+            *(each.shifts if each.of_rows is None else each.of_rows for each in wells.values()),
         ):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def rows(self, condition: str) -> pd.DataFrame:
-        """One condition's samples."""
+        """The measured rows of one `condition`.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> dl.datasets.sachs().rows("pma").shape
+        (913, 11)
+        """
         if self.samples is None:
             raise InputError(
                 "This needs the measured rows, and the study holds covariances only. "
                 "Build it with Study.from_samples."
             )
-        position = _position(condition, self.conditions)
+        position = position_among(condition, self.conditions)
         return pd.DataFrame(self.samples[position], columns=list(self.variables))
 
+    def centred(self, e: int) -> np.ndarray:
+        """The rows of condition number `e`, less the means about which its covariance is taken."""
+        name = self.conditions[e]
+        left = centred(self.rows(name).to_numpy())[1]
+        return self.wells[name].removed_from(left) if name in self.wells else left
+
     def select(self, conditions: Sequence[str]) -> Study:
-        """The study of just these conditions. The first one named is its control."""
+        """The study of just these `conditions`. The first one named is its control.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> dl.datasets.sachs().select(["pma", "ly"]).control
+        'pma'
+        """
         conditions = as_names(conditions)
-        kept = [_position(name, self.conditions) for name in conditions]
+        kept = [position_among(name, self.conditions) for name in conditions]
         if not kept:
             raise InputError("No condition is chosen. Choose at least one.")
         return replace(
@@ -231,26 +356,44 @@ class Study:
             targets={name: aimed for name, aimed in self.targets.items() if name in conditions},
             means=None if self.means is None else self.means[kept],
             samples=None if self.samples is None else tuple(self.samples[e] for e in kept),
+            wells={name: self.wells[name] for name in conditions if name in self.wells},
         )
 
     def without_rows(self, order: Sequence[int] | np.ndarray | None = None) -> Study:
         """Just the moments, which are light to copy. `order` rearranges the variables."""
+        columns = slice(None) if order is None else order
+        wells = {name: Wells(w.sizes, w.shifts[:, columns]) for name, w in self.wells.items()}
         if order is None:
-            return replace(self, samples=None)
+            return replace(self, samples=None, wells=wells)
         return replace(
             self,
             variables=tuple(self.variables[k] for k in order),
             covariances=self.covariances[:, order][:, :, order],
             means=None if self.means is None else self.means[:, order],
             samples=None,
+            wells=wells,
         )
 
     def with_do(self, do: DoTargets) -> Study:
-        """The same data with these do-targets."""
+        """The same data with other do-targets: `do` gives the variables that conditions hold fixed.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> dl.datasets.sachs().with_do({"u0126": ["Mek"]}).do
+        {'u0126': ('Mek',)}
+        """
         return replace(self, do=checked_targets(do, self.conditions, self.variables))
 
     def with_targets(self, targets: DoTargets) -> Study:
-        """The same data with these declared targets."""
+        """The same data with other `targets`: the variables that conditions were aimed at.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> dl.datasets.sachs().with_targets({"ly": ["PIP3"]}).targets
+        {'ly': ('PIP3',)}
+        """
         return replace(self, targets=checked_targets(targets, self.conditions, self.variables))
 
     def __eq__(self, other: object) -> bool:
@@ -260,191 +403,26 @@ class Study:
         return hash(self.digest)
 
 
-def check_shape(variables: int, conditions: int) -> None:
-    """Refuse a study beyond the limits, before any work is spent on it."""
-    if not 2 <= variables <= MAX_VARIABLES:
-        raise InputError(
-            f"A study needs 2 to {MAX_VARIABLES} variables, and this one has {variables}. "
-            "Choose the variables to analyse."
-        )
-    if not 1 <= conditions <= MAX_CONDITIONS:
-        raise InputError(
-            f"A study needs 1 to {MAX_CONDITIONS} conditions, and this one has {conditions}. "
-            "Check which column or files name the conditions."
-        )
-
-
-def as_names(names: Any) -> tuple[str, ...]:
-    """Distinct names as text, from a list of them, from one alone or from None."""
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        return () if names is None else (str(names),)
-    return tuple(dict.fromkeys(map(str, names)))
-
-
-def _position(condition: str, conditions: Sequence[str]) -> int:
-    if condition not in conditions:
-        raise InputError(
-            f"Unknown condition '{condition}'. The conditions are {listed(conditions, 20)}."
-        )
-    return conditions.index(condition)
-
-
-def _control_first(tables: Mapping[Any, Any], control: Any) -> dict[str, pd.DataFrame]:
-    if not isinstance(tables, Mapping) or not tables:
-        raise InputError("Give the data as a dict from each condition's name to its table.")
-    names = [str(name) for name in tables]
-    _require_distinct(names, "The data name the condition")
-    pairs = list(zip(names, tables.values(), strict=True))
-    if control is not None:
-        pairs.insert(0, pairs.pop(_position(str(control), names)))
-    return {name: _frame(table, name) for name, table in pairs}
-
-
-def _frame(table: Any, condition: str) -> pd.DataFrame:
-    if isinstance(table, pd.DataFrame):
-        named = table.copy(deep=False)  # `rename` would copy the rows
-        named.columns = list(map(str, table.columns))
-        return named
-    try:
-        return pd.DataFrame(table).rename(
-            columns=lambda c: c if isinstance(c, str) else f"X{c + 1}"
-        )
-    except (TypeError, ValueError):
-        raise InputError(
-            f"Condition '{condition}' is not a table. Give a DataFrame or a 2-D array."
-        ) from None
-
-
-def _require_distinct(names: Iterable[str], subject: str) -> None:
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{subject} {listed(twice)} twice. Rename or remove one.")
-
-
-def _shared_variables(tables: dict[str, pd.DataFrame]) -> tuple[str, ...]:
-    control, first = next(iter(tables.items()))
-    check_shape(first.shape[1], len(tables))
-    for name, table in tables.items():
-        _require_distinct(table.columns, f"Condition '{name}' has the column")
-        if odd := sorted(set(first.columns) ^ set(table.columns)):
-            raise InputError(
-                f"Conditions '{control}' and '{name}' differ in the columns {listed(odd)}. "
-                "Give every condition the same variables."
-            )
-    return tuple(first.columns)
-
-
-def _numbers(table: pd.DataFrame, variables: Sequence[str], condition: str) -> np.ndarray:
-    values = np.empty((len(table), len(variables)), order="F")
-    for k, name in enumerate(variables):
-        column = table[name]
-        numbers = column if column.dtype.kind in "fiub" else _parsed(column)
-        values[:, k] = numbers.to_numpy(dtype=float, na_value=np.nan)
-        if len(bad := np.flatnonzero(~(np.abs(values[:, k]) < 1e100))):
-            value = column.iloc[bad[0]]
-            found = "a gap" if pd.isna(value) else f"'{value}', which is not a usable number,"
-            raise InputError(
-                f"Column '{name}' of condition '{condition}' has {found} in row {bad[0] + 1}. "
-                "Correct it, or drop the row or the column."
-            )
-    values.flags.writeable = False
-    return values
-
-
-def _parsed(column: pd.Series) -> pd.Series:
-    return pd.to_numeric(column.astype(str), errors="coerce")
-
-
-def _checked_sizes(conditions: Iterable[str], sizes: Iterable[int], least: int) -> tuple[int, ...]:
-    checked = []
-    for name, size in zip(conditions, sizes, strict=True):
-        if not isinstance(size, int | float | np.number) or not size <= MAX_SIZE or size % 1:
-            raise InputError(
-                f"The size of '{name}' is {size!r}. Give a whole number up to {MAX_SIZE:,}."
-            )
-        if size < least:
-            raise InputError(
-                f"Condition '{name}' has {size} row{'' if size == 1 else 's'}, and needs at "
-                f"least {least}. Add rows or leave the condition out."
-            )
-        checked.append(int(size))
-    return tuple(checked)
-
-
-def mean_and_covariance(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # Subtracting the first row first leaves a constant column exactly zero.
-    centred = rows - rows[0]
-    offset = centred.mean(axis=0)
-    centred -= offset
-    return rows[0] + offset, centred.T @ centred / max(len(rows) - 1, 1)
-
-
-def _covariance(table: pd.DataFrame, variables: Sequence[str], condition: str) -> np.ndarray:
-    problem = f"The matrix of condition '{condition}' is not a covariance matrix"
-    if table.shape[0] != table.shape[1]:
-        raise InputError(f"{problem}: it is not square. For rows of data use Study.from_samples.")
-    labels = [str(label) for label in table.index]
-    if set(labels) != set(variables):
-        labels = list(table.columns)
-    matrix = _numbers(table, variables, condition)[[labels.index(name) for name in variables]]
-    spread = np.sqrt(np.abs(np.diag(matrix)))
-    spread[spread == 0] = 1
-    unitless = matrix / np.outer(spread, spread)
-    if not np.allclose(unitless, unitless.T, atol=1e-6):
-        raise InputError(f"{problem}: it is not symmetric. Check how it was computed.")
-    if np.linalg.eigvalsh(unitless)[0] < -1e-6:
-        raise InputError(f"{problem}: it has a negative eigenvalue. Check how it was computed.")
-    return (matrix + matrix.T) / 2
-
-
-def checked_targets(
-    do: DoTargets | None, conditions: Sequence[str], variables: Sequence[str]
-) -> dict[str, tuple[str, ...]]:
-    if do and not isinstance(do, Mapping):
-        raise InputError(DO_FORM)
-    targets = {}
-    for condition, names in (do or {}).items():
-        _position(str(condition), conditions)
-        chosen = set(as_names(names))
-        if unknown := sorted(chosen.difference(variables)):
-            raise InputError(
-                f"Unknown target {listed(unknown)} in condition '{condition}'. "
-                f"The variables are {listed(variables, 20)}."
-            )
-        if chosen:
-            targets[str(condition)] = tuple(name for name in variables if name in chosen)
-    return targets
-
-
-def _check_variation(study: Study) -> None:
-    p, rows, names = len(study.variables), study.total_size, np.array(study.variables)
-    # The means of several conditions show variation too, but only beside those of others.
-    needed = max(p, 3) if study.means is not None and len(study.sizes) > 2 else p + len(study.sizes)
-    if rows < needed:
-        raise InputError(
-            f"{counted(rows, 'row')} in {counted(len(study.sizes), 'condition')} are too few for "
-            f"{p} variables. Use at least {needed} rows in all, or fewer variables."
-        )
-    if (never := np.diag(study.pooled) <= 1e-200).any():
-        where = " within any condition" * bool(study.freedom)
-        raise InputError(f"Column {listed(names[never])} does not vary{where}. Leave it out.")
-    if study.held.all():
-        raise InputError(
-            "Every variable is a do-target in every condition, so none can show an effect. "
-            "Mark only those that a condition sets from outside."
-        )
-
-
-def _check_collinearity(study: Study) -> None:
-    p = len(study.variables)
-    covariance = study.pooled if study.freedom >= p else study.overall
-    correlation = covariance / np.sqrt(np.outer(*[np.diag(covariance)] * 2))
-    if len(copies := np.argwhere(np.triu(1 - correlation**2 < _COLLINEAR, k=1))):
-        a, b = (study.variables[k] for k in copies[0])
-        raise InputError(f"Column '{b}' is a copy or a multiple of '{a}'. Leave one of them out.")
-    values, vectors = np.linalg.eigh(correlation)
-    if study.total_size > p and values[0] < _COLLINEAR:
-        involved = np.array(study.variables)[np.abs(vectors[:, 0]) > 1e-3]
-        raise InputError(
-            f"The columns {listed(involved)} determine each other exactly, as a total and its "
-            "parts do. Leave one of them out."
-        )
+def study_of_arrays(
+    variables: tuple[str, ...],
+    samples: Mapping[str, np.ndarray],
+    do: DoTargets | None,
+    targets: DoTargets | None,
+    labels: Mapping[str, np.ndarray],
+) -> Study:
+    """From checked rows, which it keeps without a copy, and the labels of their wells."""
+    conditions, arrays = tuple(samples), tuple(samples.values())
+    for rows in arrays:
+        rows.flags.writeable = False
+    summaries = {name: summary_of(rows, labels.get(name)) for name, rows in samples.items()}
+    return Study(
+        variables,
+        conditions,
+        tuple(map(len, arrays)),
+        np.array([each.covariance for each in summaries.values()]),
+        checked_targets(do, conditions, variables),
+        np.array([each.mean for each in summaries.values()]),
+        arrays,
+        checked_targets(targets, conditions, variables),
+        {name: each.wells for name, each in summaries.items() if each.wells},
+    )

@@ -27,8 +27,9 @@ def _trim(study: Study) -> Study | None:
         condition: pd.DataFrame(rows[~dropped], columns=list(study.variables))
         for condition, rows, dropped in zip(study.conditions, samples, wild, strict=True)
     }
+    wells = {c: labels[~wild[study.position_of(c)]] for c, labels in study.well_labels.items()}
     with suppress(InputError):  # what is left may be too little to fit
-        return Study.from_samples(tables, do=study.do, targets=study.targets).without_rows()
+        return Study.from_samples(tables, None, study.do, study.targets, wells).without_rows()
     return None
 
 

@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
-from dlcore.data.study import DO_FORM, Study, as_names
+from dlcore.data.checking import DO_FORM, as_names
+from dlcore.data.study import Study
 from dlcore.files.table import EMPTY, LeftOut, sentences
 
 Transform: TypeAlias = Literal["none", "log", "arcsinh"]
@@ -57,6 +58,9 @@ class Choices:
         spillover matrix is applied.
     transpose : bool
         Whether the rows are the variables, and the columns the samples.
+    wells : str or list of str
+        The columns that together tell a condition's wells or replicates apart. "(files)" stands
+        for the file or sheet, and "(names)" joins conditions such as 'ctrl_rep1' and 'ctrl_rep2'.
 
     Examples
     --------
@@ -80,6 +84,7 @@ class Choices:
     without: tuple[str, ...] | None = None
     layer: str | None = None
     transpose: bool | None = None
+    wells: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.targets, Mapping):  # as in Study.from_samples
@@ -89,6 +94,7 @@ class Choices:
             (("tables", "indicators", "conditions", "variables", "without"), as_names),
             (("condition", "targets", "control", "do_column", "layer"), str),
             (("do", "aimed_at"), _pairs),
+            (("wells",), lambda names: tuple(filter(None, as_names(names)))),
         ):
             for name in names:
                 if (value := getattr(self, name)) is not None:
@@ -105,7 +111,7 @@ class Choices:
         if unknown := sorted(set(saved) - {entry.name for entry in fields(cls)}):
             raise InputError(f"Unknown choice {listed(unknown)} for reading data. Remove it.")
         if version == 1:  # its targets column gave `do`, which is saved filled in
-            unguessed = {"transform": "none", "aimed_at": (), "do_column": ""}
+            unguessed = {"transform": "none", "aimed_at": (), "do_column": "", "wells": ()}
             saved = unguessed | {name: value for name, value in saved.items() if value is not None}
         return cls(**saved)
 
@@ -138,6 +144,7 @@ class Options:
     conditions: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     layer: tuple[str, ...] = ()
+    wells: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

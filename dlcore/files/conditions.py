@@ -7,7 +7,7 @@ import numpy as np
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
-from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
+from dlcore.data.checking import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.files.choices import Reading, chosen, told
 from dlcore.files.control import likely_controls, most_typical, names_control
 from dlcore.files.grouping import UNLABELLED, Groups, find_condition

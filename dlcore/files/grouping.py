@@ -15,8 +15,10 @@ from dlcore.base.phrases import listed
 from dlcore.files.choices import Choices
 from dlcore.files.names import Names, folded, natural_order
 from dlcore.files.numbers import is_number
+from dlcore.files.replicates import look_replicated, without_numbers
 from dlcore.files.roles import ON, is_indicator, is_own
 from dlcore.files.table import Table
+from dlcore.files.vocabulary import BY_NAME
 
 UNLABELLED = "(no label)"
 MAX_LABELS = 100_000
@@ -36,6 +38,8 @@ class Groups:
     """The conditions with no target and no indicator on."""
     marked: set[str] = field(default_factory=set)
     """The conditions that an is_control column marks."""
+    replicates: dict[Table, tuple[list[str], np.ndarray]] = field(default_factory=dict)
+    """Where names lost their replicates' numbers: the whole names, and each row's among them."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -58,7 +62,30 @@ def group_rows(tables: Sequence[Table], choices: Choices) -> Groups:
             )
     own = is_own(tables)
     parts = [part for table in tables for part in _parts(table, choices, own, len(tables) == 1)]
-    return _merged(parts, choices, own)
+    if not (stems := _without_replicates(parts, choices, own)):
+        return _merged(parts, choices, own)
+    groups = _merged([part._replace(label=stems[part.label]) for part in parts], choices, own)
+    groups.replicates = {table: ([], np.zeros(table.size, dtype=np.int64)) for table in tables}
+    for part in parts:
+        names, positions = groups.replicates[part.table]
+        positions[part.rows] = len(names)
+        names.append(part.label)
+    return groups
+
+
+def _without_replicates(parts: Sequence[_Part], choices: Choices, own: bool) -> dict[str, str]:
+    """The condition of each label, if the labels are those of replicates."""
+    labels = {part.label for part in parts}
+    if choices.wells is not None:
+        return without_numbers(labels) if BY_NAME in choices.wells else {}
+    are_files = all(part.label == part.table.name for part in parts)
+    if own or not look_replicated(labels, are_files):
+        return {}
+    stems, names = without_numbers(labels), Names(labels)
+    # Whoever names a replicate as a condition means it to stay one.
+    asked = [choices.control, *(choices.conditions or ()), *dict(choices.do or ())]
+    found = [_found(name, names) for name in (*asked, *dict(choices.aimed_at or ())) if name]
+    return {} if any(name and stems[name] != name for name in found) else stems
 
 
 def _parts(table: Table, choices: Choices, own: bool, alone: bool) -> Iterator[_Part]:
@@ -168,6 +195,10 @@ def _described(targets: str, held: str, choices: Choices) -> str:
 
 def find_condition(name: str, conditions: Names) -> str:
     """The condition of this name. '8. pma' answers to 'pma' and to '8. pma.xls', '1' to '1.0'."""
+    return _found(name, conditions) or conditions.require(name, "condition")
+
+
+def _found(name: str, conditions: Names) -> str | None:
     if found := conditions.find(name):
         return found
     same = _same_label(name)
@@ -177,4 +208,4 @@ def find_condition(name: str, conditions: Names) -> str:
     if len(alike) == 1:
         return alike[0]
     bare = re.sub(r"\.[A-Za-z]\w*$", "", name)
-    return conditions.find(bare) or conditions.require(name, "condition")
+    return conditions.find(bare)

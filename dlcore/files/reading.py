@@ -8,7 +8,8 @@ from typing import Any, Literal
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.base.progress import Progress, silent
-from dlcore.data.study import MAX_VARIABLES, DoTargets, Study, check_shape
+from dlcore.data.checking import MAX_VARIABLES, DoTargets, check_shape
+from dlcore.data.study import Study
 from dlcore.files.choices import Choices, Options, Reading, Transform, chosen
 from dlcore.files.conditions import (
     choose_conditions,
@@ -28,6 +29,7 @@ from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables, sentences
 from dlcore.files.targets import choose_targets, suggest_targets
 from dlcore.files.transforms import apply_transform, choose_transform
 from dlcore.files.variables import check_guessed_variables, choose_variables, note_dates
+from dlcore.files.wells import choose_wells, note_wells, well_labels
 from dlcore.files.wide import suggest_variables
 
 
@@ -48,6 +50,7 @@ def read_study(
     do_column: str | None = None,
     layer: str | None = None,
     transpose: bool | None = None,
+    wells: str | Sequence[str] | None = None,
     cofactor: float | None = None,
     decimal: DecimalMark | None = None,
     header: bool | None = None,
@@ -73,6 +76,8 @@ def read_study(
         The column that says what each condition was aimed at, or a dict as for `aimed_at`.
     aimed_at : dict, optional
         Corrects the targets that names such as 'siTP53' suggest. `{}` clears them all.
+    wells : str or list of str, optional
+        The columns that tell wells or replicates apart, as in `files.Choices`. "" for none.
     indicators, do, do_column, layer, transpose, cofactor : optional
         As in `files.Choices`.
     decimal, header, progress : optional
@@ -100,6 +105,7 @@ def read_study(
         "without": without,
         "aimed_at": aimed_at,
         "do": do,
+        "wells": wells,
     }
     choices = Choices(
         condition=condition,
@@ -162,7 +168,7 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     yield (reading := offer_columns(tables, reading))
     yield (reading := replace(reading, choices=guess_grouping(tables, reading.choices)))
     groups = group_rows(tables, reading.choices)
-    yield (reading := offer_conditions(groups, reading))
+    yield (reading := choose_wells(tables, groups, offer_conditions(groups, reading)))
     yield (reading := choose_variables(tables, reading))
     variables, guessed = reading.choices.variables or (), given.variables is None
     # Too many variables to show as chosen.
@@ -183,7 +189,8 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
             f"fitted. Choose the variables to analyse. {why} {listed(best, 10)}."
         )
     _check_count(reading, guessed)
-    samples, reading = collect_samples(kept, reading, drop_constant=guessed)
+    wells = well_labels(groups, kept, reading.choices.wells or ())
+    samples, wells, reading = collect_samples(kept, wells, reading, drop_constant=guessed)
     yield reading
     _check_count(reading, guessed)
     yield (reading := note_small_conditions(reading))
@@ -193,7 +200,8 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     if given.control is None:
         yield (reading := settle_control(groups, samples, reading))
     reading = chosen(reading, conditions=[reading.choices.control, *kept])
-    yield replace(reading, study=study_of(samples, reading.choices))
+    study = study_of(samples, wells, reading.choices)
+    yield replace(note_wells(study, reading), study=study)
 
 
 def _check_count(reading: Reading, guessed: bool) -> None:

@@ -7,12 +7,14 @@ import numpy as np
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.data.study import MAX_CONDITIONS
+from dlcore.data.checking import MAX_CONDITIONS
 from dlcore.files.choices import Choices
 from dlcore.files.control import names_control
 from dlcore.files.names import Names, folded, words
 from dlcore.files.table import Column, Table
 from dlcore.files.vocabulary import (
+    BY_FILE,
+    BY_NAME,
     FLAGGED,
     IMPLIED,
     OWN_COLUMNS,
@@ -26,6 +28,7 @@ from dlcore.files.vocabulary import (
     names_position,
     names_setting,
     names_targets,
+    names_wells,
 )
 
 ON = frozenset({"1", "1.0", "true", "yes", "y", "+"})
@@ -63,11 +66,13 @@ def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
         for name in (choices.condition, choices.targets, choices.do_column)
     )
     indicators = tuple(names.require(name, "column") for name in choices.indicators or ())
-    taken = {condition, targets, held, *map(names.find, choices.variables or ())}
+    sources = Names([*shared, BY_NAME, BY_FILE])
+    wells = choices.wells and tuple(sources.require(name, "column") for name in choices.wells)
+    taken = {condition, targets, held, *(wells or ()), *map(names.find, choices.variables or ())}
     free = {n: parts for n, parts in shared.items() if n not in taken and n not in IMPLIED}
 
     def first(fits: Callable[[str], bool]) -> str:
-        is_names = (lambda parts: not _is_measured(parts)) if is_own(tables) else _is_text
+        is_names = (lambda parts: not is_measured(parts)) if is_own(tables) else is_text
         return next((n for n, parts in free.items() if fits(n) and is_names(parts)), "")
 
     if targets is None:
@@ -85,9 +90,8 @@ def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
             label, indicators = _likely_labels(free, choices.indicators is None)
             implied = SAMPLE_GROUPS if SAMPLE_GROUPS in shared else ""
             condition = "" if indicators else label or implied or condition
-    return replace(
-        choices, condition=condition or "", indicators=indicators, targets=targets, do_column=held
-    )
+    choices = replace(choices, condition=condition or "", indicators=indicators, wells=wells)
+    return replace(choices, targets=targets, do_column=held)
 
 
 def _divides(parts: Sequence[Column] | None) -> bool:
@@ -97,7 +101,7 @@ def _divides(parts: Sequence[Column] | None) -> bool:
 
 def _named_label(columns: dict[str, list[Column]], grouped: bool) -> str:
     """The column whose name says that it holds the conditions, if there is one."""
-    named = [n for n, parts in columns.items() if names_conditions(n) and not _is_measured(parts)]
+    named = [n for n, parts in columns.items() if names_conditions(n) and not is_measured(parts)]
     if exact := [name for name in named if folded(name) == "condition"]:
         return exact[0]
     # A 0/1 column called 'stim' may be one indicator of several.
@@ -128,7 +132,8 @@ def _likely_labels(
     plain = {
         name: parts[0]
         for name, parts in columns.items()
-        if not (names_bookkeeping(name) or names_counter(name)) or folded(name) == "sample"
+        if not (names_bookkeeping(name) or names_counter(name) or names_wells(name))
+        or folded(name) == "sample"
     }
     counts = holds_counts(columns)
     binary = [name for name, column in plain.items() if _is_switch([column], counts)]
@@ -151,7 +156,7 @@ def _likely_labels(
 
 
 def _holds_labels(column: Column) -> bool:
-    if not _is_text([column]):
+    if not is_text([column]):
         return False
     if not column.repeats:  # but a whole screen has thousands of labels, a control's among them
         labels, rows = column.labels
@@ -219,11 +224,11 @@ def reason_to_skip(name: str, parts: Sequence[Column], among_counts: bool) -> st
     return ""
 
 
-def _is_text(parts: Sequence[Column]) -> bool:
+def is_text(parts: Sequence[Column]) -> bool:
     return all(part.values is None or part.stray is not None or part.empty for part in parts)
 
 
-def _is_measured(parts: Sequence[Column]) -> bool:
+def is_measured(parts: Sequence[Column]) -> bool:
     return any(
         part.values is not None and not part.repeats and not _is_whole(part.glimpse)
         for part in parts

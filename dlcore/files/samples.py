@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dlcore.base.phrases import listed
-from dlcore.data.study import Study, checked_targets, mean_and_covariance
+from dlcore.data.study import Study, study_of_arrays
 from dlcore.files.choices import Choices, Reading
 from dlcore.files.roles import is_own
 from dlcore.files.table import LeftOut, Table, row_list
@@ -17,10 +17,13 @@ _SATURATED = 0.95
 
 
 def collect_samples(
-    groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]], reading: Reading, drop_constant: bool
-) -> tuple[dict[str, np.ndarray], Reading]:
-    """Each condition's complete rows, and the reading with what was left out."""
-    variables = reading.choices.variables or ()
+    groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]],
+    wells: Mapping[str, np.ndarray],
+    reading: Reading,
+    drop_constant: bool,
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray], Reading]:
+    """Each condition's complete rows, their wells, and the reading with what was left out."""
+    variables, labels = reading.choices.variables or (), dict(wells)
     samples = {
         name: np.empty((sum(len(rows) for _, rows in parts), len(variables)), order="F")
         for name, parts in groups.items()
@@ -36,7 +39,7 @@ def collect_samples(
     own = is_own(list(places))
     notes = [] if own else list(_blank_codes(list(samples.values()), variables))
 
-    useless = _useless_columns(samples, variables) if drop_constant and not own else {}
+    useless = _useless_columns(samples, wells, variables) if drop_constant and not own else {}
     left_out = [LeftOut("column", name, reason) for name, reason in useless.items()]
     used = [k for k, name in enumerate(variables) if name not in useless]
     gap_rows = 0
@@ -57,16 +60,22 @@ def collect_samples(
     if useless or gap_rows:
         for name, values in samples.items():
             complete = ~np.isnan(values)[:, used].any(axis=1)
+            if name in wells:
+                labels[name] = wells[name][complete]
             samples[name] = np.asfortranarray(
                 values[np.ix_(np.flatnonzero(complete), np.array(used, int))]
             )
-    return samples, replace(
-        reading,
-        choices=replace(reading.choices, variables=tuple(variables[k] for k in used)),
-        sizes={**reading.sizes, **{name: len(values) for name, values in samples.items()}},
-        gap_rows=gap_rows,
-        notes=(*reading.notes, *notes),
-        left_out=(*reading.left_out, *left_out),
+    return (
+        samples,
+        labels,
+        replace(
+            reading,
+            choices=replace(reading.choices, variables=tuple(variables[k] for k in used)),
+            sizes={**reading.sizes, **{name: len(values) for name, values in samples.items()}},
+            gap_rows=gap_rows,
+            notes=(*reading.notes, *notes),
+            left_out=(*reading.left_out, *left_out),
+        ),
     )
 
 
@@ -93,7 +102,9 @@ def _blank_codes(samples: Sequence[np.ndarray], variables: Sequence[str]) -> Ite
                 yield f"In '{variables[k]}', {code:g} is read as a gap: no other value comes near."
 
 
-def _useless_columns(samples: Mapping[str, np.ndarray], variables: Sequence[str]) -> dict[str, str]:
+def _useless_columns(
+    samples: Mapping[str, np.ndarray], wells: Mapping[str, np.ndarray], variables: Sequence[str]
+) -> dict[str, str]:
     """Columns that would take every row of a condition with them, or that do not vary."""
     low = np.array([np.fmin.reduce(values) for values in samples.values()])
     high = np.array([np.fmax.reduce(values) for values in samples.values()])
@@ -106,25 +117,27 @@ def _useless_columns(samples: Mapping[str, np.ndarray], variables: Sequence[str]
             reasons[name] = f"it has no values in {listed(np.array(list(samples))[absent])}"
         elif not (high[:, k] > low[:, k]).any() and sizes.max() > 1:
             reasons[name] = "it does not vary within any condition"
+        elif wells and _describes_wells([(rows[:, k], wells[c]) for c, rows in samples.items()]):
+            reasons[name] = "it does not vary within any well"
         elif all((rows[:, k] == top[k]).mean() > _SATURATED for rows in samples.values()):
             reasons[name] = f"it is saturated, at {top[k]:g} in nearly all rows of every condition"
     return reasons
 
 
-def study_of(samples: Mapping[str, np.ndarray], choices: Choices) -> Study:
+def _describes_wells(conditions: Sequence[tuple[np.ndarray, np.ndarray]]) -> bool:
+    """Whether a column has one value for each well, as a well's count of cells has."""
+    for values, labels in conditions:
+        one = np.empty(labels.max() + 1)
+        one[labels] = values
+        if not np.array_equal(one[labels], values, equal_nan=True):
+            return False
+    return any(len(labels) > labels.max() + 1 for _, labels in conditions)
+
+
+def study_of(
+    samples: Mapping[str, np.ndarray], wells: Mapping[str, np.ndarray], choices: Choices
+) -> Study:
     """As Study.from_samples, which would copy the rows twice more."""
-    variables, conditions = choices.variables or (), choices.conditions or ()
-    samples = {name: samples[name] for name in conditions}
-    for rows in samples.values():
-        rows.flags.writeable = False
-    means, covariances = map(
-        np.array, zip(*map(mean_and_covariance, samples.values()), strict=True)
-    )
-    do, targets = (
-        checked_targets(dict(pairs or ()), conditions, variables)
-        for pairs in (choices.do, choices.aimed_at)
-    )
-    sizes = tuple(map(len, samples.values()))
-    return Study(
-        variables, conditions, sizes, covariances, do, means, tuple(samples.values()), targets
-    )
+    ordered = {name: samples[name] for name in choices.conditions or ()}
+    do, targets = (dict(pairs or ()) for pairs in (choices.do, choices.aimed_at))
+    return study_of_arrays(choices.variables or (), ordered, do, targets, wells)

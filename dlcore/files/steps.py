@@ -8,9 +8,10 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.files.choices import Reading, chosen, told
 from dlcore.files.designs import transposed, with_implied_labels
-from dlcore.files.names import Names, folded
+from dlcore.files.names import Names, except_for, folded
 from dlcore.files.roles import is_indicator, is_own, shared_columns
 from dlcore.files.table import NOT_CHOSEN, LeftOut, Table
+from dlcore.files.vocabulary import BY_FILE, BY_NAME, IMPLIED, names_plate, names_wells
 
 
 def choose_layer(found: Sequence[Table], reading: Reading) -> tuple[list[Table], Reading]:
@@ -78,11 +79,15 @@ def offer_columns(tables: Sequence[Table], reading: Reading) -> Reading:
     variables = [n for n in _numeric_names(tables[0]) if all(names.find(n) for names in numeric)]
     text = [name for name, parts in shared.items() if parts[0].cells is not None]
     labels = [name for name, parts in shared.items() if name in text or parts[0].repeats]
+    numbering = [
+        name for name in shared if name in labels or names_wells(name) or names_plate(name)
+    ]
     options = replace(
         reading.options,
         condition=tuple(labels),
         indicators=tuple(name for name in labels if is_indicator(shared[name])),
         targets=tuple(text),
         variables=tuple(variables),
+        wells=(*except_for(numbering, IMPLIED), BY_NAME, *[BY_FILE] * (len(tables) > 1)),
     )
     return replace(reading, options=options)

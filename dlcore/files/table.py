@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.data.study import MAX_CONDITIONS
+from dlcore.data.checking import MAX_CONDITIONS
 from dlcore.files.names import Names, tidy
 from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
 

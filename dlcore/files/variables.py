@@ -6,7 +6,7 @@ from typing import Any
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.data.study import MAX_VARIABLES
+from dlcore.data.checking import MAX_VARIABLES
 from dlcore.files.choices import Reading, chosen, told
 from dlcore.files.names import Names, except_for, folded
 from dlcore.files.roles import holds_counts, is_own, reason_to_skip, shared_columns
@@ -17,7 +17,7 @@ from dlcore.files.vocabulary import FLAGGED, IMPLIED, is_date
 def choose_variables(tables: Sequence[Table], reading: Reading) -> Reading:
     choices = reading.choices
     used = {choices.condition, choices.targets, choices.do_column, *(choices.indicators or ())}
-    used |= {"is_control", *IMPLIED}
+    used |= {"is_control", *IMPLIED, *(choices.wells or ())}
     offered = [name for name in reading.options.variables if name not in used]
     reasons = _unusable_columns(tables, {*offered, *used})
     names = Names([*offered, *(tables[0].genes.ids if tables[0].genes else ())])

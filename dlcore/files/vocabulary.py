@@ -12,6 +12,9 @@ FLAGGED, ROW_BY_ROW, SAMPLE_GROUPS = IMPLIED = (
     "(sample names without their numbers)",
 )
 """The columns of labels that the reader adds where a table implies them."""
+OWN_WELLS = "well"
+BY_NAME, BY_FILE = "(names)", "(files)"
+"""What can tell wells apart besides a column: the numbers in 'ctrl_rep1', and files or sheets."""
 
 _CONDITION = re.compile(
     r"(experimental )?(condition|cond|environment|env|treatment|perturbation|intervention|regime"
@@ -26,6 +29,11 @@ _TARGETS = re.compile(
     r"|intervened( variables?)?|(targeted|perturbed) (gene|variable)s?"
 )
 _HELD = re.compile(r"do( targets?)?|held( fixed)?")
+_WELLS = re.compile(
+    r"(metadata |image )?(well|(bio(logical)?|tech(nical)?)? ?(replicate|repeat|repl?))s?"
+    r"( ?(id|name|no|nr|num|number|position|label))?"
+)
+_PLATE = re.compile(r"(metadata |image )?plate( ?(id|name|no|nr|num|number|barcode))?")
 _THING = "row|event|cell|sample|obs|observation|run|mouse|animal|object|image|file|record"
 _BOOKKEEPING = re.compile(
     r"(.* )?(id|idx|date|time|timestamp|datetime|replicate|rep|batch|plate|well|barcode|donor"
@@ -57,6 +65,14 @@ def names_targets(column: str) -> bool:
 
 def names_held(column: str) -> bool:
     return bool(_HELD.fullmatch(words(column)))
+
+
+def names_wells(column: str) -> bool:
+    return bool(_WELLS.fullmatch(words(column)))
+
+
+def names_plate(column: str) -> bool:
+    return bool(_PLATE.fullmatch(words(column)))
 
 
 def names_labels(column: str) -> bool:

@@ -16,14 +16,14 @@ from dlcore.data.study import Study
 from dlcore.files.loading import load_tables
 from dlcore.files.reading import interpret
 from dlcore.files.text import csv_text, text_bytes, write_file
-from dlcore.files.vocabulary import OWN_COLUMNS
+from dlcore.files.vocabulary import OWN_COLUMNS, OWN_WELLS
 
 
 @typed
 def study_csv(study: Study) -> bytes:
     """One long table that reads back as the same study.
 
-    It begins with the columns `condition` and `targets`, and `do` if a variable was held fixed.
+    It begins with the columns `condition` and `targets`, then `do` and `well` if it has those.
     With `is_control` it is read to the letter, so that is added where a guess would change it.
 
     Parameters
@@ -43,15 +43,15 @@ def study_csv(study: Study) -> bytes:
     True
     """
     for first in (OWN_COLUMNS[:2], OWN_COLUMNS):
-        labels = [*first, *["do"] * bool(study.do)]
+        labels = [*first, *["do"] * bool(study.do), *[OWN_WELLS] * bool(study.wells)]
         content = _long_table(study, labels)
         back = interpret(load_tables(("study.csv", content), ".", header=True)).study
         if back == study:
             return content
     raise InputError(
         "These names would not read back from a CSV file as they are. Rename any variable called "
-        "'condition', 'targets', 'do' or 'is_control', and any name with outer spaces, ' ::' "
-        "or ';'."
+        "'condition', 'targets', 'do', 'well' or 'is_control', and any name with outer spaces, "
+        "' ::' or ';'."
     )
 
 
@@ -85,15 +85,25 @@ def _long_table(study: Study, labels: Sequence[str]) -> bytes:
     for name in study.conditions:
         rows = study.rows(name).to_numpy()
         numbers = io.BytesIO()
-        table = pa.table({str(k): column for k, column in enumerate(rows.T)})
-        pyarrow.csv.write_csv(table, numbers, pyarrow.csv.WriteOptions(include_header=False))
+        columns = list(rows.T)
+        if study.wells:
+            wells = study.well_labels.get(name, np.zeros(len(rows), dtype=int))
+            columns.insert(0, np.char.add("w", (wells + 1).astype(str)))
+        table = pa.table({str(k): column for k, column in enumerate(columns)})
+        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+        pyarrow.csv.write_csv(table, numbers, options)
         cells = {
             "condition": name,
             "targets": ";".join(study.targets.get(name, ())),
             "is_control": int(name == study.control),
             "do": ";".join(study.do.get(name, ())),
         }
-        lead = csv_text([[cells[label] for label in labels]]).removesuffix("\n").encode() + b","
+        lead = (
+            csv_text([[cells[label] for label in labels if label in cells]])
+            .removesuffix("\n")
+            .encode()
+            + b","
+        )
         output.write(lead + numbers.getvalue()[:-1].replace(b"\n", b"\n" + lead) + b"\n")
     return output.getvalue()
 

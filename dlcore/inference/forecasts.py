@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import log, pi
 
 import numpy as np
+import pandas as pd
 
 from dlcore.base.errors import InputError
 from dlcore.data.study import Study
@@ -85,7 +86,12 @@ def folds_of(fit: Fit, count: int, rng: np.random.Generator) -> Iterator[Fold]:
     Of a condition held out whole, the declared targets are given, and the rest is predicted.
     """
     study, sizes = fit.study, np.array(fit.study.sizes)
-    assert study.samples is not None
+    assert study.samples is not None and study.means is not None
+    # The model predicts rows without the offsets of their wells.
+    samples = [
+        study.centred(e) + study.means[e] if name in study.wells else study.samples[e]
+        for e, name in enumerate(study.conditions)
+    ]
     firsts = np.zeros(len(sizes), dtype=int)
     order = rng.permutation(len(sizes))
     firsts[order] = np.cumsum(sizes[order])
@@ -95,7 +101,10 @@ def folds_of(fit: Fit, count: int, rng: np.random.Generator) -> Iterator[Fold]:
     for fold in range(count):
         kept = [e for e, each in enumerate(labels) if (each != fold).any()]
         names = [study.conditions[e] for e in kept]
-        tables = {n: study.rows(n)[labels[e] != fold] for e, n in zip(kept, names, strict=True)}
+        tables = {
+            n: pd.DataFrame(samples[e][labels[e] != fold], columns=study.variables)
+            for e, n in zip(kept, names, strict=True)
+        }
         try:
             trained = Study.from_samples(tables)
         except InputError:
@@ -106,7 +115,7 @@ def folds_of(fit: Fit, count: int, rng: np.random.Generator) -> Iterator[Fold]:
         assert trained.means is not None
         tested = [
             (rows[each == fold] - trained.means[0]) / trained.scales
-            for rows, each in zip(study.samples, labels, strict=True)
+            for rows, each in zip(samples, labels, strict=True)
         ]
         if any(map(len, tested)):
             yield Fold(trained, kept, tested, scored)

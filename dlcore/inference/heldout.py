@@ -95,9 +95,8 @@ def _folds(study: Study, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarr
     """By fold and condition: the training covariance, the test moments about its mean, and rows."""
     trained, tested = np.zeros((2, FOLDS, *study.covariances.shape))
     counts = np.zeros((FOLDS, len(study.conditions)))
-    for e, rows in enumerate(study.samples or ()):
-        rows = (rows - rows[0]) / study.scales
-        rows -= rows.mean(axis=0)
+    for e in range(len(study.conditions)):
+        rows = study.centred(e) / study.scales
         whole, folds = rows.T @ rows, rng.permutation(len(rows)) % FOLDS
         for fold in range(FOLDS):
             test = rows[(folds == fold) & (len(rows) >= FOLDS)]

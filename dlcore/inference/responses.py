@@ -43,9 +43,10 @@ def _unexplained(fit: Fit, actions: Actions, means: np.ndarray) -> tuple[np.ndar
     model, sizes = fit.standardized.at_rest(), np.array(fit.study.sizes)
     maps = model.residual_maps()[0]
     misses, within = means @ maps.T, model.residual_covariances()[0]
-    between = model.wander * model.loadings @ model.loadings.T + maps * model.offsets @ maps.T
+    offsets = np.maximum(model.offsets, fit.study.well_errors)[:, None, :]
+    between = model.wander * model.loadings @ model.loadings.T + maps * offsets @ maps.T
     # Each mean is measured from the control's, which varies too.
-    variances = within * (1 / sizes + 1 / sizes[0])[:, None, None] + 2 * between
+    variances = within * (1 / sizes + 1 / sizes[0])[:, None, None] + between + between[0]
     precisions = np.linalg.inv(variances + np.eye(len(maps)) * 1e6 * actions.hits.any[:, None, :])
     own = np.einsum("eii->ei", precisions)
     # A variable's own large variance drops out of its regression on the others.

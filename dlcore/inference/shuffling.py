@@ -10,7 +10,7 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import counted, joined
 from dlcore.base.progress import Cancelled, Progress, portion, silent
 from dlcore.base.seeds import generator
-from dlcore.data.study import Study, mean_and_covariance
+from dlcore.data.study import Study, study_of_arrays
 from dlcore.inference.discovery import discover
 from dlcore.inference.ranking import Ranking, rank
 from dlcore.inference.stability import CONTENDERS
@@ -139,9 +139,8 @@ def require_shufflable(study: Study) -> None:
 def shuffled(study: Study, rng: np.random.Generator) -> Study:
     """The same rows, dealt out at random to conditions of the same sizes and declared targets."""
     rows = rng.permutation(np.vstack(study.samples or ()))
-    tables = np.split(rows, np.cumsum(study.sizes)[:-1])
-    means, covariances = map(np.array, zip(*map(mean_and_covariance, tables), strict=True))
-    return replace(study, covariances=covariances, means=means, samples=tuple(tables))
+    tables = dict(zip(study.conditions, np.split(rows, np.cumsum(study.sizes)[:-1]), strict=True))
+    return study_of_arrays(study.variables, tables, study.do, study.targets, study.well_labels)
 
 
 def _claims(ranking: Ranking, progress: Progress) -> list[tuple[str, str, str]]:

@@ -74,9 +74,10 @@ def bootstrap(
 ) -> Stability:
     """Repeat the search on resampled data, under the ranking's settings.
 
-    Rows are drawn within conditions, and a study of covariances is resampled as if Gaussian. Under
-    the targeted model each condition also gets new offsets of the estimated size, and one of under
-    8 rows is redrawn with the spread that the fit gives it. Exactly tied graphs share the wins.
+    Wells, or else rows, are drawn within conditions. A study of covariances is resampled as if
+    Gaussian. Under the targeted model each condition also gets new offsets of the estimated size,
+    and one of under 8 rows is redrawn with the spread that the fit gives it. Exactly tied graphs
+    share the wins.
 
     Parameters
     ----------

@@ -81,6 +81,9 @@ BROAD_PRICE = 10
 """A condition that frees every mean and variance pays log N a variable, for at least so many."""
 LEAST_ROWS_FOR_SPREAD = 8
 """A smaller condition can show a shifted mean, and no change of variance or weight."""
+LEAST_ROWS_A_WELL = 8
+"""Covariances are taken within wells that have this many rows on average. Centring then takes
+so few degrees of freedom that the likelihood can ignore them."""
 
 CLEAR_HIT = 2.0
 """A hit is supported when it gains this many times log N; a change of spread, times the misfit."""

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from dlcore.data.checking import MAX_CONDITIONS
 from dlcore.data.design import Design
-from dlcore.data.study import MAX_CONDITIONS
 
 _SHAPE = [name for name, value in asdict(Design.screen()).items() if value != getattr(Design, name)]
 """The fields in which a screen differs from the paper's design."""

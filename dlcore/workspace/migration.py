@@ -32,7 +32,7 @@ def _from_1(index: dict[str, Any]) -> dict[str, Any]:
         return entry | {"settings": given, "used": used, "release": None}
 
     return index | {
-        "study": index["study"] | {"targets": {}, "has_means": False},
+        "study": index["study"] | {"targets": {}, "has_means": False, "wells": {}},
         "found": list(map(search, index["found"])),
         "settings": settings,
     }

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError
-from dlcore.data.study import Study, check_shape
+from dlcore.data.checking import check_shape
+from dlcore.data.study import Study
 from dlcore.files.choices import Choices, Options, Reading
 from dlcore.files.transforms import apply_transform, choose_transform
 from dlcore.workspace.analysis import Analysis
@@ -92,7 +93,8 @@ def _with_study(whole: Study, was: Choices, reading: Reading) -> Reading:
         sizes = tuple(whole.sizes[e] for e in rows)
         covariances = whole.covariances[np.ix_(rows, columns, columns)]
         held = {name: tuple(targets) for name, targets in do.items() if targets}
-        study = Study(variables, conditions, sizes, covariances, held, means)
+        wells = {c: w for c, w in whole.without_rows(columns).wells.items() if c in conditions}
+        study = Study(variables, conditions, sizes, covariances, held, means, wells=wells)
     else:
         samples = {whole.conditions[e]: whole.samples[e][:, columns] for e in rows}
         if rescaled:
@@ -102,5 +104,6 @@ def _with_study(whole: Study, was: Choices, reading: Reading) -> Reading:
         if rescaled:
             apply_transform(samples, reading.choices)
         tables = {c: pd.DataFrame(x, columns=variables, copy=False) for c, x in samples.items()}
-        study = Study.from_samples(tables, do=do)
+        labels = {c: each for c, each in whole.well_labels.items() if c in conditions}
+        study = Study.from_samples(tables, do=do, wells=labels)
     return replace(reading, study=study.with_targets(aimed))

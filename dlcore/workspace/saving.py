@@ -14,8 +14,10 @@ import pandas as pd
 
 from dlcore.base.errors import InputError, require_amount, require_choice, typed
 from dlcore.base.seeds import generator
+from dlcore.data.checking import check_shape
 from dlcore.data.design import Design
-from dlcore.data.study import Study, check_shape
+from dlcore.data.study import Study
+from dlcore.data.wells import Wells
 from dlcore.files.choices import Choices
 from dlcore.files.graphs.draft import MAX_NODES
 from dlcore.files.sources import Flaw, file_bytes, opening
@@ -66,6 +68,9 @@ def write_analysis(analysis: Analysis, output: BinaryIO) -> None:
     arrays |= {f"samples/{e}.npy": rows for e, rows in enumerate(study.samples or ())}
     if study.samples is None and study.means is not None:
         arrays["means.npy"] = study.means
+    for name, wells in study.wells.items():
+        kept = wells.shifts if study.samples is None else study.well_labels[name]
+        arrays[f"wells/{study.position_of(name)}.npy"] = kept
     _check_size("This analysis", len(index), sum(array.nbytes for array in arrays.values()))
     with zipfile.ZipFile(output, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index, zipfile.ZIP_DEFLATED)
@@ -171,6 +176,7 @@ def index_of(analysis: Analysis) -> dict[str, Any]:
             "sizes": study.sizes,
             "do": dict(study.do),
             "targets": dict(study.targets),
+            "wells": {name: wells.sizes.tolist() for name, wells in study.wells.items()},
             "has_samples": study.samples is not None,
             "has_means": study.samples is None and study.means is not None,
         },
@@ -302,10 +308,17 @@ def _study(saved: dict[str, Any], archive: zipfile.ZipFile) -> Study:
         name: pd.DataFrame(array, columns=variables, copy=False)
         for name, array in zip(conditions, arrays, strict=True)
     }
+    entries = {name: f"wells/{conditions.index(name)}.npy" for name in saved["wells"]}
     if not saved["has_samples"]:
-        study = Study.from_covariances(tables, sizes, do=saved["do"])
+        wells = {}
+        for name, counts in saved["wells"].items():
+            if len(counts) < 2 or min(counts) < 1 or sum(counts) != sizes[name]:
+                raise Flaw("its wells do not hold its rows")
+            wells[name] = Wells(np.array(counts), _array(archive, entries[name], (len(counts), p)))
+        study = replace(Study.from_covariances(tables, sizes, do=saved["do"]), wells=wells)
     else:
-        study = Study.from_samples(tables, do=saved["do"])
+        labels = {name: _array(archive, entry, (sizes[name],)) for name, entry in entries.items()}
+        study = Study.from_samples(tables, do=saved["do"], wells=labels)
     units = np.outer(study.scales, study.scales)
     if not np.allclose(study.covariances / units, covariances / units, atol=1e-6):
         raise Flaw("its covariances are not those of its rows")

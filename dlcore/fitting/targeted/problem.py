@@ -34,6 +34,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
     most = -least
     least[NOISE, :p], least[VARIANCE], least[WANDER:WEIGHT] = _floors(study), LEAST_RATIO, 0
     least[VARIANCE, p], most[VARIANCE, p] = settings.model.hidden_bounds(settings.max_hidden_shift)
+    least[OFFSET] = study.well_errors.mean()  # conditions differ at least as their wells do
     if not study.freedom:  # single rows cannot tell what varies between conditions from noise
         most[WANDER : OFFSET + 1] = 0
     price, place = log(study.total_size), 2 * log(p) + thresholds.PLACE_PRICE
@@ -67,6 +68,13 @@ def blank_state(data: Data, hidden: int) -> State:
     for kind, value in ((MEAN, data.means[constant]), (VARIANCE, LEAST_RATIO), (INPUT, 0)):
         own[:, kind, :p][constant], state.free[:, kind, :p][constant] = value, True
     return state
+
+
+def above_least_offset(data: Data, state: State) -> State:
+    """The kernels keep a parameter within its bounds only if it starts there."""
+    shared = state.shared.copy()
+    shared[OFFSET, 0] = max(shared[OFFSET, 0], data.least[OFFSET, 0])
+    return state._replace(shared=shared)
 
 
 def hits_of(state: State) -> Hits:

@@ -28,7 +28,14 @@ from dlcore.fitting.targeted.compiled.layout import (
     State,
 )
 from dlcore.fitting.targeted.compiled.sketch import Pooled
-from dlcore.fitting.targeted.problem import blank_state, data_of, hits_of, pack, unpack
+from dlcore.fitting.targeted.problem import (
+    above_least_offset,
+    blank_state,
+    data_of,
+    hits_of,
+    pack,
+    unpack,
+)
 from dlcore.graph.reach import acyclic_part
 from dlcore.model import Model, Settings, Structure
 
@@ -261,10 +268,10 @@ class TargetedScore(Score):
         own[:, VARIANCE, -1] = own[:, VARIANCE, -1].clip(
             self.data.least[VARIANCE, -1], self.data.most[VARIANCE, -1]
         )
-        return State(shared, own, free)
+        return above_least_offset(self.data, State(shared, own, free))
 
     def _fitted(self, adjacency: np.ndarray, state: State, effort: int) -> Solution:
-        steps = effort // _EM_STEPS_A_STEP
+        steps, state = effort // _EM_STEPS_A_STEP, above_least_offset(self.data, state)
         state, loss, price, _ = fit_structure(
             self.data, adjacency.copy(), state, steps, _QUICK_TOLERANCE, (steps + 1) // 2
         )

@@ -8,12 +8,14 @@ import streamlit as st
 
 from dlcore import files
 from dlcore.base.phrases import listed
-from dlcore.data.study import MAX_VARIABLES
+from dlcore.data.checking import MAX_VARIABLES
+from dlcore.files.vocabulary import BY_FILE, BY_NAME
 from dlcore.ui.data import uploads
 from dlcore.ui.widgets import attempt, bound, literal
 
 _TRANSFORMS = {"none": "None", "log": "log", "arcsinh": "arcsinh"}
 _LAYERS = {"compensated": "Compensated for spillover", "stored": "As stored, not compensated"}
+_WELL_SOURCES = {BY_NAME: "Numbers in names (ctrl_rep1)", BY_FILE: "Files or sheets"}
 _ROLES = {
     "aimed_at": (
         "Aimed at",
@@ -173,6 +175,19 @@ def _contents(upload: uploads.Upload, reading: files.Reading) -> None:
     choices, offered = reading.choices, reading.options
     if offered.conditions:
         _choice(st.multiselect, "Conditions", upload, "conditions", options=offered.conditions)
+    if upload.inputs.files and offered.conditions:
+        _choice(
+            st.multiselect,
+            "Wells or replicates are told apart by",
+            upload,
+            "wells",
+            options=[name for name in offered.wells if name != choices.condition],
+            format_func=lambda name: _WELL_SOURCES.get(name, name),
+            placeholder="Nothing: each condition is one well",
+            select_all=False,
+            help="Rows from one well, dish or animal share its quirks. Once those are named, "
+            "what differs between them counts as uncertainty, and not as an effect.",
+        )
     if offered.variables:
         _choice(
             st.multiselect,

@@ -30,6 +30,8 @@ def overview(analysis: Analysis) -> None:
         ],
         "Rows": study.sizes,
     }
+    if study.wells:
+        columns["Wells"] = study.well_counts
     if study.targets:
         columns["Targets"] = [", ".join(study.targets.get(name, ())) for name in study.conditions]
     if study.do:

@@ -8,8 +8,16 @@ from typing import Any, get_args
 import streamlit as st
 
 from dlcore import datasets, workspace
-from dlcore.data.design import Design, Distribution, GraphKind, Perturbation, Shifts, Strength
-from dlcore.data.study import MAX_CONDITIONS, MAX_VARIABLES
+from dlcore.data.checking import MAX_CONDITIONS, MAX_VARIABLES
+from dlcore.data.design import (
+    MAX_WELLS,
+    Design,
+    Distribution,
+    GraphKind,
+    Perturbation,
+    Shifts,
+    Strength,
+)
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
 from dlcore.ui import keeping, sidebar, state
@@ -184,6 +192,9 @@ def simulator() -> None:
         field(
             st.slider, "Batch offsets, in standard deviations", "offsets", max_value=most, **share
         )
+        field(st.number_input, "Wells in each condition", "wells", min_value=1, max_value=MAX_WELLS)
+        most, label = max(1.0, draft["well_offsets"]), "Offsets of wells, in standard deviations"
+        field(st.slider, label, "well_offsets", max_value=most, **share)
         most = max(0.9, draft["measurement_error"])
         label = "Measurement error, as a share of the variance"
         field(st.slider, label, "measurement_error", max_value=most, **share)
