@@ -34,3 +34,11 @@ def test_fcs_h5ad_and_parquet_files_are_uploaded(app, tmp_path):
     table = pd.DataFrame(VALUES, columns=list("ABC")).assign(condition=LABELS)
     table[:150].to_parquet(tmp_path / "table.parquet")
     app.upload([tmp_path / "table.parquet"], "Read 150 rows of 3 variables in 2 conditions")
+
+
+def test_files_of_replicates_become_wells(app, tmp_path):
+    for k, name in enumerate(["ctrl_rep1", "ctrl_rep2", "siRaf_rep1", "siRaf_rep2"]):
+        pd.DataFrame(VALUES[k::4], columns=MARKERS).to_csv(tmp_path / f"{name}.csv", index=False)
+    app.open("data").upload(sorted(tmp_path.glob("*.csv")), "3 variables in 2 conditions")
+    assert "Each condition has 2 wells or replicates" in app.text()
+    assert "Numbers in names" in app.text()

@@ -46,3 +46,13 @@ def test_a_grouped_table_is_transposed_in_one_click(open_app):
     study = app.click("Transpose: each column is one sample").analysis.study
     assert (study.variables, study.conditions) == (("Raf", "Mek", "Erk"), ("Rest", "LPS"))
     assert app.checkbox(key="upload transpose").value
+
+
+def test_replicates_are_joined_and_can_be_parted_again(open_app):
+    names = ["ctrl_rep1", "ctrl_rep2", "drug_rep1", "drug_rep2"]
+    app = open_app("data").upload({f"{name}.csv": table(k) for k, name in enumerate(names)})
+    study = app.analysis.study
+    assert (study.conditions, study.well_counts) == (("ctrl", "drug"), (2, 2))
+    app.selectbox(key="upload control").set_value("drug").run()
+    study = app.multiselect(key="upload wells").set_value([]).run().analysis.study
+    assert (sorted(study.conditions), study.wells) == (names, {})
