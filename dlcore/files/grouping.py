@@ -165,9 +165,7 @@ def _merged(parts: Sequence[_Part], choices: Choices, own: bool) -> Groups:
         groups.notes.append(f"The labels {listed(several[0])} are read as one condition.{more}")
     named = {name: found for name, found in groups.rows.items() if name != UNLABELLED}
     if pooled := [name for name, found in named.items() if len(found) > 1]:
-        groups.notes.append(
-            f"The rows of {listed(pooled)} are pooled from several files or sheets."
-        )
+        groups.notes.append(f"The rows of {listed(pooled)} come from several files or sheets.")
     # Conditions that come in blocks keep the file's order, and shuffled ones have none.
     spans = sorted((id(t), r[0], r[-1]) for found in named.values() for t, r in found)
     if any(a[0] == b[0] and a[2] > b[1] for a, b in pairwise(spans)):
