@@ -187,8 +187,8 @@ def keep_places(places: Mapping[str, tuple[float, float]]) -> None:
 def load(new: Analysis | Step, name: str | None = None) -> None:
     """Begin another analysis, and keep this one. If it has no graph yet, a search starts."""
     step = new if isinstance(new, Step) else changes.first_step(new)
-    current = st.session_state.get("session")
-    show(keeping.shelf().add(step, name, current and current.record))
+    shelf, current = keeping.shelf(), st.session_state.get("session")
+    show(shelf.add(step, name, current.record if current else next(iter(shelf.recent()), None)))
 
 
 def correct(label: str, new: Analysis, inputs: Inputs | None = None) -> None:

@@ -74,9 +74,11 @@ def test_a_cut_connection_and_a_killed_server_lose_nothing(new_app, own_server, 
             send.call(this, message);
         };"""
     )
+    work(app.open("data"), csv_files())
     # The address that the tab was opened with must not come back in place of the later work.
-    app.open("data?data=simulated&graph=random&variables=4&seed=1")
-    shown, searched = work(app, csv_files()), searches(own_server)
+    app.open("?data=simulated&graph=random&variables=4&seed=2").click("Undo")
+    shown, searched = on_screen(app), searches(own_server)
+    assert "control.csv" in shown[1]
 
     app.page.context.set_offline(True)
     app.page.evaluate("window.socket.close()")

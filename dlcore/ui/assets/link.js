@@ -13,6 +13,8 @@ export default function ({ data: { names, query, shown, revisions }, setTriggerV
   window.dlcoreConnection?.disconnect();
   window.dlcoreConnection = new MutationObserver(() => {
     if (app.dataset.testConnectionState === "CONNECTED") setTriggerValue("changed", Date.now());
+    // Else Streamlit would tell that session the address that the tab was first opened with.
+    else window.dispatchEvent(new PopStateEvent("popstate"));
   });
   window.dlcoreConnection.observe(app, { attributeFilter: ["data-test-connection-state"] });
 
