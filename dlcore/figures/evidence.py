@@ -124,7 +124,7 @@ def evidence_svg(ranking: Ranking, cause: str, effect: str, fit: Fit | None = No
 
     def build() -> Figure:
         figure, outlines = Figure((4.2, 3.3)), list(_outlines(profile))
-        axes, (across, up) = figure.add_axes((0.15, 0.14, 0.83, 0.66)), _limits(profile, outlines)
+        axes, (across, up) = figure.add_axes((0.18, 0.14, 0.8, 0.66)), _limits(profile, outlines)
         axes.plot(across, profile.slope * across, color=_edge_colour(profile), label=_PREDICTION)
         for k, (points, colour, width) in enumerate(outlines):
             axes.plot(*points, color=colour, linewidth=0.75 * width, label=None if k else _SPREAD)
@@ -170,6 +170,7 @@ _ROLES = {
     "control": ("Control", palette.SKY, "s", 9, True),
     "against": ("Against: {}", palette.PURPLE, "X", 13, True),
     "witness": ("Witness: {}", palette.GREEN, "D", 13, True),
+    "blocks": ("Witness, blocking: {}", palette.GREEN, "D", 13, False),
 }
 
 
@@ -177,7 +178,7 @@ def _outlines(profile: EdgeProfile) -> Iterator[tuple[np.ndarray, str, float]]:
     """(points, colour, width): the ellipse one standard deviation around a condition's mean."""
     turn = np.linspace(0, 2 * np.pi, 49)
     marked = [e for e in profile.spreads if profile.roles[e] not in ("other", "interferes")]
-    others = [e for e in profile.spreads if e not in marked]
+    others = [e for e in profile.spreads if profile.roles[e] == "other"]
     for e in [*(others if len(others) <= _MOST_OUTLINES else ()), *marked]:
         values, vectors = np.linalg.eigh(profile.spreads[e])
         points = vectors * np.sqrt(values.clip(0)) @ [np.cos(turn), np.sin(turn)]

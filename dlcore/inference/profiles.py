@@ -29,8 +29,9 @@ class EdgeProfile:
     """What the edge predicts: its standardized weight."""
     conditions: tuple[str, ...]
     roles: tuple[str, ...]
-    """control; witness; against, for one that contradicts the edge or its direction; interferes,
-    for one that acts on the effect itself or blocks the cause, and so need not obey; or other."""
+    """control; witness; blocks, for a witness that inhibits the cause; against, for one that
+    contradicts the edge or its direction; interferes, for one that acts on the effect itself or
+    inhibits the cause, and so need not obey; or other."""
     means: np.ndarray
     errors: np.ndarray
     """The standard errors of `means`."""
@@ -46,12 +47,14 @@ def edge_profile(ranking: Ranking, cause: str, effect: str, fit: Fit | None = No
     a, b = study.variables.index(cause), study.variables.index(effect)
     witness, clear = witnesses(fit)[i], actions.clear
     named = ranking.edge_table(fit).set_index(["cause", "effect"]).witness[cause, effect]
-    interferes = clear.mean[:, b] | clear.inputs[:, b] | clear.outputs[:, a]
+    blocks = actions.kinds[:, a] == "inhibitor"
+    interferes = clear.mean[:, b] | clear.inputs[:, b] | blocks
     roles = np.where(interferes, "interferes", "other").astype(object)
     if witness.finding in ("contradicted", "both_ways"):
         roles[witness.condition] = "against"
     elif isinstance(named, str):
-        roles[study.position_of(named)] = "witness"
+        e = study.position_of(named)
+        roles[e] = "blocks" if blocks[e] else "witness"
     roles[0] = "control"
 
     covariances, sizes = _net_covariances(fit, a, b), np.array(study.sizes)
@@ -62,10 +65,12 @@ def edge_profile(ranking: Ranking, cause: str, effect: str, fit: Fit | None = No
     if study.moments.means is not None:
         seen = responses(fit, actions)
         means = np.c_[seen.moved[:, i], seen.observed[:, i]]
+        offsets = np.maximum(fit.standardized.offsets[a], study.well_errors[:, a])
+        errors[:, 0] = np.sqrt(errors[:, 0] ** 2 + offsets)
         errors[1:, 0] = np.hypot(errors[1:, 0], errors[0, 0])
         errors[1:, 1] = seen.error[1:, i]
     # Where no mean stands out, the means alone would be a picture of nothing.
-    by_spread = witness.finding == "changed" and "witness" in roles
+    by_spread = "blocks" in roles or ("witness" in roles and witness.finding != "followed")
     by_spread |= not (np.abs(means[:, 0]) > _STANDS_OUT * errors[:, 0]).any()
     shown = np.flatnonzero((sizes >= LEAST_ROWS_FOR_SPREAD) & by_spread).tolist()
     return EdgeProfile(

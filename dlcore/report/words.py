@@ -22,7 +22,7 @@ from dlcore.wording import SETTING_TITLES, fit_in_words, tally
 _MOST_NAMED, _MOST_PLACES = 2, 4
 EVIDENCE_KEY = (
     "Each point is a condition's mean, with 95% intervals. If the edge is right, points and "
-    "outlines follow the line. Hollow: it also hit the effect, or blocked the cause."
+    "outlines follow the line. Hollow ones need not: they hit the effect or blocked the cause."
 )
 
 

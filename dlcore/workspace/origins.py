@@ -72,6 +72,7 @@ class SimulatedSource:
         unnamed = not design.declared and design.perturbation != "broad"
         parts = [hidden, perturbed + " of unnamed targets" * unnamed]
         parts += [f"offsets of {design.offsets:g} SD"] * bool(design.offsets)
+        parts += [f"{design.wells} wells a condition"] * (design.wells > 1)
         error = design.measurement_error
         parts += [f"{100 * error:g}% measurement error"] * bool(error)
         return f"Simulated from {graph}, with {joined(parts)} (seed {self.seed})"

@@ -44,6 +44,18 @@ def test_a_change_of_spread_is_drawn_and_leans_as_the_true_edge_despite_a_hidden
     assert names.count("Spread (1 SD)") == 7
 
 
+def test_an_inhibitor_that_is_a_witness_is_drawn_as_blocking():
+    made, ranking = ranked(dl.Design.screen("inhibitor"), dl.Settings(2, 1.0, "targeted"))
+    profiles = [edge_profile(ranking, *edge) for edge in made.dag.edges]
+    blocked = [profile for profile in profiles if "blocks" in profile.roles]
+    assert blocked
+    for profile in blocked:
+        e = profile.roles.index("blocks")
+        (variance, covariance), _ = profile.spreads[e]
+        assert made.hits[profile.conditions[e]] == (profile.cause,)
+        assert abs(covariance / variance) < 0.5 * abs(profile.slope)
+
+
 def test_a_condition_against_an_edge_is_marked_and_lies_off_the_line():
     rng = np.random.default_rng(0)
 
