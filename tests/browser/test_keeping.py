@@ -19,7 +19,7 @@ def sidebar(app):
 def on_screen(app):
     """The result, the layout and every control of Explore."""
     app.settle()
-    return app.text(), sidebar(app).inner_text(), app.graph(PLACES), app.graph(EDGES)
+    return app.text(), sidebar(app).inner_text(), dict(app.graph(PLACES)), app.graph(EDGES)
 
 
 def work(app, files):
