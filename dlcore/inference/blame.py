@@ -11,10 +11,16 @@ from dlcore.fitting import Fit
 from dlcore.graph import Dag
 from dlcore.inference.leftovers import POOL, Scatters, residual_scatters
 from dlcore.inference.significance import holm
-from dlcore.model.thresholds import CULPRIT_CONDITION, CULPRIT_LINK, NOTICE_LEVEL
+from dlcore.model.thresholds import (
+    CULPRIT_CONDITION,
+    CULPRIT_LINK,
+    LINK_OVER_CONDITION,
+    NOTICE_LEVEL,
+)
 
 _COLUMNS = ["kind", "name", "condition", "share", "p_value", "culprit"]
 _MOST_LINKS, _REFITTED, _PRECISION = 20, 6, 0.1
+_ROWS_A_VARIABLE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +52,18 @@ class Culprits:
         clear = self.table[self.table.p_value < NOTICE_LEVEL]
         named = clear[clear.culprit]
         conditions, links = named[named.kind == "condition"], named[named.kind != "condition"]
-        if len(links) and (conditions.empty or links.share.iloc[0] > conditions.share.iloc[0] / 2):
+        if (links.share > LINK_OVER_CONDITION * max(conditions.share, default=0)).any():
             return _link_in_words(*links.iloc[0, :4])
         if len(conditions):
             _, name, _, share = conditions.iloc[0, :4]
+            within = clear.name[clear.condition == name]
+            most = f", least of all {within.iloc[0]}" if len(within) else ""
             remedy = "Look at its data, or leave it out."
             if name == self.control:
                 remedy = "Effects that are curved, or a control from another batch, look like this."
             return (
                 f"Condition '{name}' holds {share:.0%} of the misfit: its variables do not go "
-                f"together as they do elsewhere. {remedy}"
+                f"together as they do elsewhere{most}. {remedy}"
             )
         if clear.empty:
             return ""
@@ -84,9 +92,9 @@ def _link_in_words(kind: str, name: str, condition: str | None, share: float) ->
 def culprits(fit: Fit) -> Culprits:
     """Name the condition or the edge that breaks the model.
 
-    The misfit is the excess of Pearson's statistic over what sampling explains. A condition's
-    share is its own part of that. A link's is what a weight of its own in each condition would
-    remove, by score tests, or what adding it to the graph does remove.
+    A condition's share is its part of the deviance that sampling does not explain. A link's is the
+    part of Pearson's statistic that a weight of its own in each condition would remove, by score
+    tests, or that adding it to the graph does remove.
 
     Parameters
     ----------
@@ -106,14 +114,16 @@ def culprits(fit: Fit) -> Culprits:
     counts = scatters.live.sum(axis=1)
     cells = counts * (counts + 1) / 2
     total = max(beyond.sum(), 1.0)
+    parts = _as_deviances(scatters, statistics) - statistics + beyond
+    shares = parts.clip(0) / max(parts.clip(0).sum(), 1.0)
     # A condition with most of the rows would hold most of a misfit that is everywhere.
     fair = scatters.freedom / scatters.freedom.sum()
-    large = beyond / total >= fair + CULPRIT_CONDITION * (1 - fair)
+    large = shares >= fair + CULPRIT_CONDITION * (1 - fair)
     # With few rows Pearson's statistic has a longer tail than χ².
     tails = 1 + (2 * counts + 1) / np.maximum(scatters.freedom, 1)
     p_values = holm(chdtrc(np.maximum(cells, 1) / tails, statistics / tails))
     rows = [
-        ("condition", name, None, beyond[e] / total, p_values[e], large[e] and name != POOL)
+        ("condition", name, None, shares[e], p_values[e], large[e] and name != POOL)
         for e, name in enumerate(scatters.names)
         if len(scatters.names) > 1
     ]
@@ -142,6 +152,13 @@ def _pearson(fit: Fit, scatters: Scatters) -> tuple[np.ndarray, np.ndarray]:
     # Each condition is let off an equal share of what the fitted parameters absorb.
     chance = cells * max(1 - sum(fit.scorer.counts(fit.solution)) / cells.sum(), 0)
     return statistics, np.maximum(statistics - chance, 0)
+
+
+def _as_deviances(scatters: Scatters, statistics: np.ndarray) -> np.ndarray:
+    """As the fit test counts each condition. With few rows, Pearson's statistic stands in."""
+    values = np.linalg.eigvalsh(_whitened(scatters)[2]).clip(1e-9 - 1)
+    deviances = scatters.freedom * (values - np.log1p(values)).sum(axis=1)
+    return np.where(scatters.freedom >= _ROWS_A_VARIABLE * values.shape[1], deviances, statistics)
 
 
 def _link_statistics(scatters: Scatters) -> np.ndarray:

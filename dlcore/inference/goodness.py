@@ -121,16 +121,16 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
 
 def _simulator(fit: Fit) -> Callable[[np.random.Generator], Moments]:
     """Draws the moments of Gaussian data from the fit. A constant stays constant."""
-    model, sizes = _null_model(fit), np.array(fit.study.sizes)
+    model, sizes = _null_model(fit), fit.study.sizes
     roots = square_roots(model.covariances())
     if not fit.hits:
-        return lambda rng: Moments(gaussian_covariances(roots, fit.study.sizes, rng))
-    roots *= (has_residual(fit) & (sizes > 1)[:, None])[:, :, None]
-    levels, spreads = model.means(), square_roots(model.mean_covariances(fit.study.sizes))
+        return lambda rng: Moments(gaussian_covariances(roots, sizes, rng))
+    roots *= has_residual(fit)[:, :, None]
+    levels, spreads = model.means(), square_roots(model.mean_covariances(sizes))
 
     def draw(rng: np.random.Generator) -> Moments:
         means = levels + np.einsum("eij,ej->ei", spreads, rng.standard_normal(levels.shape))
-        return Moments(gaussian_covariances(roots, sizes.clip(2).tolist(), rng), means)
+        return Moments(gaussian_covariances(roots, sizes, rng), means)
 
     return draw
 

@@ -44,8 +44,8 @@ NEAR_BOUND = 2.0
 """The fit test simulates a variance within this many standard errors of its bound as on it."""
 CULPRIT_CONDITION = 0.4
 """A condition breaks the model if it holds its rows' share of the misfit, and this of the rest."""
-CULPRIT_LINK = 0.25
-"""A link does if it holds this share. The fit spreads much of one link's fault over others."""
+CULPRIT_LINK, LINK_OVER_CONDITION = 0.4, 0.75
+"""A link does if it holds this share. It is named first if that is this much of the condition's."""
 
 # Stability and plans
 
