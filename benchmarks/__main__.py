@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-ALL = "speed reading interfaces pages keeping lessons classroom accuracy calibration inference"
+ALL = """speed reading interfaces pages keeping lessons classroom accuracy calibration inference
+    thresholds"""
 
 for name in sys.argv[1:] or ALL.split():
     print(f"\n## {name}", flush=True)

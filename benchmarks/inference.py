@@ -12,9 +12,21 @@ import dlcore as dl
 from benchmarks.families import FAMILIES, FIRST_SEED, STRONG, print_table, random_design
 from dlcore.data.simulation import sample
 from dlcore.inference.doses import with_perturbation
+from dlcore.inference.planning import KNOCKDOWN
 
 STRENGTHS = (1, 4, 16, 64)
 TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 30, 10, 15
+_FEW = {"control_size": 3, "condition_size": 3, "conditions": 31}
+SCREENS = {
+    "knock-downs": dl.Design.screen(),
+    "knock-outs, undeclared": dl.Design.screen("knockout", declared=False),
+    "inhibitors": dl.Design.screen("inhibitor"),
+    "drugs, undeclared": dl.Design.screen("drug", declared=False),
+    "offsets of 0.1": dl.Design.screen(offsets=0.1),
+    "20% measurement error": dl.Design.screen(measurement_error=0.2),
+    "30 triplicates": dl.Design.screen(**_FEW),
+    "100 single rows": dl.Design.screen(control_size=1, condition_size=1, conditions=101),
+}
 
 
 def tested(design: dl.Design, seed: int, searched: bool) -> tuple[bool, bool]:
@@ -54,17 +66,42 @@ def rejections_of_the_found(first: int) -> Iterator[list]:
         yield [name, *(f"{rejected[kind].sum()} of {kind.sum()}" for kind in (true, ~true))]
 
 
-def settled(simulation: dl.Simulation, ranking: dl.Ranking, variable: str, seed: int) -> int:
-    """Add the condition for real and search again: how many open links end rightly supported?"""
-    study, table = simulation.study, ranking.edge_table()
-    links = {frozenset(e[:2]) for e in table.itertuples(False) if e.status == "direction_open"}
-    model = with_perturbation(simulation.model, study.variables.index(variable), 3.0)
+def rejections_of_screens(first: int) -> Iterator[list]:
+    """Of the true graph, and of that graph without one edge."""
+
+    def trial(design: dl.Design, seed: int) -> list[bool]:
+        made, settings = dl.simulate(design, seed), dl.Settings(design.hidden, 1.0, "targeted")
+        dags = made.dag, dl.Dag(made.dag.variables, made.dag.edges[1:])
+        fits = (dl.fit(made.study, dag, settings) for dag in dags)
+        return [dl.goodness_of_fit(fit, seed).p_value < 0.05 for fit in fits]
+
+    for k, (name, design) in enumerate(SCREENS.items()):
+        seeds = range(first + k * TRUE_RUNS, first + (k + 1) * TRUE_RUNS)
+        counts = np.sum(Parallel(-1)(delayed(trial)(design, seed) for seed in seeds), axis=0)
+        yield [name, *(f"{count} of {TRUE_RUNS}" for count in counts)]
+
+
+def with_knockdown(model: dl.Model, k: int, strength: float) -> dl.Model:
+    rest = model.at_rest()
+    shift = np.sqrt(strength * np.diag(rest.covariances()[0])) * np.eye(len(model.effects))[k]
+    return model.followed_by(replace(rest, intercepts=rest.intercepts - shift))
+
+
+def settled(made: dl.Simulation, ranking: dl.Ranking, variable: str, how: str, seed: int) -> int:
+    """Add the condition and search again: how many doubtful links end rightly supported?"""
+    study, table = made.study, ranking.edge_table()
+    links = {frozenset(e[:2]) for e in table.itertuples(False) if e.status != "supported"}
+    added = with_knockdown if how == KNOCKDOWN else with_perturbation
+    model = added(made.model, study.variables.index(variable), 3.0)
     drawn = sample(model, [*study.sizes, int(np.median(study.sizes))], seed).study
     tables = {name: study.rows(name) for name in study.conditions}
-    larger = dl.Study.from_samples(tables | {"added": drawn.rows(drawn.conditions[-1])})
+    larger = dl.Study.from_samples(
+        tables | {"added": drawn.rows(drawn.conditions[-1])},
+        targets={**study.targets, "added": [variable]},
+    )
     after = dl.discover(larger, ranking.settings).edge_table()
     supported = {e[:2] for e in after.itertuples(False) if e.status == "supported"}
-    return sum(frozenset(edge) in links for edge in supported & set(simulation.dag.edges))
+    return sum(frozenset(edge) in links for edge in supported & set(made.dag.edges))
 
 
 def experiments(first: int) -> Iterator[list]:
@@ -74,15 +111,17 @@ def experiments(first: int) -> Iterator[list]:
             10, hidden=1, conditions=3, shifts="sparse"
         ),
         "2 hidden causes, even shifts": STRONG["random, even"],
+        "half of the variables knocked down": dl.Design.screen(conditions=6),
     }
     for name, design in designs.items():
         results, seed = [], first
         while len(results) < PLANNED_RUNS:
             simulation, seed = dl.simulate(design, seed), seed + 1
-            ranking = dl.discover(simulation.study, dl.Settings(design.hidden, 1.0, "shift"))
-            if count := (ranking.edge_table().status == "direction_open").sum():
+            noise = "targeted" if simulation.hits else "shift"
+            ranking = dl.discover(simulation.study, dl.Settings(design.hidden, 1.0, noise))
+            if count := (ranking.edge_table().status != "supported").sum():
                 plan = dl.next_experiments(ranking)
-                each = [settled(simulation, ranking, v, seed) for v in plan.variable]
+                each = [settled(simulation, ranking, v, plan.how[0], seed) for v in plan.variable]
                 results.append((count, each[0], np.mean(each), max(each)))
         gains = [suggested - random for _, suggested, random, _ in results]
         error = np.std(gains, ddof=1) / np.sqrt(len(gains))
@@ -122,8 +161,13 @@ def main(first: int = FIRST_SEED) -> None:
         rejections_of_the_found(first),
     )
     print_table(
-        f"Open directions that one more condition settles rightly (mean of {PLANNED_RUNS} runs)",
-        ["Family", "Open", "Suggested", "Random", "Best in hindsight", "Suggested − random"],
+        "Fit test at 5% under the targeted model: rejections",
+        ["Screen", "Of the true graph", "With an edge missing"],
+        rejections_of_screens(first),
+    )
+    print_table(
+        f"Doubtful edges that one more condition settles rightly (mean of {PLANNED_RUNS} runs)",
+        ["Family", "In doubt", "Suggested", "Random", "Best in hindsight", "Suggested − random"],
         experiments(first),
     )
     print_table(

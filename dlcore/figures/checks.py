@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -254,7 +254,9 @@ def dial_score_chart(path: DialPath, height: int = 220) -> go.Figure:
     return chart([line], height, xaxis=_dial_axis(path), yaxis=axis("Score"))
 
 
-def effects_chart(effects: pd.DataFrame, most: int = 15) -> go.Figure:
+def effects_chart(
+    effects: pd.DataFrame, most: int = 15, spreads: Mapping[str, float] | None = None
+) -> go.Figure:
     """The first rows of `effects_of`: total effects with their intervals, beside regression.
 
     Parameters
@@ -263,6 +265,8 @@ def effects_chart(effects: pd.DataFrame, most: int = 15) -> go.Figure:
         From `dl.inference.effects_of`.
     most
         How many variables to show.
+    spreads
+        Each variable's standard deviation, to put variables of unlike units on one axis.
 
     Examples
     --------
@@ -273,7 +277,11 @@ def effects_chart(effects: pd.DataFrame, most: int = 15) -> go.Figure:
     >>> figure.data[0].type
     'scatter'
     """
-    rows = effects.head(most)
+    rows, title = effects.head(most).copy(), "Change for one unit more"
+    if spreads:
+        sizes = ["total", "total_high", "regression", "measured"]
+        rows[sizes] = rows[sizes].div(rows.effect.map(spreads), axis=0)
+        title += ", in each variable's standard deviations"
     names = list(map(literal, rows.effect))
     doubted = rows.doubts.map(bool).to_numpy(bool)
     points = {"type": "scatter", "mode": "markers", "hovertemplate": "%{y}: %{x:.3g}"}
@@ -306,7 +314,7 @@ def effects_chart(effects: pd.DataFrame, most: int = 15) -> go.Figure:
             "marker": marker,
         }
     )
-    return _by_rows(traces, names, xaxis=axis("Change for one unit more"))
+    return _by_rows(traces, names, xaxis=axis(title))
 
 
 def _dial_axis(path: DialPath) -> dict[str, Any]:

@@ -148,7 +148,8 @@ def _control_mean_covariance(fit: Fit) -> np.ndarray:
     """How far the control's measured mean may be off. The targeted model knows of offsets."""
     study = fit.study
     if not fit.hits:
-        return fit.misfit * study.covariances[0] / study.sizes[0]
+        wells = np.diag(study.well_errors[0] * study.scales**2)
+        return fit.misfit * study.covariances[0] / study.sizes[0] + wells
     control = fit.model.select([0])
     # Offsets are fitted to the means' misfit already, so only the sampling error grows.
     sampling = control.covariances()[0] / study.sizes[0]

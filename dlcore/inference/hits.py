@@ -185,7 +185,12 @@ def _mean_shifts(fit: Fit) -> np.ndarray:
     shifts = moved - moved @ model.effects.T
     spread = np.einsum("eii->ei", model.residual_pair(study.covariances)[0])
     spread = np.maximum(spread, 1e-18 * study.scales**2)
-    own = spread / sizes
+    wells = (
+        study.well_errors
+        * study.scales**2
+        @ ((np.eye(len(study.variables)) - model.effects) ** 2).T
+    )
+    own = spread / sizes + wells
     variances = own[1:] + own[0]
     # An error in a weight leaves part of a parent's shift unexplained.
     causes, effects = np.nonzero(fit.dag.adjacency)

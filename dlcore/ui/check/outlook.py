@@ -57,6 +57,7 @@ def what_if(result: Result) -> None:
             )
             st.caption(f"Its mean in the control is {mean:z.{digits}f}.")
     effects = cached(inference.effects_of, result.ranking, cause, fit)
+    spreads = dict(zip(study.variables, study.scales.tolist(), strict=True))
     shown = {
         "Variable": effects.effect,
         "Direct effect": _intervals(effects.direct, effects.direct_high),
@@ -66,7 +67,7 @@ def what_if(result: Result) -> None:
         shown["Measured"] = effects.measured.map("{:z.3g}".format)
     if study.means is not None:
         levels = cached(inference.predict_setting, result.ranking, cause, value, fit)
-        shown |= _levels(levels, dict(zip(study.variables, study.scales, strict=True)))
+        shown |= _levels(levels, spreads)
     shown["Doubtful edges"] = effects.doubts.map(links)
     if doubts := dict.fromkeys(edge for edges in effects.doubts for edge in edges):
         st.warning(
@@ -76,7 +77,7 @@ def what_if(result: Result) -> None:
             ),
             icon=":material/warning:",
         )
-    chart(cached(figures.effects_chart, effects), "effects")
+    chart(cached(figures.effects_chart, effects, spreads=spreads), "effects")
     table(pd.DataFrame(shown))
     st.caption(
         "Effects are for one unit more, with 95% intervals that take the graph as given. A plain "
