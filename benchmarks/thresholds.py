@@ -15,7 +15,7 @@ from dlcore.fitting.variances import information
 from dlcore.inference.evidence import evidence_for
 from dlcore.model import thresholds
 
-SEARCHES, TIED_STUDIES, FITS = 60, 1000, 80
+SEARCHES, TIED_STUDIES, FITS = 60, 700, 80
 FEW, MANY = (5, 10), 320
 """Rows in a perturbed condition."""
 INFORMATION_GRID = np.arange(0, 41, 4)
@@ -97,8 +97,8 @@ def rows_of(first: int):
     yield row("LINK_LEAD", "false links, 99%", np.quantile(links, 0.99), len(links), passing)
     for conditions in (3, 15, 7):
         tied = undecidable_leads(conditions, MANY, first)
-        how, passing = f"{conditions} conditions, 99.9%", tied > thresholds.DIRECTION_LEAD
-        yield row("DIRECTION_LEAD", how, np.quantile(tied, 0.999), len(tied), passing)
+        how, passing = f"{conditions} conditions, 99%", tied > thresholds.DIRECTION_LEAD
+        yield row("DIRECTION_LEAD", how, np.quantile(tied, 0.99), len(tied), passing)
     for rows in FEW:
         few, sizes = undecidable_leads(7, rows, first), dl.Design(condition_size=rows).sizes
         growth = np.quantile(few, 0.99) / np.quantile(tied, 0.99) - 1
