@@ -1,6 +1,7 @@
 """Derives again the thresholds that were set by simulation, beside the values in use."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from math import sqrt
 from unittest.mock import patch
@@ -15,10 +16,11 @@ from dlcore.fitting.variances import information
 from dlcore.inference.evidence import evidence_for
 from dlcore.model import thresholds
 
-SEARCHES, TIED_STUDIES, FITS = 60, 700, 80
+SEARCHES, TIED_STUDIES, FITS = 50, 500, 60
+QUANTILE = 0.99
 FEW, MANY = (5, 10), 320
 """Rows in a perturbed condition."""
-INFORMATION_GRID = np.arange(0, 41, 4)
+INFORMATION_GRID = np.array([0, 5, 10, 15, 20, 30, 50, 100])
 
 
 def link_leads(fit: dl.Fit) -> np.ndarray:
@@ -27,7 +29,7 @@ def link_leads(fit: dl.Fit) -> np.ndarray:
     return np.minimum(own.link, stressed.link)
 
 
-def false_link_leads(first: int) -> np.ndarray:
+def false_link_leads(rows: int, first: int) -> np.ndarray:
     """Of the links that a search finds and the truth lacks, where the model seems to fit.
 
     Every other search is allowed one hidden cause too few, which is where most of them come from.
@@ -35,7 +37,7 @@ def false_link_leads(first: int) -> np.ndarray:
     found = []
     for design in STRONG.values():
         for seed in range(first, first + SEARCHES):
-            made = dl.simulate(design, seed)
+            made = dl.simulate(replace(design, condition_size=rows), seed)
             fit = dl.discover(made.study, dl.Settings(design.hidden - seed % 2, 1.0, "shift")).best
             truth = made.dag.adjacency | made.dag.adjacency.T
             if fit.misfit == 1 and (false := ~truth[fit.dag.adjacency]).any():
@@ -50,12 +52,12 @@ def undecidable_leads(conditions: int, rows: int, first: int) -> np.ndarray:
     """
     found = []
     for seed in range(first, first + TIED_STUDIES):
-        design = random_design(5, hidden=0, conditions=conditions, condition_size=rows)
+        design = random_design(5, hidden=1, conditions=conditions, condition_size=rows)
         made, rng = dl.simulate(design, seed), np.random.default_rng(seed)
         factors = np.append(1, rng.uniform(4, 12, conditions - 1))[:, None]
         model = replace(made.model, noise=made.model.noise[0] * factors)
         study, twins = sample(model, design.sizes, rng).study, dl.equivalent_dags(made.dag)
-        ranking = dl.rank(study, twins, dl.Settings(0, 1.0, "shift"))
+        ranking = dl.rank(study, twins, dl.Settings(1, 1.0, "shift"))
         graphs = np.array([fit.dag.adjacency for fit in ranking.fits])
         turned = ~graphs[:, graphs[0]]
         found.extend(ranking.gaps[turned.argmax(axis=0)[turned.any(axis=0)]])
@@ -80,38 +82,42 @@ def information_lost(rows: int, first: int) -> tuple[float, int]:
     return float(np.interp(0.95, covered.mean(axis=1), INFORMATION_GRID)), covered.shape[1]
 
 
-def rows_of(first: int):
-    def row(name, how, derived, cases, passing=None):
-        share = "" if passing is None else f"{passing.mean():.1%}"
-        return [
-            f"`{name}`",
-            how,
-            f"{cases:,}",
-            f"{derived:.1f}",
-            f"{getattr(thresholds, name):g}",
-            share,
-        ]
+def row(name: str, source: str, derived: float, cases: int, passing: str = "") -> list[str]:
+    in_use = getattr(thresholds, name)
+    return [f"`{name}`", source, f"{cases:,}", f"{derived:.1f}", f"{in_use:g}", passing]
 
-    links = false_link_leads(first)
-    passing = links > thresholds.needed_leads(dl.Design().sizes)[0]
-    yield row("LINK_LEAD", "false links, 99%", np.quantile(links, 0.99), len(links), passing)
-    for conditions in (3, 15, 7):
-        tied = undecidable_leads(conditions, MANY, first)
-        how, passing = f"{conditions} conditions, 99%", tied > thresholds.DIRECTION_LEAD
-        yield row("DIRECTION_LEAD", how, np.quantile(tied, 0.99), len(tied), passing)
+
+def derivations(first: int) -> Iterator[list[str]]:
+    def passing(leads: np.ndarray, needed: float) -> tuple[int, str]:
+        return len(leads), f"{(leads > needed).mean():.1%}"
+
+    links = false_link_leads(MANY, first)
+    link = np.quantile(links, QUANTILE)
+    yield row("LINK_LEAD", "false links", link, *passing(links, thresholds.LINK_LEAD))
+    directions = {}
+    for m in (3, 7, 15):
+        tied = undecidable_leads(m, MANY, first)
+        directions[m], passed = (
+            np.quantile(tied, QUANTILE),
+            passing(tied, thresholds.DIRECTION_LEAD),
+        )
+        yield row("DIRECTION_LEAD", f"{m} conditions", directions[m], *passed)
     for rows in FEW:
-        few, sizes = undecidable_leads(7, rows, first), dl.Design(condition_size=rows).sizes
-        growth = np.quantile(few, 0.99) / np.quantile(tied, 0.99) - 1
-        passing = few * sqrt(6) > thresholds.needed_leads(sizes)[1]
-        derived = growth / np.mean(1 / np.array(sizes))
-        yield row("FEW_ROWS_LEAD", f"{rows} rows, 99%", derived, len(few), passing)
+        sizes = dl.Design(condition_size=rows).sizes
+        needed, smallness = thresholds.needed_leads(sizes), np.mean(1 / np.array(sizes))
+        for source, leads, usual, margin in (
+            ("false links", false_link_leads(rows, first), link, needed[0]),
+            ("directions", undecidable_leads(7, rows, first), directions[7], needed[1] / sqrt(6)),
+        ):
+            derived = (np.quantile(leads, QUANTILE) / usual - 1) / smallness
+            yield row("FEW_ROWS_LEAD", f"{source}, {rows} rows", derived, *passing(leads, margin))
     for rows in FEW:
         yield row("FEW_ROWS_INFORMATION", f"{rows} rows", *information_lost(rows, first))
 
 
 def main(first: int = FIRST_SEED) -> None:
     header = ["Threshold", "From", "Cases", "Derived", "In use", "Cases that pass it"]
-    print_table("Thresholds that were set by simulation", header, rows_of(first))
+    print_table("Thresholds that were set by simulation", header, derivations(first))
 
 
 if __name__ == "__main__":

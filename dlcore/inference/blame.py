@@ -19,7 +19,7 @@ from dlcore.model.thresholds import (
 )
 
 _COLUMNS = ["kind", "name", "condition", "share", "p_value", "culprit"]
-_MOST_LINKS, _REFITTED, _PRECISION = 20, 6, 0.1
+_MOST_LINKS, _REFITTED, _MIMICKED, _PRECISION = 20, 6, 2, 0.1
 _ROWS_A_VARIABLE = 5
 
 
@@ -187,11 +187,19 @@ def _links(fit: Fit, scatters: Scatters, total: float) -> list[tuple]:
     shares, rows = np.clip((sums - freedom) / total, 0, 1), []
     # The fit hides most of a missing edge in other weights, so only a refit shows its share.
     missing = [i for i in np.argsort(-sums) if not graph[causes[i], effects[i]]]
-    for i in missing[:_REFITTED]:
-        if p_values[i] < NOTICE_LEVEL:
-            ends = (causes[i], effects[i])
-            left = min(_left_with(fit, a, b) for a, b in (ends, ends[::-1]) if not fit.reach[b, a])
-            shares[i] = max(shares[i], 1 - left / total)
+    trials = [(i, False) for i in missing[:_REFITTED] if p_values[i] < NOTICE_LEVEL]
+    if fit.misfit > 1 and fit.settings.hidden:
+        # A hidden cause may have left its own work to stand in for the edge. It must start afresh.
+        expected = np.tensordot(scatters.freedom, scatters.expected, 1)
+        ties = (
+            expected[causes, effects] ** 2 / expected[causes, causes] / expected[effects, effects]
+        )
+        trials += [(i, True) for i in sorted(missing, key=lambda i: -ties[i])[:_MIMICKED]]
+    for i, afresh in trials:
+        ways = [(causes[i], effects[i]), (effects[i], causes[i])]
+        gain = total - min(_left_with(fit, a, b, afresh) for a, b in ways if not fit.reach[b, a])
+        shares[i] = max(shares[i], gain / total)
+        p_values[i] = min(p_values[i], 2 * len(sums) * chdtrc(1, max(gain, 0)))
     for i in np.argsort(-shares, kind="stable")[:_MOST_LINKS]:
         a, b, e = causes[i], effects[i], tests[:, i].argmax()
         kind, name = "edge", f"{names[a]} → {names[b]}"
@@ -204,10 +212,13 @@ def _links(fit: Fit, scatters: Scatters, total: float) -> list[tuple]:
     return rows
 
 
-def _left_with(fit: Fit, cause: int, effect: int) -> float:
+def _left_with(fit: Fit, cause: int, effect: int, afresh: bool) -> float:
     """The misfit that is left once this edge is added."""
     graph = fit.dag.adjacency.copy()
     graph[cause, effect] = True
-    solution = fit.scorer.polish(graph, fit.solution, _PRECISION / fit.study.total_size)
+    score, start = fit.scorer, fit.solution
+    if afresh:
+        start = score.with_hidden(graph, fit.settings.hidden, None, lambda: None)
+    solution = score.polish(graph, start, _PRECISION / fit.study.total_size)
     larger = replace(fit, dag=Dag.from_adjacency(fit.study.variables, graph), solution=solution)
     return float(_pearson(larger, residual_scatters(larger))[1].sum())

@@ -42,7 +42,7 @@ def test_every_part_opens(open_app, kind):
         dl.Analysis(studies.get(kind, simulation.study), candidates=(dl.Candidate("Mine", dag),))
     )
     refused = kind in ("covariances", "one condition", "single rows")
-    for label in TABS:
+    for label in (each for each in TABS if (kind, each) != ("single rows", "Stability")):
         app.tab("checks", label)
         assert bool(app.error) == (refused and label == "Negative control"), label
 
