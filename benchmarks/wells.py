@@ -13,8 +13,8 @@ _SIZES = {"control_size": 600, "condition_size": 600, "wells": 3, "well_offsets"
 _BROAD = replace(dl.Design("random", 6, shifts="uneven"), **_SIZES)  # type: ignore[arg-type]
 FAMILIES = {
     "Broad": _BROAD,
-    "Knock-outs": dl.Design.screen("knockout", 6, hidden=1, **_SIZES),
     "Knock-downs": dl.Design.screen("knockdown", 6, hidden=1, **_SIZES),
+    "Knock-outs": dl.Design.screen("knockout", 6, hidden=1, **_SIZES),
 }
 
 
@@ -28,6 +28,8 @@ def counts(study: dl.Study, made: dl.Simulation) -> Counter[tuple[str, bool]]:
         found["found", right] += 1
         found["supported", right] += row.status == "supported"
         found["covered", right] += row.low <= weight <= row.high
+    if ranking.best.hits and not study.wells:  # searches of data that misfit so badly are slow
+        return found
     for row in dl.bootstrap(ranking, ROUNDS).edge_table().itertuples():
         found["stable", (row.cause, row.effect) in true] += row.frequency >= STABLE
     return found
@@ -37,9 +39,12 @@ def rows(first: int) -> Iterator[list]:
     for family, design in FAMILIES.items():
         runs = [dl.simulate(design, seed) for seed in range(first, first + RUNS)]
         for how, prepare in (("named", lambda study: study), ("pooled", pooled)):
-            total = sum((counts(prepare(made.study), made) for made in runs), Counter())
+            total = Counter[tuple[str, bool]]()
+            for made in runs:
+                total.update(counts(prepare(made.study), made))
             claims = (
-                f"{total[k, True]} / {total[k, False]}" for k in ("found", "supported", "stable")
+                f"{total[k, True]} / {total[k, False]}" if (k, True) in total else ""
+                for k in ("found", "supported", "stable")
             )
             covered = f"{total['covered', True] / max(total['found', True], 1):.0%}"
             yield [f"{family}, {how}", sum(len(made.dag.edges) for made in runs), *claims, covered]

@@ -132,7 +132,7 @@ def _patterns(table: Table, keys: Sequence[str]) -> list[np.ndarray]:
 
 def _merged(parts: Sequence[_Part], choices: Choices, own: bool) -> Groups:
     """Join the spellings of one label, and part the rows of one label that differ in targets."""
-    key = {part.label: part.label if own else _same_label(part.label) for part in parts}
+    key = {part.label: part.label if own else same_label(part.label) for part in parts}
     # Spellings that the user lists side by side are meant to stay apart.
     asked = Counter(key[name] for name in choices.conditions or () if name in key)
     key = {label: label if asked[same] > 1 else same for label, same in key.items()}
@@ -173,7 +173,7 @@ def _merged(parts: Sequence[_Part], choices: Choices, own: bool) -> Groups:
     return groups
 
 
-def _same_label(label: str) -> str:
+def same_label(label: str) -> str:
     """The same for '1' and '1.0', for 'A+B' and 'b + a', and for 'A+ctrl', 'ctrl+A' and 'A'."""
     if is_number(label):
         return re.sub(r"\.0+$", "", label)
@@ -199,9 +199,9 @@ def find_condition(name: str, conditions: Names) -> str:
 def _found(name: str, conditions: Names) -> str | None:
     if found := conditions.find(name):
         return found
-    same = _same_label(name)
+    same = same_label(name)
     alike = [
-        c for c in conditions if same in (_same_label(c), folded(re.sub(r"^\d+[.)_ -]+", "", c)))
+        c for c in conditions if same in (same_label(c), folded(re.sub(r"^\d+[.)_ -]+", "", c)))
     ]
     if len(alike) == 1:
         return alike[0]

@@ -9,7 +9,7 @@ import pandas as pd
 from dlcore.base.phrases import listed
 from dlcore.data.study import Study
 from dlcore.files.choices import Reading, chosen, told
-from dlcore.files.grouping import Groups
+from dlcore.files.grouping import Groups, same_label
 from dlcore.files.roles import is_measured, is_own, is_text, shared_columns
 from dlcore.files.table import Table
 from dlcore.files.vocabulary import BY_FILE, BY_NAME, OWN_WELLS, names_plate, names_wells
@@ -71,7 +71,8 @@ def _codes(groups: Groups, parts: Parts, source: str) -> tuple[np.ndarray, int]:
         else:
             texts, positions = table[source].labels
         seen, used = pd.factorize(positions[rows])
-        codes.append(np.array([known.setdefault(texts[k], len(known)) for k in used])[seen])
+        numbers = [known.setdefault(same_label(texts[k]), len(known)) for k in used]
+        codes.append(np.array(numbers)[seen])
     return np.concatenate(codes), len(known)
 
 

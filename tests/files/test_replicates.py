@@ -80,6 +80,11 @@ def test_other_shapes_give_the_same_study():
         assert reading(given).study == EXPECTED
 
 
+def test_a_wells_spellings_are_one_well():
+    wells = [f"{'aA'[row % 2]}{k}{' ' * (row % 3)}" for row, k in enumerate(LONG.well)]
+    assert reading(csv(LONG.assign(well=wells))).study == EXPECTED
+
+
 def test_the_user_corrects_it():
     assert reading(csv(LONG), wells="").study.wells == {}
     assert reading(csv(LONG), condition="well").study.well_counts == (1, 1, 1)
