@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 ALL = """speed reading interfaces pages keeping lessons classroom accuracy calibration inference
-    thresholds"""
+    wells thresholds"""
 
 for name in sys.argv[1:] or ALL.split():
     print(f"\n## {name}", flush=True)
