@@ -90,6 +90,18 @@ def _variance_p(study: Study) -> np.ndarray:
     return np.where((freedoms > 0) & (freedoms[0] > 0) & (ratios != 1), p_values, 1.0)
 
 
+def not_following(study: Study) -> np.ndarray:
+    """True where the row's mean once moved far while the column's stayed. A guide, not a test."""
+    assert study.moments.means is not None
+    sizes, shifts = np.array(study.sizes)[:, None], np.abs(study.moments.means)
+    errors, stayed = np.sqrt(1 / sizes + 1 / sizes[0]), np.zeros(study.pooled.shape, dtype=bool)
+    for moved, error in zip(shifts, errors, strict=True):
+        stayed |= (moved > 8 * error)[:, None] & (
+            moved < np.maximum(2.5 * error, moved[:, None] / 20)
+        )
+    return stayed
+
+
 def why_targeted(study: Study) -> str | None:
     """Why the targeted model suits the study better than the paper's, if it does."""
     if study.means is None:

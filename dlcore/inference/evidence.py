@@ -12,7 +12,7 @@ from dlcore.data.trimming import without_wild_rows
 from dlcore.fitting import Fit, score_for
 from dlcore.graph import Knowledge
 from dlcore.model.thresholds import SPARE_HIDDEN, needed_leads
-from dlcore.search.moves import challenge_until_stable, fresh_start, improve
+from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
 from dlcore.search.space import Point, Space, lowest
 
 
@@ -65,7 +65,7 @@ def _weigh(fit: Fit, knowledge: Knowledge, among: np.ndarray, report: Reporter) 
 def _with_spare_hidden(space: Space, point: Point, edges: np.ndarray, fresh: bool) -> list[Point]:
     hidden = min(space.score.settings.hidden + SPARE_HIDDEN, len(edges) - 1)
     wider = space.with_hidden(point.adjacency, hidden, None if fresh else point)
-    starts = lowest([improve(space, wider), fresh_start(space, hidden, 0, seed=0), wider])
+    starts = lowest([improve(space, wider), *fresh_starts(space, hidden, [0], seed=0), wider])
     return [*challenge_until_stable(space, starts[0], edges | edges.T, rounds=2), *starts]
 
 

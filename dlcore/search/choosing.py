@@ -1,15 +1,17 @@
 """Choosing the settings that were left out, in the course of one search."""
 
+from functools import partial
+
 from dlcore import wording
 from dlcore.data.signals import why_targeted
 from dlcore.data.study import Study
 from dlcore.model import PAPER_SETTINGS, Settings
 from dlcore.search import choice
+from dlcore.search.hidden_count import bracket_hidden, grow_hidden
 from dlcore.search.moves import improve
 from dlcore.search.searcher import Searcher
 from dlcore.search.space import Point, lowest
 
-MOST_HIDDEN = 5
 # A few wrong directions cost `equal` much, but not as much a variable as unequal units do.
 _HOPELESS_FOR_EQUAL = 0.2
 
@@ -36,35 +38,19 @@ def choose_settings(search: Searcher, left_out: tuple[str, ...]) -> None:
     if "noise" in left_out and search.settings.model.hits:
         search.reasons["noise"] = wording.targeted_reason(why_targeted(search.given) or "")
     search.report(0.0, "Trying starting graphs")
-    best = search.adopt(lowest(search.starts(search.space, search.settings.hidden, range(2)))[0])
-    if choosing_noise:
-        best = _choose_shift_or_free(search, best)
-    if "hidden" in left_out:
-        _choose_hidden(search, best, choosing_noise)
-    best = search.explore(0.4, 0.6)
+    if search.settings.model.hits:
+        best = bracket_hidden(search) if "hidden" in left_out else search.explore(0.0, 0.6)
+    else:
+        revise = partial(_choose_shift_or_free, search) if choosing_noise else lambda point: point
+        starts = search.starts(search.space, search.settings.hidden, range(2))
+        best = revise(search.adopt(lowest(starts)[0]))
+        if "hidden" in left_out:
+            grow_hidden(search, best, revise)
+        best = search.explore(0.4, 0.6)
     if choosing_noise:
         best = _try_equal(search, _choose_shift_or_free(search, best))
     if "max_hidden_shift" in left_out:
         _choose_hidden_shift(search, best)
-
-
-def _choose_hidden(search: Searcher, best: Point, choosing_noise: bool) -> None:
-    weighings = []
-    for h in range(1, min(MOST_HIDDEN, (len(search.study.variables) - 1) // 2) + 1):
-        search.report(0.4 * (1 - 0.6**h), f"Trying {h} hidden cause{'s' * (h > 1)}")
-        space = search.space
-        grown = improve(space, space.with_hidden(best.adjacency, h, best))
-        larger = lowest([grown, *search.starts(space, h, range(2))])[0]
-        # The larger model may have won by its graph alone, so the smaller gets that graph too.
-        best = search.adopt(improve(space, space.with_hidden(larger.adjacency, h - 1)))
-        gain, price = choice.weigh_hidden_cause(space, best, larger)
-        weighings.append((gain, price))
-        if gain <= price:
-            break
-        best = search.adopt(larger, space.under(hidden=h))
-        if choosing_noise:
-            best = _choose_shift_or_free(search, best)
-    search.reasons["hidden"] = wording.hidden_reason(search.settings.hidden, weighings)
 
 
 def _choose_shift_or_free(search: Searcher, best: Point) -> Point:

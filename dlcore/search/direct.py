@@ -11,7 +11,7 @@ from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag, Knowledge
 from dlcore.model import Settings
 from dlcore.search.choosing import choose_settings, first_settings, without_idle_choice
-from dlcore.search.moves import challenge_until_stable, fresh_start, improve
+from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
 from dlcore.search.searcher import Searcher
 from dlcore.search.space import Space, lowest
 from dlcore.search.ties import any_tied_with
@@ -81,7 +81,7 @@ def search_again(
     space = Space.of(study, previous.settings, knowledge or Knowledge())
     hidden = previous.settings.hidden
     warm = space.with_hidden(previous.dag.adjacency.copy(), hidden)
-    starts = lowest([fresh_start(space, hidden, 0, seed), improve(space, warm)])
+    starts = lowest([fresh_starts(space, hidden, [0], seed)[0], improve(space, warm)])
     unsettled = ~space.score.settled_edges(starts[0].solution)
     alone = len(study.conditions) == 1  # then another link may do exactly as well
     winner, *rivals = challenge_until_stable(space, starts[0], unsettled, removals=alone)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +23,8 @@ class LargeMoves(Protocol):
         self, space: Space, hidden: int, number: int, rng: np.random.Generator
     ) -> Point: ...
 
+    def worth_improving(self, points: list[Point], best: Point | None) -> list[Point]: ...
+
     def rearrange(self, space: Space, point: Point, pending: np.ndarray | None = None) -> Point: ...
 
     def challenger(self, space: Space, point: Point) -> Callable[[Move], Point]: ...
@@ -31,10 +34,24 @@ def _large_moves(space: Space) -> LargeMoves:
     return sketches if space.score.settings.model.hits else orders
 
 
-def fresh_start(space: Space, hidden: int, number: int, seed: int) -> Point:
-    """Start `number` of a search, improved to a local optimum."""
-    rng = np.random.default_rng([seed, number])
-    return improve(space, _large_moves(space).first_graph(space, hidden, number, rng))
+def first_graphs(space: Space, hidden: int, numbers: Iterable[int], seed: int) -> list[Point]:
+    def first_graph(number: int) -> Point:
+        rng = np.random.default_rng([seed, number])
+        return _large_moves(space).first_graph(space, hidden, number, rng)
+
+    return list(in_parallel(first_graph, numbers))
+
+
+def fresh_starts(
+    space: Space, hidden: int, numbers: Iterable[int], seed: int, best: Point | None = None
+) -> list[Point]:
+    """These starts of a search, the promising ones improved. `best` needs no improving again."""
+    points = first_graphs(space, hidden, numbers, seed)
+    promising = _large_moves(space).worth_improving(points, best)
+    improved = dict(
+        zip(map(id, promising), in_parallel(partial(improve, space), promising), strict=True)
+    )
+    return [improved.get(id(point), point) for point in points]
 
 
 def improve(space: Space, point: Point) -> Point:
@@ -59,7 +76,7 @@ def _single_moves(space: Space, point: Point) -> list[Move]:
     gains = space.score.addition_gains(point.solution) * (space.allowed & ~graph & ~reach.T)
     promising = gains > max(space.penalty / 4, np.sort(gains, axis=None)[-len(graph) - 1])
     detour = reach.astype(np.float32) @ graph.astype(np.float32) > 0
-    free = graph & ~space.required & ~space.score.settled_edges(point.solution)
+    free = graph & ~space.required & space.unsettled(point)
     return _moves(free | promising, False) + _moves(free & space.allowed.T & ~detour, True)
 
 

@@ -1,11 +1,9 @@
 """The state of one search: its settings so far, and the best graph under them."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 import numpy as np
 
-from dlcore.base.parallel import in_parallel
 from dlcore.base.progress import Progress, Reporter, portion
 from dlcore.base.seeds import generator
 from dlcore.data.study import Study
@@ -13,7 +11,7 @@ from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag, Knowledge
 from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
-from dlcore.search.moves import challenge_until_stable, fresh_start, improve
+from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
 from dlcore.search.space import Point, Space
 
 _LEAST_RIVALS, _MOST_RIVALS = 7, 30
@@ -62,8 +60,10 @@ class Searcher:
                 self.on_best(self.dag(point))
         return self.best
 
-    def starts(self, space: Space, hidden: int, numbers: Iterable[int]) -> list[Point]:
-        return list(in_parallel(partial(fresh_start, space, hidden, seed=self.seed), numbers))
+    def starts(
+        self, space: Space, hidden: int, numbers: Iterable[int], best: Point | None = None
+    ) -> list[Point]:
+        return fresh_starts(space, hidden, numbers, self.seed, best)
 
     def explore(self, begin: float, end: float) -> Point:
         """Try fresh starts until several have reached the best graph."""
@@ -71,7 +71,7 @@ class Searcher:
         for first in range(0, _MOST_STARTS, _STARTS_AT_ONCE):
             self.report(begin + (end - begin) * first / _MOST_STARTS, "Trying starting graphs")
             numbers = range(first, first + _STARTS_AT_ONCE)
-            for point in self.starts(self.space, self.settings.hidden, numbers):
+            for point in self.starts(self.space, self.settings.hidden, numbers, self.best):
                 points.append(point)
                 best = self.adopt(point)
             agreeing = sum(point.score < best.score + self.space.penalty for point in points)
@@ -85,9 +85,7 @@ class Searcher:
         space, size = self.space, self.study.total_size
         self.report(0.65, "Challenging each edge")
         while True:
-            points = challenge_until_stable(
-                space, self.best, ~space.score.settled_edges(self.best.solution)
-            )
+            points = challenge_until_stable(space, self.best, space.unsettled(self.best))
             best = self.adopt(points[0])
             regrown = space.with_hidden(best.adjacency, self.settings.hidden)
             if not regrown.score < best.score - 1 / size:

@@ -8,7 +8,7 @@ import numpy as np
 from dlcore.fitting.targeted.score import TargetedScore
 from dlcore.search.space import Move, Point, Space, lowest
 
-_SKETCHES_A_START = 3
+_SKETCHES_A_START = 2
 
 
 def _solver(space: Space) -> TargetedScore:
@@ -16,14 +16,20 @@ def _solver(space: Space) -> TargetedScore:
 
 
 def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator) -> Point:
-    """The best of a sketch by each recipe. Each learns the offsets and errors from those before."""
+    """The best of a few sketches. Each learns the offsets and errors from those before."""
     points: list[Point] = []
-    for recipe in range(number, number + _SKETCHES_A_START):
+    for recipe in range(number * _SKETCHES_A_START, (number + 1) * _SKETCHES_A_START):
         space.checkpoint()
         known = points[0].solution if points else None
         sketched = _solver(space).sketch(space.rules, hidden, recipe, rng, known)
         points = lowest([*points, space.point(sketched)])
     return points[0]
+
+
+def worth_improving(points: list[Point], best: Point | None) -> list[Point]:
+    """The best start alone, unless it is known: sketches are cheap, and exact moves are not."""
+    first = lowest(points)[0]
+    return [] if best and first.key == best.key else [first]
 
 
 def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> Point:

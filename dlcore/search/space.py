@@ -113,6 +113,10 @@ class Space:
         smaller = start.solution if start else None
         return self.point(self.score.with_hidden(adjacency, hidden, smaller, self.checkpoint))
 
+    def unsettled(self, point: Point) -> np.ndarray:
+        """False for the edges that are not worth challenging."""
+        return ~self.score.settled_edges(point.solution)
+
     def is_better(self, point: Point, other: Point) -> bool:
         return point.score < other.score - self.least_gain
 

@@ -1,6 +1,6 @@
 """The settings' names, and why each was chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from dlcore.base.phrases import counted
 
@@ -18,13 +18,13 @@ EQUAL_REASON = (
 IDLE_BOUND_REASON = "The usual bound on hidden shifts: the search met no such shift to bound."
 
 
-def hidden_reason(hidden: int, weighings: Sequence[tuple[float, float]]) -> str:
+def hidden_reason(hidden: int, weighings: Mapping[int, tuple[float, float]]) -> str:
     """`weighings[h]` is the gain and the price of going from h hidden causes to h + 1."""
     clauses = []
     if hidden:
         which, (gain, price) = "it" if hidden == 1 else "the last", weighings[hidden - 1]
         clauses.append(f"{which} improves the fit by {gain:,.0f} where {price:,.0f} is needed")
-    if len(weighings) > hidden:
+    if hidden in weighings:
         more, (gain, price) = "another" if hidden else "one", weighings[hidden]
         clauses.append(f"{more} would gain {max(gain, 0):,.0f} of the {price:,.0f} needed")
     else:

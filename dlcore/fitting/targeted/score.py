@@ -11,7 +11,7 @@ import numpy as np
 
 from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
-from dlcore.data.signals import changed_covariances
+from dlcore.data.signals import changed_covariances, not_following
 from dlcore.data.study import Moments, Study
 from dlcore.fitting.score import TOLERANCE, USUAL_STEPS, Score, Solution, degenerate_variables
 from dlcore.fitting.targeted import sketching
@@ -45,8 +45,9 @@ _QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-4
 _EXACT_STEPS, _EXACT_ROUNDS = 100, 30
 _COLD_STARTS, _COLD_STEPS = 4, 40
 _LEAST_WEIGHT = 0.03
-# No refit can save an edge's deletion if Wald's test says that it costs this many hits.
-_HOPELESS = 10
+# An edge is settled if a condition's shift lies nearly all on its cause, the response is worth
+# some hits, and the edge as a whole many.
+_NEARLY_ALL, _CLEAR, _SURE = 1.1, 3, 10
 
 
 class Tests(NamedTuple):
@@ -112,12 +113,15 @@ class TargetedScore(Score):
         return self._exact(adjacency, start, tolerance, 0)
 
     def screen(self, graphs: np.ndarray, starts: Sequence[Solution], steps: int) -> np.ndarray:
-        losses, hopeless = np.full(len(graphs), np.inf), _HOPELESS * self.data.hit_price
+        """The plain deletion of an edge is judged by Wald's test."""
+        losses = np.empty(len(graphs))
         for i, (graph, start) in enumerate(zip(graphs, starts, strict=True)):
-            dropped = start.adjacency & ~graph & ~graph.T
-            if not dropped.any() or self.tests(start).edge_worth[dropped].max() < hopeless:
+            dropped, rise = start.adjacency & ~graph, 0.0
+            if dropped.sum() == 1 and not (graph & ~start.adjacency).any():
+                solution, rise = start, self.tests(start).edge_worth[dropped].sum()
+            else:
                 solution = self.refit(graph, start, steps)
-                losses[i] = solution.loss + solution.hit_cost
+            losses[i] = solution.loss + solution.hit_cost + rise / self.study.total_size
         return losses
 
     def addition_gains(self, solution: Solution) -> np.ndarray:
@@ -130,12 +134,13 @@ class TargetedScore(Score):
         """Those whose cause is all that some condition hit, and whose effect clearly followed."""
         hits, (shared, own, _) = hits_of(State(*solution.arrays)), solution.arrays
         p = len(solution.adjacency)
-        alone = hits.mean & (hits.any.sum(axis=1, keepdims=True) == 1)
+        shifts = own[:, MEAN, :p] ** 2 * hits.mean
+        alone = (shifts > 0) & (shifts.sum(axis=1, keepdims=True) < _NEARLY_ALL * shifts)
         chance = 1 / self.data.sizes[:, None] + shared[OFFSET, 0]
         moved = (own[:, MEAN, :p] ** 2 * alone / chance).max(axis=0)
-        followed = moved[:, None] * shared[WEIGHT:, :p].T ** 2 > 3 * self.data.hit_price
+        followed = moved[:, None] * shared[WEIGHT:, :p].T ** 2 > _CLEAR * self.data.hit_price
         return np.asarray(
-            followed & (self.tests(solution).edge_worth > _HOPELESS * self.data.hit_price)
+            followed & (self.tests(solution).edge_worth > _SURE * self.data.hit_price)
         )
 
     def parameters(self, solution: Solution) -> Model:
@@ -174,6 +179,9 @@ class TargetedScore(Score):
         `rules` are the `Knowledge.matrices`.
         """
         recipe = sketching.FRESH[number % len(sketching.FRESH)]
+        if recipe.trusts_means:
+            stayed = derived(self.study, "not following", lambda: not_following(self.study))
+            rules = (rules[0] & ~stayed | rules[1], *rules[1:])
         return self._sketched(rules, self._random_state(hidden, recipe, rng), recipe, known, False)
 
     def sketch_near(

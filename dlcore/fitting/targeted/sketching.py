@@ -44,55 +44,52 @@ class Recipe(NamedTuple):
     """Of the random weights and loadings that it starts from."""
     loading_spread: float = 0.0
     first_slack: float = 0.0
+    trusts_means: bool = False
+    """Whether it leaves out each edge whose cause once moved without its effect."""
 
 
-FRESH = (
-    # The means are held stiff, which suits single targets.
-    Recipe(
-        80,
-        (13, 1.75),
-        (6.5, 0.01),
-        (38, 11),
-        (0.02, 1.5),
-        (0.0015, 0.3),
-        (5e-4, 1e-3),
-        0.67,
-        0.02,
-        0.8,
-        0.1,
-    ),
-    # Sparser, and readier to call a mean hit, which suits drugs.
-    Recipe(
-        80,
-        (28, 5),
-        (3.8, 0.014),
-        (27, 9),
-        (0.56, 0.56),
-        (0.01, 0.06),
-        (4e-4, 3e-4),
-        0.77,
-        0.01,
-        0.4,
-        0.27,
-    ),
-    # From further afield, and allowing for offsets.
-    Recipe(
-        80,
-        (28, 3.75),
-        (3.8, 0.014),
-        (27, 9),
-        (0.56, 0.56),
-        (0.003, 0.2),
-        (1e-2, 3e-3),
-        0.77,
-        0.2,
-        0.8,
-        0.27,
-    ),
+# It holds the means stiff, which suits single targets.
+_STIFF = Recipe(
+    steps=80,
+    ridge=(13, 1.75),
+    softness=(6.5, 0.01),
+    hit_ridge=(38, 11),
+    hit_softness=(0.02, 1.5),
+    most_wander=(0.0015, 0.3),
+    offset=(5e-4, 1e-3),
+    momentum=0.67,
+    edge_spread=0.02,
+    loading_spread=0.8,
+    first_slack=0.1,
 )
-NEARBY = Recipe(30, (13, 1.75), (1, 0.01), (38, 11), (0.02, 1.5), (0.1, 0.3), (5e-4, 1e-3), 0.67)
-ON_GRAPH = Recipe(
-    15, (1, 1), (1, 1), (20, 11), (0.5, 1.5), (0.1, 9), (5e-4, 1e-3), 0.5, 0, 0.5, 0.1
+# Sparser, and readier to call a mean hit, which suits drugs.
+_SUPPLE = _STIFF._replace(
+    ridge=(28, 5),
+    softness=(3.8, 0.014),
+    hit_ridge=(27, 9),
+    hit_softness=(0.56, 0.56),
+    most_wander=(0.01, 0.06),
+    momentum=0.77,
+    loading_spread=0.4,
+    first_slack=0.27,
+)
+# From further afield, and allowing for offsets.
+_ROVING = _SUPPLE._replace(
+    ridge=(28, 3.75),
+    most_wander=(0.003, 0.2),
+    offset=(1e-2, 3e-3),
+    edge_spread=0.2,
+    loading_spread=0.8,
+)
+FRESH = (_STIFF._replace(steps=50, trusts_means=True), _SUPPLE, _STIFF, _ROVING)
+NEARBY = _STIFF._replace(steps=30, softness=(1, 0.01), most_wander=(0.1, 0.3), first_slack=0)
+ON_GRAPH = _STIFF._replace(
+    steps=15,
+    hit_ridge=(20, 11),
+    hit_softness=(0.5, 1.5),
+    most_wander=(0.1, 9),
+    momentum=0.5,
+    edge_spread=0,
 )
 _FIRST_GAIN = 0.3
 

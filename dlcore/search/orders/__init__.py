@@ -4,6 +4,6 @@ Only this part of the search knows a solver's arrays.
 """
 
 from dlcore.search.orders.reordering import challenger, rearrange
-from dlcore.search.orders.starts import first_graph
+from dlcore.search.orders.starts import first_graph, worth_improving
 
-__all__ = ["challenger", "first_graph", "rearrange"]
+__all__ = ["challenger", "first_graph", "rearrange", "worth_improving"]

@@ -38,6 +38,11 @@ def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator
     return space.point(point.solution)
 
 
+def worth_improving(points: list[Point], best: Point | None) -> list[Point]:
+    """All of them: a start's score says little of where single moves take it."""
+    return points
+
+
 def _by_variance(problem: Problem) -> np.ndarray:
     """Under equal shifts, the variable with the least variance left is always the next source."""
     weights = problem.shares.min(axis=0)  # a do-target would pass for a source

@@ -22,6 +22,7 @@ from dlcore.fitting.targeted.compiled.layout import (
     LEVEL,
     MEAN,
     NOISE,
+    OFFSET,
     OUTPUT,
     VARIANCE,
     WANDER,
@@ -40,6 +41,9 @@ from dlcore.fitting.targeted.compiled.propagation import (
     make_block,
     precision,
 )
+
+# Beside so many rows, how one mean scatters adds nothing to the Hessian of most parameters.
+_SLIGHT = 1 / 30
 
 
 class Sums(NamedTuple):
@@ -93,6 +97,7 @@ def _gather(plan: Plan, block: Block, e: int, level: np.ndarray, sums: Sums) -> 
                 sums.slopes[n] = _covariance_slope(block, kind, k, j)
             sums.terms[ROW, n], sums.terms[COLUMN, n] = plan.terms[t, ROW], plan.terms[t, COLUMN]
             sums.terms[U, n], sums.terms[V, n] = plan.terms[t, U], plan.terms[t, V]
+            sums.terms[KIND, n] = kind
             n += sums.slopes[n] != 0
     return n
 
@@ -124,12 +129,17 @@ def _add_covariance(
     block: Block, count: float, Zt: np.ndarray, G: np.ndarray, ZtM: np.ndarray, n: int, sums: Sums
 ) -> None:
     terms, slopes, first = sums.terms, sums.slopes, 0
+    last = n
+    while block.share < _SLIGHT and last and terms[KIND, last - 1] > OFFSET:
+        last -= 1
     for a in range(n):
         row, with_u, with_v = sums.system[terms[ROW, a]], G[terms[U, a]], G[terms[V, a]]
         row[-2] += 2 * slopes[a] * dot(ZtM[terms[U, a]], Zt[terms[V, a]])
         first = first if terms[ROW, first] == terms[ROW, a] else a  # of this parameter's terms
+        if block.share < _SLIGHT and not WANDER <= terms[KIND, a] <= OFFSET:
+            continue
         factor = 2 * count * slopes[a]
-        for b in range(np.uint64(first), np.uint64(n)):
+        for b in range(np.uint64(first), np.uint64(last)):
             u, v = terms[U, b], terms[V, b]
             both = with_u[u] * with_v[v] + with_u[v] * with_v[u]
             row[terms[COLUMN, b]] += factor * slopes[b] * both

@@ -1,0 +1,97 @@
+"""Choosing how many hidden causes there are."""
+
+from collections.abc import Callable
+
+from dlcore import wording
+from dlcore.search.choice import weigh_hidden_cause
+from dlcore.search.moves import challenge_until_stable, first_graphs, improve
+from dlcore.search.searcher import Searcher
+from dlcore.search.space import Point, lowest
+
+MOST_HIDDEN = 5
+# A hidden cause that gains less than this many times its price may only mend a poor graph.
+_NARROW = 3
+
+
+def _most(search: Searcher) -> int:
+    return min(MOST_HIDDEN, (len(search.study.variables) - 1) // 2)
+
+
+def _announce(search: Searcher, hidden: int) -> None:
+    search.report(0.4 * (1 - 0.6**hidden), f"Trying {hidden} hidden cause{'s' * (hidden > 1)}")
+
+
+def _with_one_more(search: Searcher, best: Point) -> Point:
+    space, hidden = search.space, search.settings.hidden + 1
+    _announce(search, hidden)
+    grown = improve(space, space.with_hidden(best.adjacency, hidden, best))
+    return lowest([grown, *search.starts(space, hidden, range(2), grown)])[0]
+
+
+def _shrunk(search: Searcher, larger: Point) -> Point:
+    """The larger model may have won by its graph alone, so the smaller gets that graph too."""
+    hidden = larger.solution.structure.hidden - 1
+    return improve(search.space, search.space.with_hidden(larger.adjacency, hidden))
+
+
+def grow_hidden(search: Searcher, best: Point, revise: Callable[[Point], Point]) -> None:
+    """Add hidden causes while each pays. `revise` may change other settings after each."""
+    weighings = []
+    for hidden in range(1, _most(search) + 1):
+        larger = _with_one_more(search, best)
+        best = search.adopt(_shrunk(search, larger))
+        gain, price = weigh_hidden_cause(search.space, best, larger)
+        weighings.append((gain, price))
+        if gain <= price:
+            break
+        best = revise(search.adopt(larger, search.space.under(hidden=hidden)))
+    search.reasons["hidden"] = wording.hidden_reason(
+        search.settings.hidden, dict(enumerate(weighings))
+    )
+
+
+def bracket_hidden(search: Searcher) -> Point:
+    """Guess the number from first graphs, and search in earnest only there and beside it.
+
+    With too few hidden causes the best graph is dense, and costs far more to find than it tells.
+    """
+    rough = _rough_fits(search)
+    best, weighings = search.explore(0.3, 0.5), {}
+    while (hidden := search.settings.hidden) < _most(search):
+        space = search.space
+        larger = space.with_hidden(best.adjacency, hidden + 1, best)
+        larger = lowest([larger, *rough[hidden + 1 : hidden + 2]])[0]
+        gain, price = weighings[hidden] = weigh_hidden_cause(space, best, larger)
+        if gain <= price:
+            break
+        rough[hidden:] = [best, larger]
+        search.adopt(larger, space.under(hidden=hidden + 1))
+        best = search.explore(0.5, 0.55)
+    while hidden := search.settings.hidden:
+        space, smaller = search.space.under(hidden=hidden - 1), rough[hidden - 1]
+        gain, price = weigh_hidden_cause(space, smaller, best)
+        if gain < _NARROW * price:
+            starts = search.starts(space, hidden - 1, range(2, 8), smaller)
+            smaller = lowest([improve(space, smaller), _shrunk(search, best), *starts])[0]
+            smaller = challenge_until_stable(space, smaller, space.unsettled(smaller))[0]
+        gain, price = weighings[hidden - 1] = weigh_hidden_cause(space, smaller, best)
+        if gain > price:
+            break
+        best = search.adopt(smaller, space)
+    search.reasons["hidden"] = wording.hidden_reason(search.settings.hidden, weighings)
+    return best
+
+
+def _rough_fits(search: Searcher) -> list[Point]:
+    """By number of hidden causes, up to the first that does not pay. Adopts the one before it."""
+    space, fits = search.space, first_graphs(search.space, 0, [0], search.seed)
+    search.adopt(fits[0])
+    for hidden in range(1, _most(search) + 1):
+        _announce(search, hidden)
+        grown = space.with_hidden(fits[-1].adjacency, hidden, fits[-1])
+        fits.append(lowest([grown, *first_graphs(space, hidden, [0], search.seed)])[0])
+        gain, price = weigh_hidden_cause(space, *fits[-2:])
+        if gain <= price:
+            break
+        search.adopt(fits[-1], space.under(hidden=hidden))
+    return fits
