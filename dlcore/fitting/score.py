@@ -135,14 +135,14 @@ class Score(ABC):
 
 
 def degenerate_variables(
-    effects: np.ndarray, loadings: np.ndarray, noise: np.ndarray
+    effects: np.ndarray, loadings: np.ndarray, noise: np.ndarray, large: float = LARGE_WEIGHT
 ) -> tuple[int, ...]:
     """The ends of each edge whose huge weight a loading cancels, given B, Γ and the control's w."""
-    if np.abs(effects).max() <= LARGE_WEIGHT:
+    if np.abs(effects).max() <= large:
         return ()
     reach = np.linalg.solve(np.eye(len(effects)) - effects, loadings)
     variables: set[int] = set()
-    for effect, cause in np.argwhere(np.abs(effects) > LARGE_WEIGHT).tolist():
+    for effect, cause in np.argwhere(np.abs(effects) > large).tolist():
         carried, own = effects[effect, cause] * reach[cause], loadings[effect]
         if -own @ carried > max(0.5 * carried @ carried, noise[effect]):
             variables |= {cause, effect}

@@ -4,7 +4,7 @@ import numpy as np
 
 from dlcore.base.derived import derived
 from dlcore.data.signals import changed_variables
-from dlcore.fitting import Fit
+from dlcore.fitting import Fit, fit_each
 from dlcore.model.thresholds import CLAMP_DEVIATIONS, CLAMP_LEAK
 
 
@@ -33,3 +33,13 @@ def _failed(fit: Fit) -> np.ndarray:
     changed = changed_variables(study).any | ties
     changed[0] = True
     return np.asarray(doubted & (tied | ~changed))
+
+
+def without_failed_clamps(fit: Fit) -> Fit:
+    """Under the paper's models a `do` is taken on trust, so one that failed must not count."""
+    study, failed = fit.study, failed_clamps(fit)
+    if fit.hits or not failed.any():
+        return fit
+    return next(
+        fit_each(study.with_do(study.names_of(study.held & ~failed)), [fit.dag], fit.settings)
+    )

@@ -9,9 +9,9 @@ import pandas as pd
 
 from dlcore import wording
 from dlcore.base.progress import Progress
-from dlcore.fitting import Fit, fit_each
+from dlcore.fitting import Fit
 from dlcore.graph import Edge, Knowledge
-from dlcore.inference.clamps import failed_clamps
+from dlcore.inference.clamps import without_failed_clamps
 from dlcore.inference.evidence import Evidence, evidence_for
 from dlcore.inference.witnesses import Witness, witnesses
 from dlcore.model.thresholds import needed_leads
@@ -30,7 +30,7 @@ def edge_statuses(
     fit: Fit, ties: Sequence[Fit], knowledge: Knowledge, progress: Progress
 ) -> dict[Edge, Judgement]:
     """An edge that a tied candidate lacks is not supported."""
-    fit, graph = _without_failed_clamps(fit), fit.dag.adjacency
+    fit, graph = without_failed_clamps(fit), fit.dag.adjacency
     graphs, seen = np.array([tie.dag.adjacency for tie in ties]), witnesses(fit)
     linked = np.all((graphs | graphs.mT)[:, graph], axis=0)
     agreed = np.all(graphs[:, graph], axis=0)
@@ -55,16 +55,6 @@ def edge_statuses(
             judgement = judgement._replace(status="imposed", reason=wording.imposed_reason(*edge))
         judgements[edge] = judgement
     return judgements
-
-
-def _without_failed_clamps(fit: Fit) -> Fit:
-    """Under the paper's models a `do` is taken on trust, so one that failed must not count."""
-    study, failed = fit.study, failed_clamps(fit)
-    if fit.hits or not failed.any():
-        return fit
-    return next(
-        fit_each(study.with_do(study.names_of(study.held & ~failed)), [fit.dag], fit.settings)
-    )
 
 
 def _direction_is_ruled(fit: Fit, knowledge: Knowledge) -> np.ndarray:

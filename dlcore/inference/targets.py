@@ -11,10 +11,10 @@ import pandas as pd
 from dlcore import wording
 from dlcore.base.derived import derived
 from dlcore.fitting import Fit
-from dlcore.inference.clamps import failed_clamps
+from dlcore.inference.clamps import failed_clamps, without_failed_clamps
 from dlcore.inference.hits import condition_hits
 from dlcore.model import Hits
-from dlcore.model.thresholds import CLEAR_HIT, LEVEL
+from dlcore.model.thresholds import CLEAR_HIT, CUT, LEVEL
 
 _COLUMNS = ["condition", "variable", "kind", "declared", "size", "status"]
 _DETAILS = ["mean_shift", "variance_ratio", "inputs_kept", "outputs_kept", "note"]
@@ -36,14 +36,16 @@ class Actions:
 
     @cached_property
     def kinds(self) -> np.ndarray:
-        hits = self.hits
-        return np.select(
-            [hits.outputs, hits.inputs, hits.any], ["inhibitor", "knockout", "shift"], "none"
-        )
+        cases = [self.outputs_kept < CUT, self.inputs_kept < CUT, self.hits.any]
+        return np.select(cases, ["inhibitor", "knockout", "shift"], "none")
 
 
 def actions_of(fit: Fit) -> Actions:
-    return derived(fit.solution, "actions", lambda: _fitted(fit) if fit.hits else _tested(fit))
+    return derived(
+        fit.solution,
+        "actions",
+        lambda: _fitted(fit) if fit.hits else _tested(without_failed_clamps(fit)),
+    )
 
 
 def _fitted(fit: Fit) -> Actions:
@@ -75,7 +77,7 @@ def _tested(fit: Fit) -> Actions:
     def with_control(table: pd.DataFrame, value: float) -> np.ndarray:
         return np.nan_to_num(np.vstack([np.full(table.shape[1], value), table]), nan=value)
 
-    held = study.held & ~failed_clamps(fit)
+    held = study.held
     mean = with_control(tests.mean_p, 1) < LEVEL
     variance = with_control(tests.variance_p, 1) < LEVEL
     hits = Hits(mean | held, variance, held, nothing, nothing[:, 0], nothing[:, 0])

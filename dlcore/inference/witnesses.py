@@ -35,22 +35,24 @@ def witnesses(fit: Fit) -> list[Witness]:
 def _witnesses(fit: Fit) -> list[Witness]:
     study, changes = fit.study, changed_variables(fit.study)
     causes, effects = np.nonzero(fit.dag.adjacency)
-    strengths = np.maximum(changes.strength[:, causes], changes.variance[:, effects] * 1e-3)
-    found = [
-        Witness("changed", e) if e else Witness("unmoved") for e in strengths.argmax(0).tolist()
-    ]
-    if not changes.mean.any() or not len(causes):
-        return found
+    if not changes.mean.any() and not fit.hits:
+        return _indirect(fit, changes.mean, changes.variance)
     actions = actions_of(fit)
     seen, main = responses(fit, actions), _main_hits(actions)
-    moved = (
-        changes.mean[:, causes] & ~actions.hits.outputs[:, causes] & ~actions.hits.broad[:, None]
+    aimed = _aimed(fit, main)
+    # Where a condition may really have hit a hidden cause, nothing that it changed is evidence.
+    suspect = (
+        (main & ~aimed).any(axis=1) & ~aimed.any(axis=1) & ~actions.hits.broad & bool(fit.hits)
     )
+    reached = aimed | (aimed.astype(np.float32) @ fit.reach.astype(np.float32) > 0)
+    inhibited = actions.clear.outputs & (actions.kinds == "inhibitor")
+    found = _indirect(fit, changes.mean & reached | inhibited, changes.variance & ~suspect[:, None])
+    moved = changes.mean[:, causes] & ~inhibited[:, causes] & ~actions.hits.broad[:, None]
     moved &= ~study.declared[:, effects]
     followed, ignored = _judge(seen)
-    shows = moved & followed & _aimed(fit, main)[:, causes]
+    shows = moved & followed & aimed[:, causes]
     # A knocked-out effect is not expected to follow.
-    refutes = moved & ignored & ~actions.clear.inputs[:, effects]
+    refutes = moved & ignored & (actions.kinds != "knockout")[:, effects]
     returns = (
         study.declared[:, effects] & main[:, effects] & main[:, causes] & ~study.declared[:, causes]
     )
@@ -62,6 +64,18 @@ def _witnesses(fit: Fit) -> list[Witness]:
         if finding == "followed" and returns[:, i].any():
             found[i] = found[i]._replace(finding="both_ways", condition=int(returns[:, i].argmax()))
     return found
+
+
+def _indirect(fit: Fit, moved: np.ndarray, spread: np.ndarray) -> list[Witness]:
+    """The condition that most changed each cause, or failing that the spread of its effect."""
+    (causes, effects), strength = (
+        np.nonzero(fit.dag.adjacency),
+        changed_variables(fit.study).strength,
+    )
+    ranks = np.where(
+        (moved | spread)[:, causes], 1e4 + strength[:, causes], (strength * spread)[:, effects]
+    )
+    return [Witness("changed", e) if e else Witness("unmoved") for e in ranks.argmax(0).tolist()]
 
 
 def _judge(seen: Responses) -> tuple[np.ndarray, np.ndarray]:
@@ -88,8 +102,10 @@ def _aimed(fit: Fit, main: np.ndarray) -> np.ndarray:
     """The hits that can be trusted to act on the variable itself.
 
     A variable that merely reports a hidden cause also seems hit, but together with its supposed
-    causes or effects. So an undeclared hit counts only if its variable is never hit with those.
+    causes or effects. So an undeclared hit counts only if it comes without those, here and in most
+    conditions that hit its variable.
     """
     related = fit.reach | fit.reach.T
-    entangled = (main & (main.astype(np.float32) @ related.astype(np.float32) > 0)).any(axis=0)
-    return np.asarray(main & (fit.study.declared | ~entangled))
+    entangled = main & (main.astype(np.float32) @ related.astype(np.float32) > 0)
+    usually_alone = 2 * entangled.sum(axis=0) <= main.sum(axis=0)
+    return np.asarray(main & (fit.study.declared | (~entangled & usually_alone)))

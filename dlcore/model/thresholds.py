@@ -65,6 +65,9 @@ SIGNAL_LEVEL = 0.001
 """Means count as moved, which calls for the targeted model, at this level over all their tests."""
 HIDDEN_PRICE = 0.5
 """The share of BIC's price that a hidden cause pays, since most of its loadings are near zero."""
+LEAST_HIDDEN_GAIN = 0.04
+"""Where the targeted model misfits, a hidden cause must also lower the loss by this: as much as a
+correlation of 0.2 between two residuals. Spare ones become copies of measured variables."""
 FREE_DEVIATIONS, FREE_MARGIN = 4.0, 10.0
 """Falling variances must gain this many standard deviations more than chance does, and this."""
 EQUAL_ALLOWANCE = 2.5
@@ -85,6 +88,11 @@ LEAST_ROWS_A_WELL = 8
 """Covariances are taken within wells that have this many rows on average. Centring then takes
 so few degrees of freedom that the likelihood can ignore them."""
 
+LEAST_SHIFT, LEAST_SPREAD_CHANGE, LEAST_GAIN_CHANGE = 0.1, 1.3, 0.15
+"""No smaller hit is proposed: in standard deviations, as a factor on a variance, and as a share of
+the weights. With many rows, the model's own errors would otherwise all pass for hits."""
+CUT = 0.75
+"""A hit is called a knock-out or an inhibitor if it leaves less than this share of the weights."""
 CLEAR_HIT = 2.0
 """A hit is supported when it gains this many times log N; a change of spread, times the misfit."""
 MAIN_HIT = 0.25

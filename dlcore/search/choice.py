@@ -29,7 +29,9 @@ def weigh_hidden_cause(space: Space, smaller: Point, larger: Point) -> tuple[flo
     fall = smaller.loss + smaller.solution.hit_cost - larger.loss - larger.solution.hit_cost
     gain = size * fall + log(size) * (fewer.edges - more.edges)
     parameters = more.loadings - fewer.loadings + max(more.hidden_shifts - fewer.hidden_shifts, 0)
-    return gain, log(size) * parameters * thresholds.HIDDEN_PRICE * score.misfit(larger.solution)
+    misfit = score.misfit(larger.solution)
+    least = size * thresholds.LEAST_HIDDEN_GAIN * (misfit > 1 and score.settings.model.hits)
+    return gain, max(log(size) * parameters * thresholds.HIDDEN_PRICE * misfit, least)
 
 
 def why_variances_fall(fit: Fit) -> str | None:

@@ -10,7 +10,7 @@ from dlcore.search.space import Point, lowest
 
 MOST_HIDDEN = 5
 # A hidden cause that gains less than this many times its price may only mend a poor graph.
-_NARROW = 3
+_NARROW = 4
 
 
 def _most(search: Searcher) -> int:
@@ -68,11 +68,14 @@ def bracket_hidden(search: Searcher) -> Point:
         search.adopt(larger, space.under(hidden=hidden + 1))
         best = search.explore(0.5, 0.55)
     while hidden := search.settings.hidden:
-        space, smaller = search.space.under(hidden=hidden - 1), rough[hidden - 1]
+        space = search.space.under(hidden=hidden - 1)
+        smaller = lowest([rough[hidden - 1], space.with_hidden(best.adjacency, hidden - 1, best)])[
+            0
+        ]
         gain, price = weigh_hidden_cause(space, smaller, best)
         if gain < _NARROW * price:
-            starts = search.starts(space, hidden - 1, range(2, 8), smaller)
-            smaller = lowest([improve(space, smaller), _shrunk(search, best), *starts])[0]
+            starts = search.starts(space, hidden - 1, range(1, 7), smaller)
+            smaller = lowest([improve(space, smaller), *starts])[0]
             smaller = challenge_until_stable(space, smaller, space.unsettled(smaller))[0]
         gain, price = weighings[hidden - 1] = weigh_hidden_cause(space, smaller, best)
         if gain > price:

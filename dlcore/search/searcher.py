@@ -14,7 +14,9 @@ from dlcore.model.thresholds import TIE
 from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
 from dlcore.search.space import Point, Space
 
-_LEAST_RIVALS, _MOST_RIVALS = 7, 30
+_LEAST_RIVALS = 7, 2
+"""Under the paper's models, and where each rival's hits must be found too."""
+_MOST_RIVALS = 30
 _MOST_STARTS, _STARTS_AT_ONCE, _AGREEING_STARTS = 16, 4, 3
 
 
@@ -92,5 +94,6 @@ class Searcher:
                 break
             self.adopt(improve(space, regrown))
         close = sum(point.score < best.score + 2 * TIE / size for point in points)
-        dags = list(map(self.dag, points[: min(max(close, _LEAST_RIVALS + 1), _MOST_RIVALS)]))
+        count = min(max(close, 1 + _LEAST_RIVALS[self.settings.model.hits]), _MOST_RIVALS)
+        dags = list(map(self.dag, points[:count]))
         return list(fit_each(self.given, dags, self.settings, portion(self.report, 0.85, 1.0)))

@@ -35,6 +35,7 @@ def worth_improving(points: list[Point], best: Point | None) -> list[Point]:
 def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> Point:
     """Sketch again from the point while the score falls. Every variable takes part."""
     while True:
+        point = space.point(_solver(space).with_offsets(point.solution))
         space.checkpoint()
         moved = space.point(_solver(space).sketch_near(space.rules, point.solution))
         if not space.is_better(moved, point):

@@ -24,8 +24,15 @@ from dlcore.fitting.targeted.compiled.layout import (
 )
 from dlcore.model import Hits, Model, Settings, thresholds
 
-LEAST_RATIO = 1e-4
-"""Of a variance to the control's. A constant is fitted with this one."""
+# Unbounded, the gain of a variable with next to no inputs would mimic anything.
+_GAIN_BOUNDS = -0.5, 6.0
+# A constant is fitted as having this variance. With none, its likelihood would have no bound.
+_CONSTANT, LEAST_RATIO = 1e-4, 1e-6
+
+
+def without_constants(study: Study, moments: Moments) -> Moments:
+    filler = _CONSTANT * study.constant[:, :, None] * np.eye(len(study.variables))
+    return moments._replace(covariances=moments.covariances + filler)
 
 
 def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
@@ -35,6 +42,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
     least[NOISE, :p], least[VARIANCE], least[WANDER:WEIGHT] = _floors(study), LEAST_RATIO, 0
     least[VARIANCE, p], most[VARIANCE, p] = settings.model.hidden_bounds(settings.max_hidden_shift)
     least[OFFSET] = study.well_errors.mean()  # conditions differ at least as their wells do
+    least[INPUT : OUTPUT + 1], most[INPUT : OUTPUT + 1] = _GAIN_BOUNDS
     if not study.freedom:  # single rows cannot tell what varies between conditions from noise
         most[WANDER : OFFSET + 1] = 0
     price, place = log(study.total_size), 2 * log(p) + thresholds.PLACE_PRICE
@@ -49,6 +57,11 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
         hit_price=price,
         place_prices=place * ~study.declared,
         broad_price=price * max(p, thresholds.BROAD_PRICE) + place,
+        least_changes=(
+            thresholds.LEAST_SHIFT,
+            thresholds.LEAST_SPREAD_CHANGE,
+            thresholds.LEAST_GAIN_CHANGE,
+        ),
     )
 
 
@@ -65,7 +78,7 @@ def blank_state(data: Data, hidden: int) -> State:
     shared, own = np.zeros((WEIGHT + p, p + hidden)), np.zeros((m, OWN_KINDS, p + 1))
     shared[NOISE, :p], own[:, VARIANCE : OUTPUT + 1] = 1, 1
     state, constant = State(shared, own, np.zeros(own.shape, dtype=bool)), data.varies == 0
-    for kind, value in ((MEAN, data.means[constant]), (VARIANCE, LEAST_RATIO), (INPUT, 0)):
+    for kind, value in ((MEAN, data.means[constant]), (VARIANCE, 2 * _CONSTANT), (INPUT, 0)):
         own[:, kind, :p][constant], state.free[:, kind, :p][constant] = value, True
     return state
 

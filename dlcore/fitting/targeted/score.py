@@ -11,13 +11,14 @@ import numpy as np
 
 from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
-from dlcore.data.signals import changed_covariances, not_following
+from dlcore.data.signals import changed_covariances, changed_variables, not_following
 from dlcore.data.study import Moments, Study
 from dlcore.fitting.score import TOLERANCE, USUAL_STEPS, Score, Solution, degenerate_variables
 from dlcore.fitting.targeted import sketching
 from dlcore.fitting.targeted.compiled.fitting import examine, fit_structure
 from dlcore.fitting.targeted.compiled.layout import (
     ERROR,
+    INPUT,
     MEAN,
     NOISE,
     OFFSET,
@@ -35,16 +36,20 @@ from dlcore.fitting.targeted.problem import (
     hits_of,
     pack,
     unpack,
+    without_constants,
 )
 from dlcore.graph.reach import acyclic_part
 from dlcore.model import Model, Settings, Structure
+from dlcore.model.thresholds import LARGE_WEIGHT
 
 _EM_STEPS_A_STEP = 3
 """How many EM steps' progress one step of Fisher scoring stands for."""
-_QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-4
-_EXACT_STEPS, _EXACT_ROUNDS = 100, 30
+_QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-3
+_EXACT_STEPS, _EXACT_ROUNDS = 60, 30
 _COLD_STARTS, _COLD_STEPS = 4, 40
-_LEAST_WEIGHT = 0.03
+_LEAST_WEIGHT, _LEAST_SPREAD = 0.03, 0.05
+# A quick fit in which a loading cancels a weight above this is set back, so searches shun it.
+_SUSPECT_WEIGHT, _SETBACK = 1.5, 0.1
 # An edge is settled if a condition's shift lies nearly all on its cause, the response is worth
 # some hits, and the edge as a whole many.
 _NEARLY_ALL, _CLEAR, _SURE = 1.1, 3, 10
@@ -69,7 +74,8 @@ class TargetedScore(Score):
                 "The targeted model learns from means, and the study holds covariances only. "
                 "Build it with Study.from_samples, or choose another noise model."
             )
-        return cls(study, settings, study.moments, data_of(study, settings, study.moments))
+        moments = without_constants(study, study.moments)
+        return cls(study, settings, moments, data_of(study, settings, moments))
 
     @property
     def held(self) -> np.ndarray:
@@ -77,6 +83,7 @@ class TargetedScore(Score):
         return np.zeros_like(self.study.held)
 
     def on(self, moments: Moments) -> Self:
+        moments = without_constants(self.study, moments)
         return replace(self, moments=moments, data=data_of(self.study, self.settings, moments))
 
     def solve(self, adjacency: np.ndarray) -> Solution:
@@ -90,7 +97,7 @@ class TargetedScore(Score):
                 best = other
             elif other.loss + other.hit_cost < best.loss + best.hit_cost + 10 * self._quick_gain:
                 break  # two starts agree
-        return self._exact(adjacency, best, TOLERANCE, _EXACT_ROUNDS)
+        return self._exact(adjacency, self.with_offsets(best), TOLERANCE, _EXACT_ROUNDS)
 
     def with_hidden(
         self, adjacency: np.ndarray, hidden: int, start: Solution | None, pause: Callable[[], None]
@@ -98,6 +105,8 @@ class TargetedScore(Score):
         if start is None:
             state = self._along_residuals(adjacency, hidden)
             return self._sketched_on(adjacency, state, None)
+        if start.structure.hidden > hidden:
+            return self._sketched_on(adjacency, self._narrowed(start, hidden), start)
         while start.structure.hidden < hidden:
             pause()
             start = self._fitted(adjacency, self._widened(start), USUAL_STEPS)
@@ -113,22 +122,38 @@ class TargetedScore(Score):
         return self._exact(adjacency, start, tolerance, 0)
 
     def screen(self, graphs: np.ndarray, starts: Sequence[Solution], steps: int) -> np.ndarray:
-        """The plain deletion of an edge is judged by Wald's test."""
-        losses = np.empty(len(graphs))
+        """A single edge is judged quickly: by Wald's test if it goes, by one step if it comes.
+
+        A reversal needs other hits too, so it is left to the sketches.
+        """
+        losses = np.full(len(graphs), np.inf)
         for i, (graph, start) in enumerate(zip(graphs, starts, strict=True)):
-            dropped, rise = start.adjacency & ~graph, 0.0
-            if dropped.sum() == 1 and not (graph & ~start.adjacency).any():
+            dropped, added, rise = start.adjacency & ~graph, graph & ~start.adjacency, 0.0
+            if dropped.any() and added.any():
+                continue
+            if dropped.any():
                 solution, rise = start, self.tests(start).edge_worth[dropped].sum()
+            elif added.any() and not self._may_replace_hit(start, *np.argwhere(added)[0]):
+                solution = self._fitted(graph, State(*start.arrays), _EM_STEPS_A_STEP, revise=False)
             else:
                 solution = self.refit(graph, start, steps)
             losses[i] = solution.loss + solution.hit_cost + rise / self.study.total_size
         return losses
 
+    def _may_replace_hit(self, solution: Solution, cause: int, effect: int) -> bool:
+        shifted = State(*solution.arrays).free[:, MEAN, effect] & ~self.study.declared[:, effect]
+        return bool((shifted & changed_variables(self.study).mean[:, cause]).any())
+
     def addition_gains(self, solution: Solution) -> np.ndarray:
-        """Score tests in which each cause counts with just the variance of its own noise."""
-        noise = State(*solution.arrays).shared[NOISE, : len(solution.adjacency)]
-        slopes = self.tests(solution).pulls / (2 * self.study.total_size)
-        return slopes**2 * noise / noise[:, None]
+        """Score tests in which each cause counts with the variance that its parents leave."""
+        p, shared = len(solution.adjacency), State(*solution.arrays).shared
+        noise, loadings = shared[NOISE, :p], shared[WEIGHT:, p:]
+        spread = noise + (loadings**2).sum(axis=1) / 4 + _LEAST_SPREAD
+        return (
+            (self.tests(solution).pulls / (2 * self.study.total_size)) ** 2
+            * noise
+            / spread[:, None]
+        )
 
     def settled_edges(self, solution: Solution) -> np.ndarray:
         """Those whose cause is all that some condition hit, and whose effect clearly followed."""
@@ -165,6 +190,24 @@ class TargetedScore(Score):
             return Tests(covariance, worth, pulls, hit_worth)
 
         return derived(solution, "tests", compute)
+
+    def with_offsets(self, solution: Solution) -> Solution:
+        """The better of the solution, and of one that takes its minor shifts for offsets.
+
+        No single change leads there: beside those hits the offsets are nil, and so each hit pays.
+        """
+        shared, own, free = (array.copy() for array in solution.arrays)
+        sizes, shifted = np.abs(own[:, MEAN, :-1]), free[:, MEAN, :-1]
+        minor = shifted & ~self.study.declared & ~free[:, INPUT, :-1] & ~free[:, MEAN, -1:]
+        minor &= (sizes < sizes.max(axis=1, keepdims=True) / 2) | self.study.declared.any(axis=1)[
+            :, None
+        ]
+        if minor.sum() < 2:
+            return solution
+        shared[OFFSET, 0] = min(np.median(sizes[minor]) ** 2 / 2, self.data.most[OFFSET, 0])
+        own[:, MEAN, :-1][minor], shifted[minor] = 0, False
+        other = self._fitted(solution.adjacency, State(shared, own, free), USUAL_STEPS)
+        return min(solution, other, key=lambda each: each.loss + each.hit_cost)
 
     def sketch(
         self,
@@ -269,6 +312,13 @@ class TargetedScore(Score):
         loadings = root @ vectors[:, -1] * np.sqrt(max(values[-1] - 1, 0.05))
         return State(np.column_stack([shared, np.append(np.zeros(WEIGHT), loadings)]), own, free)
 
+    def _narrowed(self, solution: Solution, hidden: int) -> State:
+        """With the strongest hidden causes alone."""
+        (shared, own, free), p = solution.arrays, len(solution.adjacency)
+        narrow = shared[:, : p + hidden].copy()
+        narrow[WEIGHT:, p:] = self.parameters(solution).loadings[:, :hidden]
+        return State(narrow, own, free)
+
     def _within_bounds(self, solution: Solution) -> State:
         """A start may come from a looser C_ψ."""
         shared, own, free = solution.arrays
@@ -278,12 +328,21 @@ class TargetedScore(Score):
         )
         return above_least_offset(self.data, State(shared, own, free))
 
-    def _fitted(self, adjacency: np.ndarray, state: State, effort: int) -> Solution:
+    def _fitted(
+        self, adjacency: np.ndarray, state: State, effort: int, revise: bool = True
+    ) -> Solution:
         steps, state = effort // _EM_STEPS_A_STEP, above_least_offset(self.data, state)
         state, loss, price, _ = fit_structure(
-            self.data, adjacency.copy(), state, steps, _QUICK_TOLERANCE, (steps + 1) // 2
+            self.data, adjacency.copy(), state, steps, _QUICK_TOLERANCE, revise * (steps + 1) // 2
         )
-        return self._solution(adjacency, state, loss, price)
+        suspect = self._degenerate(state, _SUSPECT_WEIGHT)
+        return self._solution(
+            adjacency, state, loss + bool(suspect) * _SETBACK * self.study.total_size, price
+        )
+
+    def _degenerate(self, state: State, large: float = LARGE_WEIGHT) -> tuple[int, ...]:
+        weights, p = state.shared[WEIGHT:], len(self.study.variables)
+        return degenerate_variables(weights[:, :p], weights[:, p:], state.shared[NOISE], large)
 
     def _exact(
         self, adjacency: np.ndarray, start: Solution, tolerance: float, rounds: int
@@ -292,10 +351,8 @@ class TargetedScore(Score):
         state, loss, price, converged = fit_structure(
             self.data, adjacency.copy(), self._within_bounds(start), _EXACT_STEPS, tolerance, rounds
         )
-        weights, p = state.shared[WEIGHT:], len(adjacency)
-        degenerate = degenerate_variables(weights[:, :p], weights[:, p:], state.shared[NOISE])
         solution = self._solution(adjacency, state, loss, price)
-        return replace(solution, converged=bool(converged), degenerate=degenerate)
+        return replace(solution, converged=bool(converged), degenerate=self._degenerate(state))
 
     def _solution(self, adjacency: np.ndarray, state: State, loss: float, price: float) -> Solution:
         size, hidden = self.study.total_size, state.shared.shape[1] - len(adjacency)

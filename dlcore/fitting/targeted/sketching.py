@@ -165,10 +165,11 @@ def state_of(data: Data, groups: Pooled, sketch: Sketch, offset: float, error: f
     shifts = data.means - sketch.passed_on[:, :p] @ weights[:, :p].T - weights[:, -1]
     inhibited, varies = gains < kernel.INHIBITED, data.varies > 0
     shifted = sketch.misses > chance * (data.hit_price + data.place_prices)
+    shifted &= sketch.misses * sketch.noise > data.least_changes[0] ** 2
     shifted[0] = False
     for kind, hit, values in (
         (MEAN, shifted & varies, shifts),
-        (VARIANCE, (ratios != 1) & varies, ratios),
+        (VARIANCE, (np.abs(np.log(ratios)) > np.log(data.least_changes[1])) & varies, ratios),
         (OUTPUT, inhibited, gains),
         (ACTIVITY, inhibited, sketch.passed_on[:, :p] - gains * data.means),
     ):

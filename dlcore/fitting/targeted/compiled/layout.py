@@ -29,6 +29,8 @@ class Data(NamedTuple):
     place_prices: np.ndarray
     """m × p: for being hit at all."""
     broad_price: float
+    least_changes: tuple[float, float, float]
+    """Of a new hit: a shift, a factor on a variance, and a share of the weights."""
 
 
 class State(NamedTuple):

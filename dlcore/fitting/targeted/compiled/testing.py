@@ -67,7 +67,8 @@ def _mean_gains(data: Data, plan: Plan, state: State, e: int) -> np.ndarray:
                     add_row(gram, b, -gram[b, a] / pivot, a)
             add_row(gram, a, -1.0, a)
     for a in range(2 * p):
-        gains[a] = gram[a, -1] ** 2 / (gram[a, a] + 1e-9)
+        shift = gram[a, -1] / (gram[a, a] + 1e-9)
+        gains[a] = shift * gram[a, -1] * (abs(shift) > data.least_changes[0])
     return gains
 
 
@@ -99,12 +100,16 @@ def gains_of_hits(data: Data, plan: Plan, state: State, e: int) -> tuple[np.ndar
             rows * gain * (not state.free[e, VARIANCE, k]),
         )
         values[VARIANCE, k] = max(own[VARIANCE, k] + rise / noise, _LEAST_FIRST_RATIO)
+        if 1 / data.least_changes[1] < values[VARIANCE, k] < data.least_changes[1]:
+            gains[VARIANCE, k] = 0.0
         for kind in range(INPUT, OUTPUT + 1):
             u, v = (k, INFLOW * q + k) if kind == INPUT else (OUTFLOW * q + k, NODE * q + k)
             expected = dot(ZtK[u], Zt[v])
             slope = dot(seen[u], ZtK[v]) - expected
             curvature = dot(ZtK[u], Zt[u]) * dot(ZtK[v], Zt[v]) + expected**2 + 1e-9
-            gains[kind, k] = rows * slope**2 / curvature
+            gains[kind, k] = (
+                rows * slope**2 / curvature * (abs(slope) > data.least_changes[2] * curvature)
+            )
             values[kind, k] = min(max(1 + slope / curvature, 0.0), _MOST_FIRST_GAIN)
             if gains[kind, k] > data.hit_price:  # the weights must show it, whatever comes with it
                 shifts = gains[MEAN, k] + gains[VARIANCE, k]
