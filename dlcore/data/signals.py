@@ -94,7 +94,11 @@ def not_following(study: Study) -> np.ndarray:
     """True where the row's mean once moved far while the column's stayed. A guide, not a test."""
     assert study.moments.means is not None
     sizes, shifts = np.array(study.sizes)[:, None], np.abs(study.moments.means)
-    errors, stayed = np.sqrt(1 / sizes + 1 / sizes[0]), np.zeros(study.pooled.shape, dtype=bool)
+    wells = study.well_errors + study.well_errors[0]
+    errors, stayed = (
+        np.sqrt(1 / sizes + 1 / sizes[0] + wells),
+        np.zeros(study.pooled.shape, dtype=bool),
+    )
     for moved, error in zip(shifts, errors, strict=True):
         stayed |= (moved > 8 * error)[:, None] & (
             moved < np.maximum(2.5 * error, moved[:, None] / 20)

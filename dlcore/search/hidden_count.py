@@ -9,8 +9,9 @@ from dlcore.search.searcher import Searcher
 from dlcore.search.space import Point, lowest
 
 MOST_HIDDEN = 5
-# A hidden cause that gains less than this many times its price may only mend a poor graph.
-_NARROW = 4
+# A hidden cause that gains less than so many times its price may only mend a poor graph, so the
+# search looks harder, and harder still, for a good one without it.
+_DOUBTFUL, _NARROW = 10, 4
 
 
 def _most(search: Searcher) -> int:
@@ -73,8 +74,10 @@ def bracket_hidden(search: Searcher) -> Point:
             0
         ]
         gain, price = weigh_hidden_cause(space, smaller, best)
-        if gain < _NARROW * price:
-            starts = search.starts(space, hidden - 1, range(1, 7), smaller)
+        if gain < _DOUBTFUL * price:
+            smaller = lowest([smaller, *search.starts(space, hidden - 1, range(2, 6))])[0]
+        if weigh_hidden_cause(space, smaller, best)[0] < _NARROW * price:
+            starts = search.starts(space, hidden - 1, range(6, 12), smaller)
             smaller = lowest([improve(space, smaller), *starts])[0]
             smaller = challenge_until_stable(space, smaller, space.unsettled(smaller))[0]
         gain, price = weighings[hidden - 1] = weigh_hidden_cause(space, smaller, best)
@@ -87,12 +90,17 @@ def bracket_hidden(search: Searcher) -> Point:
 
 def _rough_fits(search: Searcher) -> list[Point]:
     """By number of hidden causes, up to the first that does not pay. Adopts the one before it."""
-    space, fits = search.space, first_graphs(search.space, 0, [0], search.seed)
-    search.adopt(fits[0])
+    space, (plainest,) = search.space, first_graphs(search.space, 0, [0], search.seed)
+    fits = [search.adopt(plainest)]
     for hidden in range(1, _most(search) + 1):
         _announce(search, hidden)
-        grown = space.with_hidden(fits[-1].adjacency, hidden, fits[-1])
-        fits.append(lowest([grown, *first_graphs(space, hidden, [0], search.seed)])[0])
+        # The best graph with too few hidden causes has edges in their place, and keeps them.
+        same = plainest is fits[-1]
+        plainest = space.with_hidden(plainest.adjacency, hidden, plainest)
+        grown = [] if same else [space.with_hidden(fits[-1].adjacency, hidden, fits[-1])]
+        fits.append(
+            lowest([plainest, *grown, *first_graphs(space, hidden, [0, 1], search.seed)])[0]
+        )
         gain, price = weigh_hidden_cause(space, *fits[-2:])
         if gain <= price:
             break

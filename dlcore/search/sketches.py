@@ -8,19 +8,18 @@ import numpy as np
 from dlcore.fitting.targeted.score import TargetedScore
 from dlcore.search.space import Move, Point, Space, lowest
 
-_SKETCHES_A_START = 2
-
 
 def _solver(space: Space) -> TargetedScore:
     return cast(TargetedScore, space.score)
 
 
 def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator) -> Point:
-    """The best of a few sketches. Each learns the offsets and errors from those before."""
+    """Start 0 trusts the means. Each other is the better of two sketches."""
     points: list[Point] = []
-    for recipe in range(number * _SKETCHES_A_START, (number + 1) * _SKETCHES_A_START):
+    for recipe in (2 * number - 1, 2 * number) if number else (0,):
         space.checkpoint()
-        known = points[0].solution if points else None
+        # Offsets and errors that a poor graph suggests mislead, so only some starts take them up.
+        known = points[0].solution if points and number % 3 == 0 else None
         sketched = _solver(space).sketch(space.rules, hidden, recipe, rng, known)
         points = lowest([*points, space.point(sketched)])
     return points[0]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -46,13 +46,17 @@ _EM_STEPS_A_STEP = 3
 """How many EM steps' progress one step of Fisher scoring stands for."""
 _QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-3
 _EXACT_STEPS, _EXACT_ROUNDS = 60, 30
-_COLD_STARTS, _COLD_STEPS = 4, 40
+_RANDOM_STARTS, _COLD_STEPS, _AGREEMENT = 3, 40, 1.0
 _LEAST_WEIGHT, _LEAST_SPREAD = 0.03, 0.05
 # A quick fit in which a loading cancels a weight above this is set back, so searches shun it.
 _SUSPECT_WEIGHT, _SETBACK = 1.5, 0.1
 # An edge is settled if a condition's shift lies nearly all on its cause, the response is worth
 # some hits, and the edge as a whole many.
 _NEARLY_ALL, _CLEAR, _SURE = 1.1, 3, 10
+
+
+def _cost(solution: Solution) -> float:
+    return solution.loss + solution.hit_cost
 
 
 class Tests(NamedTuple):
@@ -87,24 +91,19 @@ class TargetedScore(Score):
         return replace(self, moments=moments, data=data_of(self.study, self.settings, moments))
 
     def solve(self, adjacency: np.ndarray) -> Solution:
-        hidden, rng = self.settings.hidden, np.random.default_rng(0)
-        best = self.with_hidden(adjacency, hidden, None, lambda: None)
-        for _ in range(_COLD_STARTS - 1 if hidden else 0):
-            other = self._sketched_on(
-                adjacency, self._random_state(hidden, sketching.ON_GRAPH, rng), best
-            )
-            if other.loss + other.hit_cost < best.loss + best.hit_cost - self._quick_gain:
-                best = other
-            elif other.loss + other.hit_cost < best.loss + best.hit_cost + 10 * self._quick_gain:
-                break  # two starts agree
+        starts = self._cold_starts(adjacency, self.settings.hidden)
+        best = next(starts)
+        for other in starts:
+            lead = _cost(best) - _cost(other)
+            best = other if lead > 0 else best
+            if abs(lead) * self.study.total_size < _AGREEMENT:
+                break
         return self._exact(adjacency, self.with_offsets(best), TOLERANCE, _EXACT_ROUNDS)
 
     def with_hidden(
         self, adjacency: np.ndarray, hidden: int, start: Solution | None, pause: Callable[[], None]
     ) -> Solution:
-        if start is None:
-            state = self._along_residuals(adjacency, hidden)
-            return self._sketched_on(adjacency, state, None)
+        start = start or self._sketched_on(adjacency, blank_state(self.data, 0), None)
         if start.structure.hidden > hidden:
             return self._sketched_on(adjacency, self._narrowed(start, hidden), start)
         while start.structure.hidden < hidden:
@@ -207,7 +206,7 @@ class TargetedScore(Score):
         shared[OFFSET, 0] = min(np.median(sizes[minor]) ** 2 / 2, self.data.most[OFFSET, 0])
         own[:, MEAN, :-1][minor], shifted[minor] = 0, False
         other = self._fitted(solution.adjacency, State(shared, own, free), USUAL_STEPS)
-        return min(solution, other, key=lambda each: each.loss + each.hit_cost)
+        return min(solution, other, key=_cost)
 
     def sketch(
         self,
@@ -233,9 +232,12 @@ class TargetedScore(Score):
         """A graph that obeys other rules, from `start`."""
         return self._sketched(rules, State(*start.arrays), sketching.NEARBY, start, True)
 
-    @property
-    def _quick_gain(self) -> float:
-        return _QUICK_TOLERANCE / self.study.total_size
+    def _cold_starts(self, adjacency: np.ndarray, hidden: int) -> Iterator[Solution]:
+        yield self.with_hidden(adjacency, hidden, None, lambda: None)
+        rng = np.random.default_rng(0)
+        for _ in range(_RANDOM_STARTS if hidden else 0):
+            state = self._random_state(hidden, sketching.ON_GRAPH, rng)
+            yield self._sketched_on(adjacency, state, None)
 
     @cached_property
     def _changed(self) -> np.ndarray:
@@ -290,14 +292,6 @@ class TargetedScore(Score):
         state, p = blank_state(self.data, hidden), len(self.study.variables)
         spreads = np.repeat([recipe.edge_spread / np.sqrt(p), recipe.loading_spread], [p, hidden])
         state.shared[WEIGHT:], state.shared[NOISE] = rng.normal(size=(p, p + hidden)) * spreads, 0.5
-        return state
-
-    def _along_residuals(self, adjacency: np.ndarray, hidden: int) -> State:
-        """No edge yet, and hidden causes along the principal axes of the correlations."""
-        state, p = blank_state(self.data, hidden), len(adjacency)
-        values, vectors = np.linalg.eigh(self.study.standardize(self.study.pooled))
-        state.shared[WEIGHT:, p:] = 0.8 * (vectors * np.sqrt(values.clip(0)))[:, p - hidden :]
-        state.shared[NOISE] = 0.5
         return state
 
     def _widened(self, solution: Solution) -> State:

@@ -81,7 +81,7 @@ _ROVING = _SUPPLE._replace(
     edge_spread=0.2,
     loading_spread=0.8,
 )
-FRESH = (_STIFF._replace(steps=50, trusts_means=True), _SUPPLE, _STIFF, _ROVING)
+FRESH = (_STIFF._replace(steps=50, trusts_means=True), _SUPPLE, _STIFF, _ROVING, _SUPPLE)
 NEARBY = _STIFF._replace(steps=30, softness=(1, 0.01), most_wander=(0.1, 0.3), first_slack=0)
 ON_GRAPH = _STIFF._replace(
     steps=15,
