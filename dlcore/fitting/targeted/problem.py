@@ -52,6 +52,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
         sizes=sizes,
         varies=1.0 - study.constant * (sizes >= thresholds.LEAST_ROWS_FOR_SPREAD)[:, None],
         shows_spread=1.0 * (sizes >= thresholds.LEAST_ROWS_FOR_SPREAD),
+        steady=_steady(study, moments),
         least=least,
         most=most,
         hit_price=price,
@@ -62,6 +63,15 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
             thresholds.LEAST_SPREAD_CHANGE,
             thresholds.LEAST_GAIN_CHANGE,
         ),
+    )
+
+
+def _steady(study: Study, moments: Moments) -> np.ndarray:
+    """Hits that leave no trace on a variable would let its noise pose as one more hidden cause."""
+    logs = np.log(np.einsum("eii->ei", moments.covariances) + 1e-300)
+    errors = np.sqrt(2 / np.array(study.sizes) + 2 / study.sizes[0])[:, None]
+    return np.ascontiguousarray(
+        np.abs(logs - logs[0]) + 2 * errors < log(thresholds.LEAST_SPREAD_CHANGE)
     )
 
 

@@ -169,7 +169,11 @@ def state_of(data: Data, groups: Pooled, sketch: Sketch, offset: float, error: f
     shifted[0] = False
     for kind, hit, values in (
         (MEAN, shifted & varies, shifts),
-        (VARIANCE, (np.abs(np.log(ratios)) > np.log(data.least_changes[1])) & varies, ratios),
+        (
+            VARIANCE,
+            (np.abs(np.log(ratios)) > np.log(data.least_changes[1])) & varies & ~data.steady,
+            ratios,
+        ),
         (OUTPUT, inhibited, gains),
         (ACTIVITY, inhibited, sketch.passed_on[:, :p] - gains * data.means),
     ):

@@ -21,6 +21,8 @@ class Data(NamedTuple):
     """m × p: 0 for a constant, which has no measurement error, and else 1."""
     shows_spread: np.ndarray
     """By condition: 0 if it is too small to show a change of variance or weight, and else 1."""
+    steady: np.ndarray
+    """m × p, true where a variable plainly keeps its spread, and so its noise and its inputs."""
     least: np.ndarray
     """Bounds, by kind and by column: (WEIGHT + 1) × (p + 1)."""
     most: np.ndarray

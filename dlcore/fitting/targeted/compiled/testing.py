@@ -100,9 +100,10 @@ def gains_of_hits(data: Data, plan: Plan, state: State, e: int) -> tuple[np.ndar
             rows * gain * (not state.free[e, VARIANCE, k]),
         )
         values[VARIANCE, k] = max(own[VARIANCE, k] + rise / noise, _LEAST_FIRST_RATIO)
-        if 1 / data.least_changes[1] < values[VARIANCE, k] < data.least_changes[1]:
+        slight = 1 / data.least_changes[1] < values[VARIANCE, k] < data.least_changes[1]
+        if slight or data.steady[e, k]:
             gains[VARIANCE, k] = 0.0
-        for kind in range(INPUT, OUTPUT + 1):
+        for kind in range(INPUT + data.steady[e, k], OUTPUT + 1):
             u, v = (k, INFLOW * q + k) if kind == INPUT else (OUTFLOW * q + k, NODE * q + k)
             expected = dot(ZtK[u], Zt[v])
             slope = dot(seen[u], ZtK[v]) - expected
