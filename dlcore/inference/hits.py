@@ -13,7 +13,7 @@ from dlcore.inference.leftovers import residual_rows
 from dlcore.inference.residuals import excess_kurtosis
 from dlcore.inference.significance import holm
 from dlcore.model import Model
-from dlcore.model.thresholds import LEVEL
+from dlcore.model.thresholds import DIFFERENCE_CAUTION, LEAST_NOISE_SHARE, LEVEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,11 +134,11 @@ def _variance_changes(model: Model, fit: Fit) -> tuple[np.ndarray, np.ndarray, n
     degrees = 2 / np.maximum(estimated, unchanged)[1:], 2 / estimated[0]
     by_ratio = np.minimum(fdtr(*degrees, ratios), fdtrc(*degrees, ratios))
     # Beside a hidden cause a variance may be near 0. Its log is then unknown, but not a difference.
-    # That test is made stricter by half, since these errors take the loadings as known.
     own = np.maximum(estimated[1:] * ratios**2, unchanged[1:])
     control = np.maximum(estimated[0], (2 + tails) / freedom[0] * ratios**2)
     by_difference = stdtr(
-        np.minimum(freedom[1:], freedom[0]), -abs(ratios - 1) / np.sqrt(1.5 * (own + control))
+        np.minimum(freedom[1:], freedom[0]),
+        -abs(ratios - 1) / np.sqrt(DIFFERENCE_CAUTION * (own + control)),
     )
     return ratios, 2 * np.minimum(by_ratio, by_difference), np.sqrt(estimated)
 
@@ -171,8 +171,7 @@ def _tail_allowance(model: Model, fit: Fit) -> np.ndarray | float:
     if fit.study.samples is None:
         return 0.0
     whole = np.einsum("eii->ei", model.residual_covariances())
-    # Where the noise is a small part of the residual, the tails are more likely a hidden cause's.
-    shares = np.maximum(model.noise / (whole + 1e-300), 0.2)
+    shares = np.maximum(model.noise / (whole + 1e-300), LEAST_NOISE_SHARE)
     return np.maximum(excess_kurtosis(residual_rows(fit), shares)[0], 0)
 
 

@@ -19,9 +19,8 @@ from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.hits import Hits, condition_hits
 from dlcore.inference.solos import hit_alone
 from dlcore.inference.targets import actions_of
-from dlcore.model.thresholds import LEAST_LOADING, LEVEL
+from dlcore.model.thresholds import GLARING_DEVIATIONS, LEAST_LOADING, LEVEL
 
-_GLARING = 10
 _ONLY_TOGETHER = "So the data show what goes together, and not what causes what."
 
 
@@ -142,7 +141,7 @@ def why_unperturbed(fit: Fit, hits: Hits | None = None) -> str:
     logs = np.log(np.einsum("eii->ei", study.covariances) + 1e-300)
     errors = np.sqrt(2 / (np.array(study.sizes)[1:, None] - 1) + 2 / (study.sizes[0] - 1))
     # A glaring change in a plain variance spares the refit that the hits need.
-    if hits is None and (np.abs(logs[1:] - logs[0]) > _GLARING * errors).any():
+    if hits is None and (np.abs(logs[1:] - logs[0]) > GLARING_DEVIATIONS * errors).any():
         return ""
     hits = hits or condition_hits(fit)
     if _changed(fit, hits).any():

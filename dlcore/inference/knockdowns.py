@@ -8,8 +8,10 @@ from scipy.special import ndtr
 from dlcore.graph import Edge
 from dlcore.inference.prospects import SIZES, USUAL, Prospect
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.solos import hit_alone
+from dlcore.inference.targets import actions_of
 from dlcore.inference.witnesses import witnesses
-from dlcore.model.thresholds import FOLLOWED_WITHIN, OTHERS_BLUR, WITNESS_DEVIATIONS
+from dlcore.model.thresholds import FOLLOWED_WITHIN, OTHERS_BLUR, POWER, WITNESS_DEVIATIONS
 
 
 def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> Iterator[Prospect]:
@@ -46,7 +48,11 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
         follows = ndtr((predicted - least) / np.hypot(errors, unsure))
         shows = ndtr(moved / np.sqrt(spread[causes, causes]) - WITNESS_DEVIATIONS)
         chances[:, size], shares[:, size] = follows * shows, np.minimum(predicted / least, 1) ** 2
+    # Where such a knock-down was made and should have settled the edge, another will not either.
+    sizes, shifts = np.array(study.sizes)[:, None], np.abs(actions_of(fit).shifts[:, causes])
+    made = (hit_alone(fit)[:, causes] & (shifts >= moved) & (sizes >= rows[USUAL])).any(axis=0)
+    in_vain = made & (chances[:, USUAL] >= POWER)
     for k in range(len(study.variables)):
-        own = (causes == k) & open_to
+        own = (causes == k) & open_to & ~in_vain
         separation = float((shares[:, USUAL] * own).mean())
         yield Prospect(tuple(doubts), chances * own[:, None], rows, separation)

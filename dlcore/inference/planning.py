@@ -110,8 +110,8 @@ def advice(plan: pd.DataFrame) -> str:
         )
     if first.how == KNOCKDOWN:
         return (
-            "No further knock-down can settle these edges: a condition that you have speaks "
-            "against each. See their reasons, and repeat those conditions."
+            "No further knock-down can settle these edges: the conditions that you have should "
+            "have shown them already, or speak against them. See each edge's reason."
         )
     if first.separation >= LEAST_SEPARATION:
         return (

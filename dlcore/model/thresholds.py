@@ -47,6 +47,16 @@ CULPRIT_CONDITION = 0.4
 CULPRIT_LINK, LINK_OVER_CONDITION = 0.4, 0.75
 """A link does if it holds this share. It is named first if that is this much of the condition's."""
 
+# What a condition hit, under the paper's models
+
+DIFFERENCE_CAUTION = 1.5
+"""A difference of noise variances is tested with this many times its computed variance, which takes
+the loadings as known."""
+LEAST_NOISE_SHARE = 0.2
+"""Where the noise is less of a residual than this, heavy tails are more likely a hidden cause's."""
+GLARING_DEVIATIONS = 10.0
+"""A plain variance that changes by this many standard errors shows a perturbation by itself."""
+
 # Stability and plans
 
 STABLE_SHARE = 0.9

@@ -138,6 +138,16 @@ def test_the_suggested_knock_down_settles_what_it_promises_and_nothing_else_does
     assert settled(best.variable, 1) < 0.5 and settled(last.variable, best.rows) < 0.5
 
 
+def test_a_knock_down_that_was_made_in_vain_is_not_advised_again():
+    made = screen(hidden=0)
+    ranking = replace(dl.rank(made.study, [made.dag], PLAIN), complete=False)  # supports nothing
+    assert advice(dl.next_experiments(ranking, strength=0.1)).startswith("Knock down")
+    plan = dl.next_experiments(ranking, strength=0.5).set_index("variable")
+    hits = ranking.target_table().set_index("variable").mean_shift.abs()
+    roots = [name for name in hits.index[hits > 0.75] if not made.dag.parents(name)]
+    assert roots and (plan.settles[roots] == 0).all()
+
+
 def test_under_misfit_only_a_knock_down_is_advised_and_intervals_widen(monkeypatch):
     study = dl.simulate(dl.Design("random", 5, 0, shifts="uneven"), 0)
     tables = []
