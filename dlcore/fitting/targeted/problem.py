@@ -46,12 +46,14 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
     if not study.freedom:  # single rows cannot tell what varies between conditions from noise
         most[WANDER : OFFSET + 1] = 0
     price, place = log(study.total_size), 2 * log(p) + thresholds.PLACE_PRICE
+    shows_spread = sizes >= thresholds.LEAST_ROWS_FOR_SPREAD
+    # Every array is in C order, since each other layout would compile the kernels again.
     return Data(
         covariances=np.array(moments.covariances, order="C"),
         means=np.array(moments.means, order="C"),
         sizes=sizes,
-        varies=1.0 - study.constant * (sizes >= thresholds.LEAST_ROWS_FOR_SPREAD)[:, None],
-        shows_spread=1.0 * (sizes >= thresholds.LEAST_ROWS_FOR_SPREAD),
+        varies=np.array(1.0 - study.constant * shows_spread[:, None], order="C"),
+        shows_spread=1.0 * shows_spread,
         steady=_steady(study, moments),
         least=least,
         most=most,
