@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-ALL = """speed reading interfaces pages keeping lessons classroom accuracy calibration inference
+ALL = """speed reading interfaces pages keeping lessons classroom screens misfit
+accuracy calibration inference
     wells thresholds"""
 
 for name in sys.argv[1:] or ALL.split():

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from dlcore import Design
 
 FIRST_SEED = 1000
@@ -36,3 +39,28 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+SCREENS = {
+    "Each variable knocked down, declared": Design.screen(),
+    "The same, undeclared": Design.screen(declared=False),
+    "p = 20, declared": Design.screen(variables=20),
+    "Half of the variables": Design.screen(conditions=6),
+    "50 rows a condition": Design.screen(condition_size=50),
+    "Offsets of 0.1": Design.screen(offsets=0.1),
+    "Knock-outs, undeclared": Design.screen("knockout", declared=False),
+    "Drugs, undeclared": Design.screen("drug", declared=False),
+    "Inhibitors, declared": Design.screen("inhibitor"),
+    "Broad and targeted, undeclared": Design.screen("mixed", declared=False),
+    "20% measurement error": Design.screen(measurement_error=0.2),
+}
+
+
+def claims(edges: pd.DataFrame, truth: Iterable[tuple[str, str]]) -> np.ndarray:
+    """Supported edges that are right and wrong, and open directions that are real and false."""
+    true, pairs = set(truth), list(zip(edges.cause, edges.effect, strict=True))
+    right = np.array([pair in true for pair in pairs], dtype=bool)
+    linked = right | np.array([pair[::-1] in true for pair in pairs], dtype=bool)
+    supported, opened = (edges.status.to_numpy() == s for s in ("supported", "direction_open"))
+    counted = supported & right, supported & ~right, opened & linked, opened & ~linked
+    return np.sum(counted, axis=1)

@@ -198,9 +198,8 @@ class TargetedScore(Score):
         shared, own, free = (array.copy() for array in solution.arrays)
         sizes, shifted = np.abs(own[:, MEAN, :-1]), free[:, MEAN, :-1]
         minor = shifted & ~self.study.declared & ~free[:, INPUT, :-1] & ~free[:, MEAN, -1:]
-        minor &= (sizes < sizes.max(axis=1, keepdims=True) / 2) | self.study.declared.any(axis=1)[
-            :, None
-        ]
+        aimed = np.any(self.study.declared, axis=1, keepdims=True)
+        minor &= (sizes < sizes.max(axis=1, keepdims=True) / 2) | aimed
         if minor.sum() < 2:
             return solution
         shared[OFFSET, 0] = min(np.median(sizes[minor]) ** 2 / 2, self.data.most[OFFSET, 0])

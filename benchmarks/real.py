@@ -1,0 +1,120 @@
+"""Data that others made. Give a folder laid out as docs/benchmarks.md says."""
+
+import sys
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+import pandas as pd
+
+import dlcore as dl
+from benchmarks.families import claims, print_table
+from dlcore.baselines import gies
+
+COLOURS = ["red", "green", "blue"]
+SENSORS = ["ir_1", "ir_2", "ir_3", "vis_1", "vis_2", "vis_3"]
+
+
+def anonymous(study):
+    tables = {f"condition {e}": study.rows(name) for e, name in enumerate(study.conditions)}
+    return dl.Study.from_samples(tables)
+
+
+def part(study, conditions, variables):
+    tables = {name: study.rows(name)[variables] for name in [study.control, *conditions]}
+    targets = {c: set(study.targets.get(c, ())) & set(variables) for c in conditions}
+    return dl.Study.from_samples(tables, targets=targets)
+
+
+def tunnel_cases(folder):
+    study = dl.read_study(folder / "light_tunnel", without=["v_reg"])
+    truth = pd.read_csv(folder / "truth" / "light_tunnel.csv").to_numpy().tolist()
+    lit = [c for c in study.conditions if any(w in c for w in [*COLOURS, "_l_"])]
+    others = [name for name in study.variables if name not in COLOURS]
+    turned = [name for name in study.conditions if "pol_1" in name]
+    yield "Light tunnel, targets declared", study, truth
+    yield "The same, behind neutral names", anonymous(study), truth
+    yield "Colours hidden", part(study, lit, others), truth
+    yield "Reference alone", part(study, [], ["current", *SENSORS]), truth
+    yield "red and ir_3 under pol_1", part(study, turned, ["red", "ir_3"]), truth
+
+
+def shuffled_cases(folder):
+    study = dl.read_study(folder / "dixit" / "cells.csv")
+    rows = pd.concat(map(study.rows, study.conditions)).sample(frac=1, random_state=0)
+    ends = np.cumsum(study.sizes)
+    tables = {
+        c: rows.iloc[end - n : end]
+        for c, n, end in zip(study.conditions, study.sizes, ends, strict=True)
+    }
+    yield (
+        "Perturb-seq, shuffled, as targets",
+        dl.Study.from_samples(tables, targets=study.targets),
+        [],
+    )
+    yield "The same, as `do`", dl.Study.from_samples(tables, do=study.targets), []
+    control = study.rows(study.control)
+    halves = {"control": control.iloc[::2], "sham": control.iloc[1::2]}
+    yield (
+        "Control cells, sham `do` on Junb",
+        dl.Study.from_samples(halves, do={"sham": ["Junb"]}),
+        [],
+    )
+
+
+def inspre_cases(folder):
+    truth = pd.read_csv(folder / "truth" / "inspre_acyclic.csv").iloc[:, :2].to_numpy().tolist()
+    yield (
+        "inspre's simulator, 50 genes",
+        dl.read_study(folder / "inspre" / "acyclic.parquet"),
+        truth,
+    )
+
+
+def row(name, study, edges):
+    truth = dl.Dag(study.variables, [e for e in edges if set(e) <= set(study.variables)])
+    start = process_time()
+    ranking = dl.discover(study)
+    right, wrong, real, false = claims(ranking.edge_table(), truth.edges)
+    seconds, peer = process_time() - start, ""
+    if edges and study.targets and len(study.variables) <= 20:
+        peer = dl.wrong_edges(gies(study), truth)
+    errors = dl.wrong_edges(ranking.best.dag, truth) if edges else ""
+    return (
+        name,
+        ranking.settings.noise,
+        errors,
+        peer,
+        right,
+        wrong,
+        f"{false} of {real + false}",
+        f"{seconds:.0f} s",
+    )
+
+
+def sachs_rows(folder):
+    first = dl.datasets.sachs(["cd3cd28", "aktinhib", "g0076", "psitect", "u0126", "ly"])
+    files = {
+        path.stem.partition("+")[2] or "control": path for path in (folder / "sachs_icam").iterdir()
+    }
+    tables = {
+        name: np.log(pd.read_csv(path)).set_axis(first.variables, axis=1)
+        for name, path in files.items()
+    }
+    targets = {c: first.targets[c.replace("psit", "psitect")] for c in tables if c != "control"}
+    second = dl.Study.from_samples(tables, control="control", targets=targets)
+    for name, study in (("cd3cd28", first), ("with ICAM-2", second)):
+        edges = dl.discover(study).edge_table()
+        supported = edges[edges.status == "supported"]
+        yield name, len(edges), ", ".join(supported.cause + " → " + supported.effect) or "none"
+
+
+def main(folder):
+    cases = (case for each in (tunnel_cases, shuffled_cases, inspre_cases) for case in each(folder))
+    header = ["Data", "Model", "Wrong edges", "GIES", "Supported and right", "Supported and wrong"]
+    print_table("Real data", [*header, "Open and false", "CPU"], (row(*case) for case in cases))
+    print_table("The Sachs replicates", ["Set", "Edges", "Supported"], sachs_rows(folder))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
