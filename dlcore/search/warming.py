@@ -1,5 +1,6 @@
 """Compiling the kernels ahead of the first request."""
 
+from dlcore.model import Settings
 from dlcore.data.design import Design
 from dlcore.data.simulation import simulate
 from dlcore.graph import Knowledge
@@ -7,7 +8,10 @@ from dlcore.model import PAPER_SETTINGS
 from dlcore.search.direct import find_graphs
 
 
-def warm_up() -> None:
-    """Compile the kernels, or load them from disk, by searching a tiny study."""
+def warm_up(targeted: bool = True) -> None:
+    """Compile the kernels, or load them from disk, by searching a tiny study under each solver."""
     study = simulate(Design(graph="random", variables=3, conditions=2)).study
     find_graphs(study, PAPER_SETTINGS, Knowledge())
+    if targeted:
+        screen = simulate(Design.screen(variables=3, hidden=0)).study
+        find_graphs(screen, Settings(0, 1.0, "targeted"), Knowledge())

@@ -66,12 +66,13 @@ def prepare() -> None:
             store_fits(result.ranking.fits)
         analysis = replace(analysis, positions=results.first_layout(result))
         cached(figures.network_json, cached(Analysis.drawing, analysis, result.ranking))
-    search.warm_up()
+    search.warm_up(targeted=False)
     _PREPARED.set()
     time.sleep(_OPENING_SECONDS)
     from dlcore.ui.paper import sachs  # not needed for the opening result
 
     sachs.prepare()
+    search.warm_up()
 
 
 def _status(entry: Entry) -> None:
