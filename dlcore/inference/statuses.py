@@ -13,6 +13,7 @@ from dlcore.fitting import Fit
 from dlcore.graph import Edge, Knowledge
 from dlcore.inference.clamps import without_failed_clamps
 from dlcore.inference.evidence import Evidence, evidence_for
+from dlcore.inference.targets import actions_of
 from dlcore.inference.witnesses import Witness, witnesses
 from dlcore.model.thresholds import needed_leads
 
@@ -82,7 +83,14 @@ def _judgement(fit: Fit, edge: Edge, witness: Witness, doubt: str | None) -> Jud
         return Judgement("direction_open", wording.doubt_reason(doubt, *edge), condition)
     if doubt:
         return Judgement("uncertain", wording.doubt_reason(doubt, *edge))
-    reason = wording.witness_reason(finding, *edge, condition, *amounts)
+    kind = (
+        actions_of(fit).kinds[witness.condition, fit.study.variables.index(edge[0])]
+        if fit.hits
+        else ""
+    )
+    reason = wording.witness_reason(
+        "blocked" if kind == "inhibitor" else finding, *edge, condition, *amounts
+    )
     return Judgement("direction_open" if finding == "both_ways" else "supported", reason, condition)
 
 

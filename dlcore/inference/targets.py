@@ -14,7 +14,7 @@ from dlcore.fitting import Fit
 from dlcore.inference.clamps import failed_clamps, without_failed_clamps
 from dlcore.inference.hits import condition_hits
 from dlcore.model import Hits
-from dlcore.model.thresholds import CLEAR_HIT, CUT, LEVEL
+from dlcore.model.thresholds import CLEAR_HIT, CUT, LEAST_LOADING, LEVEL
 
 _COLUMNS = ["condition", "variable", "kind", "declared", "size", "status"]
 _DETAILS = ["mean_shift", "variance_ratio", "inputs_kept", "outputs_kept", "note"]
@@ -59,12 +59,14 @@ def _fitted(fit: Fit) -> Actions:
     # A broad condition frees everything at one price, so only what shows is a hit of its own.
     shown = (worth > price).transpose(1, 0, 2) | ~hits.broad[:, None] | hits.inputs
     moved = model.means() - model.means()[0]
+    # Cutting a variable from next to nothing is no knock-out.
+    has_inputs = np.abs(np.hstack([model.effects, model.loadings])).max(axis=1) > LEAST_LOADING
     return Actions(
         hits._replace(mean=hits.mean & shown[0], variance=hits.variance & shown[1]),
         hits._replace(mean=clear[0], variance=clear[1], inputs=clear[2], outputs=clear[3]),
         (moved - moved @ model.effects.T) * hits.mean * shown[0],
         model.noise / model.noise[0],
-        model.input_gains,
+        np.where(has_inputs | fit.study.constant, model.input_gains, 1.0),
         model.output_gains,
     )
 

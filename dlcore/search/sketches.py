@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from dlcore.fitting.targeted.score import TargetedScore
+from dlcore.graph.equivalence import class_pattern, equivalent_with
 from dlcore.search.space import Move, Point, Space, lowest
 
 
@@ -44,9 +45,12 @@ def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> 
 
 def challenger(space: Space, point: Point) -> Callable[[Move], Point]:
     """What finds the best graph near `point` that keeps to a move."""
+    pattern = class_pattern(point.adjacency)
 
     def challenge(move: Move) -> Point:
         narrow, graph = space.insisting_on(move), move.applied_to(point.adjacency)
+        if move.reverse and pattern[move.effect, move.cause]:  # other edges may have to turn too
+            graph = equivalent_with(point.adjacency, pattern, move.effect, move.cause)
         space.checkpoint()
         rivals = [space.point(_solver(space).sketch_near(narrow.rules, point.solution))]
         if narrow.admits(graph) and (graph != rivals[0].adjacency).any():

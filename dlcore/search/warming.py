@@ -1,10 +1,9 @@
 """Compiling the kernels ahead of the first request."""
 
-from dlcore.model import Settings
 from dlcore.data.design import Design
 from dlcore.data.simulation import simulate
 from dlcore.graph import Knowledge
-from dlcore.model import PAPER_SETTINGS
+from dlcore.model import PAPER_SETTINGS, Settings
 from dlcore.search.direct import find_graphs
 
 

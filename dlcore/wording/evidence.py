@@ -22,6 +22,8 @@ def witness_reason(
         f"the edge predicts {predicted:+.2f}.",
         "changed": f"{condition} changed {cause} or the spread of {effect}, and their relation "
         "held as the edge predicts. No other direction or hidden cause fits as well.",
+        "blocked": f"{condition} blocked {cause}, and {effect} stopped following it. No other "
+        "direction or hidden cause fits as well.",
         "unmoved": f"No condition changed {cause}, so the two only go together. {_remedy(cause)}",
     }[finding]
 

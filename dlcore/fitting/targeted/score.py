@@ -14,16 +14,14 @@ from dlcore.base.errors import InputError
 from dlcore.data.signals import changed_covariances, changed_variables, not_following
 from dlcore.data.study import Moments, Study
 from dlcore.fitting.score import TOLERANCE, USUAL_STEPS, Score, Solution, degenerate_variables
-from dlcore.fitting.targeted import sketching
+from dlcore.fitting.targeted import sketching, states
 from dlcore.fitting.targeted.compiled.fitting import examine, fit_structure
 from dlcore.fitting.targeted.compiled.layout import (
     ERROR,
-    INPUT,
     MEAN,
     NOISE,
     OFFSET,
     OUTPUT,
-    VARIANCE,
     WEIGHT,
     Data,
     State,
@@ -91,9 +89,9 @@ class TargetedScore(Score):
         return replace(self, moments=moments, data=data_of(self.study, self.settings, moments))
 
     def solve(self, adjacency: np.ndarray) -> Solution:
-        starts = self._cold_starts(adjacency, self.settings.hidden)
-        best = next(starts)
-        for other in starts:
+        tries = self._cold_starts(adjacency, self.settings.hidden)
+        best = next(tries)
+        for other in tries:
             lead = _cost(best) - _cost(other)
             best = other if lead > 0 else best
             if abs(lead) * self.study.total_size < _AGREEMENT:
@@ -105,14 +103,18 @@ class TargetedScore(Score):
     ) -> Solution:
         start = start or self._sketched_on(adjacency, blank_state(self.data, 0), None)
         if start.structure.hidden > hidden:
-            return self._sketched_on(adjacency, self._narrowed(start, hidden), start)
+            return self._sketched_on(
+                adjacency, states.narrowed(State(*start.arrays), hidden), start
+            )
         while start.structure.hidden < hidden:
             pause()
-            start = self._fitted(adjacency, self._widened(start), USUAL_STEPS)
+            start = self._fitted(
+                adjacency, states.widened(self.data, State(*start.arrays)), USUAL_STEPS
+            )
         return start if start.loss < np.inf else self.refit(adjacency, start)
 
     def refit(self, adjacency: np.ndarray, start: Solution, steps: int = USUAL_STEPS) -> Solution:
-        return self._fitted(adjacency, self._within_bounds(start), steps)
+        return self._fitted(adjacency, states.within_bounds(self.data, State(*start.arrays)), steps)
 
     def polish(
         self, adjacency: np.ndarray, start: Solution, tolerance: float = TOLERANCE
@@ -191,21 +193,11 @@ class TargetedScore(Score):
         return derived(solution, "tests", compute)
 
     def with_offsets(self, solution: Solution) -> Solution:
-        """The better of the solution, and of one that takes its minor shifts for offsets.
-
-        No single change leads there: beside those hits the offsets are nil, and so each hit pays.
-        """
-        shared, own, free = (array.copy() for array in solution.arrays)
-        sizes, shifted = np.abs(own[:, MEAN, :-1]), free[:, MEAN, :-1]
-        minor = shifted & ~self.study.declared & ~free[:, INPUT, :-1] & ~free[:, MEAN, -1:]
-        aimed = np.any(self.study.declared, axis=1, keepdims=True)
-        minor &= (sizes < sizes.max(axis=1, keepdims=True) / 2) | aimed
-        if minor.sum() < 2:
+        """The better of the solution, and of one that takes its minor shifts for offsets."""
+        state = states.with_offsets(self.data, State(*solution.arrays), self.study.declared)
+        if state is None:
             return solution
-        shared[OFFSET, 0] = min(np.median(sizes[minor]) ** 2 / 2, self.data.most[OFFSET, 0])
-        own[:, MEAN, :-1][minor], shifted[minor] = 0, False
-        other = self._fitted(solution.adjacency, State(shared, own, free), USUAL_STEPS)
-        return min(solution, other, key=_cost)
+        return min(solution, self._fitted(solution.adjacency, state, USUAL_STEPS), key=_cost)
 
     def sketch(
         self,
@@ -223,7 +215,9 @@ class TargetedScore(Score):
         if recipe.trusts_means:
             stayed = derived(self.study, "not following", lambda: not_following(self.study))
             rules = (rules[0] & ~stayed | rules[1], *rules[1:])
-        return self._sketched(rules, self._random_state(hidden, recipe, rng), recipe, known, False)
+        return self._sketched(
+            rules, states.at_random(self.data, hidden, recipe, rng), recipe, known, False
+        )
 
     def sketch_near(
         self, rules: tuple[np.ndarray, np.ndarray, np.ndarray], start: Solution
@@ -235,7 +229,7 @@ class TargetedScore(Score):
         yield self.with_hidden(adjacency, hidden, None, lambda: None)
         rng = np.random.default_rng(0)
         for _ in range(_RANDOM_STARTS if hidden else 0):
-            state = self._random_state(hidden, sketching.ON_GRAPH, rng)
+            state = states.at_random(self.data, hidden, sketching.ON_GRAPH, rng)
             yield self._sketched_on(adjacency, state, None)
 
     @cached_property
@@ -285,42 +279,6 @@ class TargetedScore(Score):
         state = sketching.state_of(self.data, groups, sketch, offset, error)
         return self._fitted(adjacency, state, 2 * USUAL_STEPS)
 
-    def _random_state(
-        self, hidden: int, recipe: sketching.Recipe, rng: np.random.Generator
-    ) -> State:
-        state, p = blank_state(self.data, hidden), len(self.study.variables)
-        spreads = np.repeat([recipe.edge_spread / np.sqrt(p), recipe.loading_spread], [p, hidden])
-        state.shared[WEIGHT:], state.shared[NOISE] = rng.normal(size=(p, p + hidden)) * spreads, 0.5
-        return state
-
-    def _widened(self, solution: Solution) -> State:
-        """With one more hidden cause, along the axis where the residuals are most too large."""
-        model, (shared, own, free) = self.parameters(solution), solution.arrays
-        observed, expected = model.residual_pair(self.moments.covariances)
-        misses = np.einsum("eij,ej->ei", model.residual_maps(), self.data.means) - model.intercepts
-        scatter = np.tensordot(self.data.sizes - 1, observed, 1) + misses.T @ misses
-        root = np.linalg.cholesky(np.tensordot(self.study.weights, expected, 1))
-        whitened = np.linalg.solve(root, np.linalg.solve(root, scatter / self.study.total_size).T)
-        values, vectors = np.linalg.eigh(whitened)
-        loadings = root @ vectors[:, -1] * np.sqrt(max(values[-1] - 1, 0.05))
-        return State(np.column_stack([shared, np.append(np.zeros(WEIGHT), loadings)]), own, free)
-
-    def _narrowed(self, solution: Solution, hidden: int) -> State:
-        """With the strongest hidden causes alone."""
-        (shared, own, free), p = solution.arrays, len(solution.adjacency)
-        narrow = shared[:, : p + hidden].copy()
-        narrow[WEIGHT:, p:] = self.parameters(solution).loadings[:, :hidden]
-        return State(narrow, own, free)
-
-    def _within_bounds(self, solution: Solution) -> State:
-        """A start may come from a looser C_ψ."""
-        shared, own, free = solution.arrays
-        own = own.copy()
-        own[:, VARIANCE, -1] = own[:, VARIANCE, -1].clip(
-            self.data.least[VARIANCE, -1], self.data.most[VARIANCE, -1]
-        )
-        return above_least_offset(self.data, State(shared, own, free))
-
     def _fitted(
         self, adjacency: np.ndarray, state: State, effort: int, revise: bool = True
     ) -> Solution:
@@ -342,7 +300,12 @@ class TargetedScore(Score):
     ) -> Solution:
         tolerance = max(tolerance * self.study.total_size, _FINEST_TOLERANCE)
         state, loss, price, converged = fit_structure(
-            self.data, adjacency.copy(), self._within_bounds(start), _EXACT_STEPS, tolerance, rounds
+            self.data,
+            adjacency.copy(),
+            states.within_bounds(self.data, State(*start.arrays)),
+            _EXACT_STEPS,
+            tolerance,
+            rounds,
         )
         solution = self._solution(adjacency, state, loss, price)
         return replace(solution, converged=bool(converged), degenerate=self._degenerate(state))
