@@ -10,8 +10,10 @@ from dlcore.data.resampling import standardized_rows
 from dlcore.data.study import Study
 from dlcore.model.thresholds import (
     BROAD_DIRECTIONS,
+    BROAD_RISE,
     CHANGE_LEVEL,
     LEAST_ROWS_FOR_SPREAD,
+    MOST_REPLICATES,
     SIGNAL_LEVEL,
 )
 
@@ -114,10 +116,21 @@ def why_targeted(study: Study) -> str | None:
         return lack
     if study.targets:
         return "the conditions name their targets"
+    if len(study.sizes) == 1 or _widens_most(study):
+        return None
+    if np.median(study.sizes[1:]) <= MOST_REPLICATES:
+        return "a few replicates show a condition's means, and hardly its variances"
     moved = (changed_variables(study).mean_p < SIGNAL_LEVEL).any(axis=1)
-    if moved.any() and 4 * (moved & ~_broad(study)).sum() >= len(study.sizes) - 1:
+    if 4 * (moved & ~_broad(study)).sum() >= len(study.sizes) - 1:
         return "conditions move means, and leave most variables' spread alone"
     return None
+
+
+def _widens_most(study: Study) -> bool:
+    """Whether most variances rise, over all conditions. This shows even where each is small."""
+    variances = np.einsum("eii->ei", study.covariances)
+    rises = (variances[1:] > BROAD_RISE * variances[0])[~study.held[1:]]
+    return bool(2 * rises.sum() > rises.size)
 
 
 def _broad(study: Study) -> np.ndarray:

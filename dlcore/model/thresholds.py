@@ -71,6 +71,10 @@ LEAST_SEPARATION = 0.1
 BROAD_DIRECTIONS = 3
 """A condition is broad if its covariance changes in this many directions more than its declared
 targets explain, and in a third of all."""
+BROAD_RISE = 2.0
+"""A whole study is broad if most of its variances are this many times the control's."""
+MOST_REPLICATES = 4
+"""Conditions of so few rows call for the targeted model, even if no mean is seen to move."""
 SIGNAL_LEVEL = 0.001
 """Means count as moved, which calls for the targeted model, at this level over all their tests."""
 HIDDEN_PRICE = 0.5
