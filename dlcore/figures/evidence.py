@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from dlcore.inference.ranking import Ranking
 
 _PREDICTION, _SPREAD = "The edge's prediction", "Spread (1 SD)"
-_MOST_OUTLINES = 12
+_MOST_OUTLINES, _MOST_NAMES = 12, 4
+_ROOM = np.array([0.3, 0.15])
+"""What a point's name needs, across or up, as a share of the axes."""
+_UNMARKED = ("other", "interferes")
 _SYMBOLS = {"o": "circle", "s": "square", "D": "diamond", "X": "x"}
 
 
@@ -89,9 +92,14 @@ def evidence_chart(
             }
         )
     titles = _titles(profile)
+    names = [
+        {"x": x, "y": y, "text": literal(text), "xanchor": side, "yshift": 11, "showarrow": False}
+        for x, y, text, side in _names(profile, across, up)
+    ]
     return chart(
         traces,
         height,
+        annotations=names,
         xaxis=axis(titles[0], range=across.tolist()),
         yaxis=axis(titles[1], range=up.tolist()),
     )
@@ -137,6 +145,8 @@ def evidence_svg(ranking: Ranking, cause: str, effect: str, fit: Fit | None = No
                 "mfc": group.colour if group.filled else "white",
             }
             axes.plot(x, y, group.marker, color=group.colour, label=group.text, **look)
+        for x, y, text, side in _names(profile, across, up):
+            axes.annotate(text, (x, y), (0, 5), textcoords="offset points", ha=side, size=8)
         titles = _titles(profile)
         axes.set(xlim=across, ylim=up, xlabel=titles[0], ylabel=titles[1])
         axes.locator_params(nbins=5)
@@ -150,6 +160,21 @@ def evidence_svg(ranking: Ranking, cause: str, effect: str, fit: Fit | None = No
 def _titles(profile: EdgeProfile) -> tuple[str, str]:
     cause, effect = shortened(profile.cause, 18), shortened(profile.effect, 14)
     return f"{cause} (SD from the control)", f"{effect}, net of other causes"
+
+
+def _names(
+    profile: EdgeProfile, across: np.ndarray, up: np.ndarray
+) -> Iterator[tuple[Any, Any, str, str]]:
+    """(x, y, name, alignment) for the unmarked points that stand furthest out, and have room."""
+    places = profile.means / [np.ptp(across), np.ptp(up)]
+    taken = [e for e, role in enumerate(profile.roles) if role not in _UNMARKED]
+    most = len(taken) + _MOST_NAMES
+    for e in np.argsort(-np.hypot(*places.T)).tolist():
+        if len(taken) < most and (np.abs(places[taken] - places[e]) > _ROOM).any(axis=1).all():
+            taken.append(e)
+            x, y = profile.means[e].tolist()
+            side = "left" if x < across.mean() else "right"
+            yield x, y, shortened(profile.conditions[e], 22), side
 
 
 def _edge_colour(profile: EdgeProfile) -> str:
@@ -166,7 +191,7 @@ def _groups(profile: EdgeProfile) -> Iterator[_Group]:
 
 _ROLES = {
     "other": ("Other conditions", palette.GREY, "o", 7, True),
-    "interferes": ("Need not follow", palette.GREY, "o", 7, False),
+    "interferes": ("Need not follow", palette.GREY, "o", 9, False),
     "control": ("Control", palette.SKY, "s", 9, True),
     "against": ("Against: {}", palette.PURPLE, "X", 13, True),
     "witness": ("Witness: {}", palette.GREEN, "D", 13, True),
@@ -177,7 +202,7 @@ _ROLES = {
 def _outlines(profile: EdgeProfile) -> Iterator[tuple[np.ndarray, str, float]]:
     """(points, colour, width): the ellipse one standard deviation around a condition's mean."""
     turn = np.linspace(0, 2 * np.pi, 49)
-    marked = [e for e in profile.spreads if profile.roles[e] not in ("other", "interferes")]
+    marked = [e for e in profile.spreads if profile.roles[e] not in _UNMARKED]
     others = [e for e in profile.spreads if profile.roles[e] == "other"]
     for e in [*(others if len(others) <= _MOST_OUTLINES else ()), *marked]:
         values, vectors = np.linalg.eigh(profile.spreads[e])
@@ -192,7 +217,7 @@ def _limits(profile: EdgeProfile, outlines: list[tuple[np.ndarray, str, float]])
     predicted = profile.means[:, :1] * [1, profile.slope]
     points = [profile.means - reach, profile.means + reach, predicted]
     every = np.vstack([*points, *(outline.T for outline, *_ in outlines)])
-    margin = 0.07 * np.ptp(every, axis=0) + 0.01
+    margin = 0.09 * np.ptp(every, axis=0) + 0.01
     return np.asarray(np.c_[every.min(axis=0) - margin, every.max(axis=0) + margin])
 
 

@@ -34,22 +34,22 @@ def _effect(kind: str, size: float, ratio: float) -> str:
     if kind == "none":
         return "none seen"
     if kind != "shift":
-        return f"{KIND_NAMES[kind]}, {min(max(size, 0), 1):.0%}" if size > 0 else "strengthened"
-    return (
-        f"{'up' if size > 0 else 'down'} {abs(size):.2f} SD"
-        if size
-        else f"spread × {ratio**0.5:.2g}"
-    )
+        return f"{KIND_NAMES[kind]}, {min(size, 1):.0%}"
+    if size:
+        return f"{'up' if size > 0 else 'down'} {abs(size):.2f} SD"
+    return "links changed" if ratio == 1 else f"spread × {ratio**0.5:.2g}"
 
 
 def condition_in_words(fit: Fit, condition: str) -> str:
     """Answers "what did it act on?": the direct hits, and apart from them what only followed."""
     hits, effects = target_table(fit), condition_effects(fit, condition)
     hits = hits[hits.condition == condition]
-    clear, weak, missed = (
-        hits.variable[hits.status.isin(statuses)].tolist()
-        for statuses in (["supported", "partial"], ["uncertain"], ["missed"])
-    )
+    found = hits[hits.status != "missed"]
+    # Where the model fits badly, a hit that nobody planned may stand for a missing edge.
+    unplanned = ~found.declared & (fit.misfit > 1)
+    doubted = unplanned | (found.status == "uncertain")
+    clear, weak = found.variable[~doubted].tolist(), found.variable[doubted].tolist()
+    missed = hits.variable[hits.status == "missed"].tolist()
     if clear:
         text = f"{condition} acted directly on {_some(clear)}"
         text += f", and perhaps on {_some(weak)}." if weak else "."
@@ -61,8 +61,8 @@ def condition_in_words(fit: Fit, condition: str) -> str:
     if followed := effects.variable[moved].tolist():
         text += f" By this graph, {_some(followed)} only followed, downstream."
     text += f" It was aimed at {_some(missed)}, where no direct change shows." * bool(missed)
-    unplanned = fit.misfit > 1 and not hits.declared.all()
-    return text + " The model fits badly, so a hit may stand for a missing edge." * unplanned
+    doubt = " The model fits badly, so a hit may stand for a missing edge."
+    return text + doubt * bool(unplanned.any())
 
 
 def _some(names: list[str]) -> str:

@@ -100,6 +100,12 @@ def test_a_direct_hit_is_told_apart_from_what_followed(screen):
     assert downstream[effect] and not downstream[cause]
 
 
+def test_under_a_misfit_only_a_declared_target_is_stated_as_hit(open_app):
+    app = open_app().tab("details", "Perturbations")
+    words = app.selectbox(key="acted on").set_value("u0126").run().words
+    assert "u0126 acted directly on Mek, and perhaps on" in words and "missing edge" in words
+
+
 def test_conditions_are_drawn_on_request_and_saved(screen):
     app = screen()
     before = app.analysis.positions

@@ -318,6 +318,9 @@ def targeted(study: Study, settings: Settings) -> None:
         _evidence(ranking, edges)
         st.subheader("What each reagent acted on", anchor=False)
         table(cached(_reagents, ranking), 9, key="reagents")
+        st.caption(
+            "An inhibitor blocks what its target does, so that target's own level may even rise."
+        )
         reasons = ranking.reasons.values()
         findings.notes({"Bear in mind": map(str, caveats), "Why these settings": reasons})
         with st.container(horizontal=True):
@@ -340,7 +343,15 @@ def _reagents(ranking: Ranking) -> pd.DataFrame:
         others = own.Variable[(own["Aimed at"] == "no") & (own.Status == "clear")]
         found = "; ".join(f"{hit.Variable}: {hit.Effect}" for hit in aimed.itertuples())
         rows.append((name, SACHS_REAGENTS[name], found, ", ".join(others)))
-    return pd.DataFrame(rows, columns=["Condition", "Reagent", "On its target", "Also acts on"])
+    return pd.DataFrame(
+        rows,
+        columns=[
+            "Condition",
+            "Reagent",
+            "On its target",
+            "Other changes that the graph leaves unexplained",
+        ],
+    )
 
 
 def _analysis_of_search(ranking: Ranking, given: Settings) -> Analysis:
