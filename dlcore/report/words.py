@@ -119,6 +119,8 @@ def _what_would_help(edges: pd.DataFrame, fit: Fit) -> str:
     tested = "it" if len(fit.dag.edges) == 1 else f"{count} of them"
     if len(fit.study.conditions) == 1:
         return f"Add a condition that raises or lowers {variable} alone, to test {tested}."
+    if fit.misfit == 1 and any(variable in aimed for aimed in fit.study.targets.values()):
+        return f"More rows, or a stronger perturbation of {variable} alone, would test {tested}."
     return f"A condition that raises or lowers {variable} alone would test {tested}."
 
 

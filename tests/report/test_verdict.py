@@ -27,6 +27,12 @@ def test_the_verdict_names_no_cause_that_is_undecided_or_imposed():
         )
 
 
+def test_a_screen_too_small_to_tell_asks_for_more_rows():
+    made = dl.simulate(dl.Design.screen(variables=6, condition_size=1, control_size=1), 1)
+    verdict = report.verdict(dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "targeted")))
+    assert "no edge that the data support" in verdict and "More rows, or a stronger" in verdict
+
+
 def test_a_required_edge_never_leads_the_verdict():
     made = dl.simulate(dl.Design.screen(variables=4))
     settings = dl.Settings(1, 1.0, "targeted")
