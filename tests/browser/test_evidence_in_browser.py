@@ -28,7 +28,7 @@ def test_a_click_opens_an_edges_evidence_and_a_conditions_hits(app):
 
     page.get_by_text("Conditions", exact=True).click()
     page.mouse.click(*app.settle().point(f"condition {witness}", key="graph"))
-    expect(page.get_by_text(f"{witness} acted directly on {cause}.")).to_be_visible()
+    expect(page.get_by_text(f"{witness} acted directly on {cause}")).to_be_visible()
     assert f"{witness} acted directly" in app.settle().reload().text()
     assert f"condition {witness}" in app.graph("view => view.nodes.getIds()")
 
