@@ -18,7 +18,7 @@ from dlcore.cli.terminal import printable, say
 from dlcore.files.text import write_file
 from dlcore.inference.ranking import Ranking
 from dlcore.report.headline import headline
-from dlcore.report.targets import has_targets, target_rows
+from dlcore.report.targets import has_targets, left_out_in_words, main_hits, target_rows
 from dlcore.report.words import rank_in_words
 from dlcore.wording import status_in_words
 from dlcore.workspace import Analysis
@@ -139,12 +139,17 @@ def _tables(tables: dict[str, pd.DataFrame], with_hits: bool) -> list[str]:
         for r in tables["Ranking"].head(_RANKS).itertuples()
     ]
     header = ("Cause", "Effect", "Weight", "Std error", "Standardized", "Status", "Witness")
-    hits = target_rows(tables["Targets"])
     return [
         *([columns(header, edges, "<<>>><<")] if edges else []),
-        *[columns(list(hits), hits.to_numpy().tolist(), "<<<<<")] * (with_hits and not hits.empty),
+        *(_hits(tables["Targets"]) if with_hits else []),
         columns(("Rank", "Graph", "Edges", "Score", "Gap", ""), ranks, "><>>><"),
     ]
+
+
+def _hits(targets: pd.DataFrame) -> list[str]:
+    rows = target_rows(main_hits(targets))
+    table = "" if rows.empty else columns(list(rows), rows.to_numpy().tolist(), "<<<<<")
+    return list(filter(None, [table, left_out_in_words(targets, "The JSON")]))
 
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[object]], alignments: str) -> str:

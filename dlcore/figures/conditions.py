@@ -26,7 +26,7 @@ _KINDS = {
     "inhibitor": ("Inhibits", replace(_HIT, head="bar")),
     "none": ("Missed", replace(_HIT, head="", dash="dotted")),
 }
-_DOUBTED = LegendEntry("Weak or partial hit", replace(_HIT, head="", dash="dashed"))
+_DOUBTED = LegendEntry("Doubtful or partial hit", replace(_HIT, head="", dash="dashed"))
 
 
 def condition_id(name: str) -> str:

@@ -14,7 +14,7 @@ from dlcore.fitting import Fit
 from dlcore.inference.clamps import failed_clamps, without_failed_clamps
 from dlcore.inference.hits import condition_hits
 from dlcore.model import Hits
-from dlcore.model.thresholds import CLEAR_HIT, CUT, LEAST_LOADING, LEVEL
+from dlcore.model.thresholds import CLEAR_HIT, CUT, LEAST_LOADING, LEVEL, MAIN_HIT
 
 _COLUMNS = ["condition", "variable", "kind", "declared", "size", "status"]
 _DETAILS = ["mean_shift", "variance_ratio", "inputs_kept", "outputs_kept", "note"]
@@ -91,10 +91,10 @@ def _tested(fit: Fit) -> Actions:
 def target_table(fit: Fit) -> pd.DataFrame:
     """A row for each hit and each declared target: by condition, the largest first."""
     study, actions = fit.study, actions_of(fit)
-    loose, rows = failed_clamps(fit), []
+    loose, trusted, rows = failed_clamps(fit), _trusted(fit, actions), []
     for e, k in np.argwhere(actions.hits.any | study.declared).tolist():
         kind = str(actions.kinds[e, k])
-        status = "supported" if actions.clear.any[e, k] else "uncertain"
+        status = "supported" if trusted[e, k] else "uncertain"
         if kind == "none":
             status = "missed"
         elif loose[e, k]:
@@ -113,6 +113,15 @@ def target_table(fit: Fit) -> pd.DataFrame:
     places = table.condition.map(study.conditions.index).to_numpy(int)
     order = np.lexsort((-table["size"].abs(), ~table.declared, places))
     return table.iloc[order].reset_index(drop=True)
+
+
+def _trusted(fit: Fit, actions: Actions) -> np.ndarray:
+    """A misfit breeds hits, so an undeclared one must then dwarf its condition's other shifts."""
+    if fit.misfit == 1:
+        return actions.clear.any
+    sizes = np.abs(actions.shifts)
+    dwarfs = MAIN_HIT * sizes > np.sort(sizes, axis=1)[:, [-2]]
+    return np.asarray(actions.clear.any & (fit.study.declared | dwarfs))
 
 
 def condition_effects(fit: Fit, condition: str) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from dlcore.model.thresholds import TIE
 from dlcore.report.headline import headline
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
-from dlcore.report.targets import has_targets, target_rows
+from dlcore.report.targets import has_targets, left_out_in_words, main_hits, target_rows
 from dlcore.report.words import EVIDENCE_KEY, caveats, rank_in_words, settings_in_words
 from dlcore.wording import edge_in_words, status_in_words
 from dlcore.workspace.analysis import Analysis
@@ -58,7 +58,7 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     ranks = tables["Ranking"]
     comparison = analysis.comparison(ranking)
     draw = partial(figures.draw_ranking, ranking, fit, positions, analysis.threshold)
-    hits = tables["Targets"] if has_targets(fit) or analysis.show_conditions else None
+    hits = main_hits(tables["Targets"]) if has_targets(fit) or analysis.show_conditions else None
     pictured = _pictured(tables["Edges"])
     return _TEMPLATES.get_template("report.html.jinja").render(
         title=title,
@@ -77,6 +77,7 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         evidence_key=EVIDENCE_KEY,
         hit_count=None if hits is None else len(hits),
         hits=hits is not None and target_rows(hits.head(_HITS)).assign(note=hits.note),
+        doubtful=left_out_in_words(tables["Targets"], "The workbook"),
         hit_graph=hits is not None and _inline(figures.graph_svg(draw(conditions=True))),
         edge_in_words=edge_in_words,
         overlay=comparison and _inline(figures.graph_svg(analysis.drawing(ranking))),

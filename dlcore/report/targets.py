@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dlcore.base.phrases import joined
+from dlcore.base.phrases import counted, joined
 from dlcore.fitting import Fit
 from dlcore.inference.targets import condition_effects, target_table
 from dlcore.wording import KIND_NAMES
@@ -10,12 +10,22 @@ from dlcore.wording import KIND_NAMES
 _MOST_NAMED = 4
 _NOTABLE_CHANGE = 0.1
 """In standard deviations: a smaller downstream change is not worth a mention."""
-_STATUSES = {"supported": "clear", "uncertain": "weak", "partial": "not held fixed"}
+_STATUSES = {"supported": "clear", "uncertain": "doubtful", "partial": "not held fixed"}
 
 
 def has_targets(fit: Fit) -> bool:
     """Whether hits are worth listing unasked. Under broad shifts, all is hit everywhere."""
     return fit.hits is not None or bool(fit.study.declared.any())
+
+
+def main_hits(targets: pd.DataFrame) -> pd.DataFrame:
+    """Without the doubtful hits that nobody aimed at, of which real data have many."""
+    return targets[targets.declared | (targets.status != "uncertain")]
+
+
+def left_out_in_words(targets: pd.DataFrame, where: str) -> str:
+    count = len(targets) - len(main_hits(targets))
+    return f"{where} also has {counted(count, 'doubtful hit')} that nobody aimed at." * bool(count)
 
 
 def target_rows(targets: pd.DataFrame) -> pd.DataFrame:
@@ -44,12 +54,10 @@ def condition_in_words(fit: Fit, condition: str) -> str:
     """Answers "what did it act on?": the direct hits, and apart from them what only followed."""
     hits, effects = target_table(fit), condition_effects(fit, condition)
     hits = hits[hits.condition == condition]
-    found = hits[hits.status != "missed"]
-    # Where the model fits badly, a hit that nobody planned may stand for a missing edge.
-    unplanned = ~found.declared & (fit.misfit > 1)
-    doubted = unplanned | (found.status == "uncertain")
-    clear, weak = found.variable[~doubted].tolist(), found.variable[doubted].tolist()
-    missed = hits.variable[hits.status == "missed"].tolist()
+    clear, weak, missed = (
+        hits.variable[hits.status.isin(statuses)].tolist()
+        for statuses in (["supported", "partial"], ["uncertain"], ["missed"])
+    )
     if clear:
         text = f"{condition} acted directly on {_some(clear)}"
         text += f", and perhaps on {_some(weak)}." if weak else "."
@@ -62,7 +70,7 @@ def condition_in_words(fit: Fit, condition: str) -> str:
         text += f" By this graph, {_some(followed)} only followed, downstream."
     text += f" It was aimed at {_some(missed)}, where no direct change shows." * bool(missed)
     doubt = " The model fits badly, so a hit may stand for a missing edge."
-    return text + doubt * bool(unplanned.any())
+    return text + doubt * bool(weak and fit.misfit > 1)
 
 
 def _some(names: list[str]) -> str:

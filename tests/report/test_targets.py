@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import dlcore as dl
@@ -51,6 +52,19 @@ def test_a_knock_down_marked_as_held_fixed_is_reported_under_every_model():
     for noise in ("targeted", "free"):
         caveats = dict(report.caveats(dl.rank(study, [made.dag], dl.Settings(2, 1.0, noise))))
         assert f"not cut off from its causes: {child} under {condition}." in caveats["partial"]
+
+
+def test_under_a_misfit_only_a_dominant_undeclared_hit_is_clear():
+    made = dl.simulate(replace(DESIGN, declared=False, hidden=0), 1)
+    # With an edge missing, its effect seems hit whenever its cause moves.
+    _, *rest = made.dag.edges
+    ranking = dl.rank(
+        made.study, [dl.Dag(made.dag.variables, rest)], dl.Settings(0, 1.0, "targeted")
+    )
+    hits = ranking.target_table()
+    real = np.array([made.hits[row.condition] == (row.variable,) for row in hits.itertuples()])
+    assert ranking.best.misfit > 1 and not real.all()
+    assert set(hits.status[~real]) == {"uncertain"} and "supported" in set(hits.status[real])
 
 
 def test_the_commands_make_a_screen_and_print_its_hits(command):

@@ -5,7 +5,7 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.inference.ranking import Ranking
-from dlcore.report.targets import condition_in_words, target_rows
+from dlcore.report.targets import condition_in_words, main_hits, target_rows
 from dlcore.ui import state
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import chart, clickable_table, kept, literal
@@ -19,7 +19,7 @@ HIT_COLUMNS = {
         "knock-out cuts this share of what its causes do to it, and an inhibitor of its effects."
     ),
     "Status": st.column_config.TextColumn(
-        help="Clear or weak: how far the hit stands above chance. Missed: it was aimed at, and "
+        help="Clear or doubtful: how far it stands above chance and misfit. Missed: it was aimed at, and "
         "shows no change. Not held fixed: it was marked so, and still follows its causes."
     ),
 }
@@ -49,18 +49,18 @@ def panel(result: Result) -> None:
     hits = cached(Ranking.target_table, result.ranking, fit)
     if condition:
         _one(result, condition, hits[hits.condition == condition])
-    elif hits.empty:
-        st.caption("No condition acted on any variable that these data show.")
+    elif (main := cached(main_hits, hits)).empty:
+        st.caption("No condition clearly acted on any variable.")
     else:
         clickable_table(
-            cached(target_rows, hits),
+            cached(target_rows, main),
             11,
             "hits",
-            lambda row: open_for(hits.condition.iloc[row]),
+            lambda row: open_for(main.condition.iloc[row]),
             column_config=HIT_COLUMNS,
         )
         found = "Direct hits only" if fit.hits else "Direct changes, tested against the control"
-        st.caption(f"{found}. Click a row for what followed.")
+        st.caption(f"{found}. Click a row for what followed, and for doubtful hits.")
 
 
 def _one(result: Result, condition: str, hits: pd.DataFrame) -> None:
@@ -70,7 +70,5 @@ def _one(result: Result, condition: str, hits: pd.DataFrame) -> None:
             chart(cached(figures.condition_chart, result.fit, condition, 320), "acted on chart")
         lines = hits.note.tolist()
         if len(lines) > _MOST_NOTES + 1:
-            lines[_MOST_NOTES:] = [
-                f"The table of all conditions has {len(lines) - _MOST_NOTES} more."
-            ]
+            lines[_MOST_NOTES:] = [f"Export, Targets has {len(lines) - _MOST_NOTES} more."]
         st.caption("  \n".join(map(literal, lines)))

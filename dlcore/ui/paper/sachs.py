@@ -340,7 +340,7 @@ def _reagents(ranking: Ranking) -> pd.DataFrame:
     for name in ranking.study.conditions[1:]:
         own = hits[hits.Condition == name]
         aimed = own[own["Aimed at"] == "yes"]
-        others = own.Variable[(own["Aimed at"] == "no") & (own.Status == "clear")]
+        others = own.Variable[own["Aimed at"] == "no"]
         found = "; ".join(f"{hit.Variable}: {hit.Effect}" for hit in aimed.itertuples())
         rows.append((name, SACHS_REAGENTS[name], found, ", ".join(others)))
     return pd.DataFrame(
