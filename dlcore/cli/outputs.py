@@ -17,8 +17,9 @@ from dlcore.cli.options import DataOptions, GraphOptions, OutputOptions
 from dlcore.cli.terminal import printable, say
 from dlcore.files.text import write_file
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.targets import main_hits
 from dlcore.report.headline import headline
-from dlcore.report.targets import has_targets, left_out_in_words, main_hits, target_rows
+from dlcore.report.targets import has_targets, left_out_in_words, target_rows
 from dlcore.report.words import rank_in_words
 from dlcore.wording import status_in_words
 from dlcore.workspace import Analysis

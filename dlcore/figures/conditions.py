@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from dlcore.figures import palette
 from dlcore.figures.drawing import LegendEntry, Line, Stroke
 from dlcore.figures.geometry import shortened
 from dlcore.figures.style import axis, category_axis, chart, literal
-from dlcore.inference.targets import condition_effects, target_table
+from dlcore.inference.targets import condition_effects, main_hits, target_table
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from dlcore.fitting import Fit
 
 _MOST_HITS, _MOST_CONDITIONS, _MOST_BARS = 3, 60, 12
+_WIDEST_LABEL = 16
 _HIT = Stroke(palette.CONDITION, 1.6)
 _KINDS = {
     "shift": ("Shifts", _HIT),
@@ -36,8 +39,7 @@ def condition_id(name: str) -> str:
 
 def condition_lines(fit: Fit) -> tuple[dict[str, str], list[Line], list[LegendEntry]]:
     """The conditions' labels by id, a line to each declared target or clear hit, and a legend."""
-    table = target_table(fit)
-    hits = table[table.declared | (table.status == "supported")]
+    hits = main_hits(target_table(fit))
     first = hits[hits.condition.isin(hits.condition.unique()[:_MOST_CONDITIONS])]
     shown = first.groupby("condition", sort=False).head(_MOST_HITS)
     lines, doubted = [], shown.status.isin(["uncertain", "partial"])
@@ -52,13 +54,24 @@ def condition_lines(fit: Fit) -> tuple[dict[str, str], list[Line], list[LegendEn
     legend = [LegendEntry(f"Condition{note}", "condition")] * bool(lines)
     legend += [LegendEntry(*entry) for kind, entry in _KINDS.items() if kind in {*shown.kind}]
     legend += [_DOUBTED] * bool(doubted.any())
-    return {condition_id(name): name for name in shown.condition}, lines, legend
+    labels = _labels(shown.condition.unique().tolist())
+    return {condition_id(name): label for name, label in labels.items()}, lines, legend
+
+
+def _labels(names: list[str]) -> dict[str, str]:
+    """Long names lose the first words that they all share, and if need be their middle."""
+    shared = re.sub(r"[^\W_]*$", "", commonprefix(names))
+    if max(map(len, names), default=0) <= _WIDEST_LABEL:
+        shared = ""
+    start = "…" * bool(shared)
+    labels = {name: shortened(start + name.removeprefix(shared), _WIDEST_LABEL) for name in names}
+    return labels if len({*labels.values()}) == len(names) else {name: name for name in names}
 
 
 def condition_chart(fit: Fit, condition: str, height: int = 320) -> go.Figure:
     """How one condition moved each mean: directly, and by way of other variables.
 
-    Of many variables, it shows the direct hits and those that moved most, twelve in all.
+    Of many variables, it shows the main hits and those that moved most, twelve in all.
 
     Parameters
     ----------
@@ -77,8 +90,9 @@ def condition_chart(fit: Fit, condition: str, height: int = 320) -> go.Figure:
     ['Direct', 'Downstream', 'Measured']
     """
     effects = condition_effects(fit, condition)
-    order = np.lexsort((-effects.observed.abs(), effects.role != "direct"))
-    shown = effects.iloc[np.sort(order[:_MOST_BARS])]
+    hits = main_hits(target_table(fit))
+    hit = effects.variable.isin(hits.variable[hits.condition == condition])
+    shown = effects.iloc[np.lexsort((-effects.observed.abs(), ~hit))[:_MOST_BARS]]
     names = list(map(literal, shown.variable))
 
     def trace(name: str, column: str, **look: Any) -> dict[str, Any]:

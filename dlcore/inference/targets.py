@@ -115,6 +115,11 @@ def target_table(fit: Fit) -> pd.DataFrame:
     return table.iloc[order].reset_index(drop=True)
 
 
+def main_hits(targets: pd.DataFrame) -> pd.DataFrame:
+    """A `target_table` without the doubtful hits that nobody aimed at. Real data have many."""
+    return targets[targets.declared | (targets.status != "uncertain")]
+
+
 def _trusted(fit: Fit, actions: Actions) -> np.ndarray:
     """A misfit breeds hits, so an undeclared one must then dwarf its condition's other shifts."""
     if fit.misfit == 1:

@@ -14,11 +14,12 @@ from dlcore.base.phrases import counted
 from dlcore.figures import palette
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.summary import check
+from dlcore.inference.targets import main_hits
 from dlcore.model.thresholds import TIE
 from dlcore.report.headline import headline
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
-from dlcore.report.targets import has_targets, left_out_in_words, main_hits, target_rows
+from dlcore.report.targets import has_targets, left_out_in_words, target_rows
 from dlcore.report.words import EVIDENCE_KEY, caveats, rank_in_words, settings_in_words
 from dlcore.wording import edge_in_words, status_in_words
 from dlcore.workspace.analysis import Analysis

@@ -4,7 +4,7 @@ import pandas as pd
 
 from dlcore.base.phrases import counted, joined
 from dlcore.fitting import Fit
-from dlcore.inference.targets import condition_effects, target_table
+from dlcore.inference.targets import condition_effects, main_hits, target_table
 from dlcore.wording import KIND_NAMES
 
 _MOST_NAMED = 4
@@ -16,11 +16,6 @@ _STATUSES = {"supported": "clear", "uncertain": "doubtful", "partial": "not held
 def has_targets(fit: Fit) -> bool:
     """Whether hits are worth listing unasked. Under broad shifts, all is hit everywhere."""
     return fit.hits is not None or bool(fit.study.declared.any())
-
-
-def main_hits(targets: pd.DataFrame) -> pd.DataFrame:
-    """Without the doubtful hits that nobody aimed at, of which real data have many."""
-    return targets[targets.declared | (targets.status != "uncertain")]
 
 
 def left_out_in_words(targets: pd.DataFrame, where: str) -> str:
@@ -58,6 +53,10 @@ def condition_in_words(fit: Fit, condition: str) -> str:
         hits.variable[hits.status.isin(statuses)].tolist()
         for statuses in (["supported", "partial"], ["uncertain"], ["missed"])
     )
+    moved = effects.downstream.abs() >= effects.direct.abs().clip(lower=_NOTABLE_CHANGE)
+    effects = effects[moved & ~effects.variable.isin(clear)]
+    followed = effects.sort_values("downstream", key=abs, ascending=False).variable.tolist()
+    weak = [name for name in weak if name not in followed]
     if clear:
         text = f"{condition} acted directly on {_some(clear)}"
         text += f", and perhaps on {_some(weak)}." if weak else "."
@@ -65,9 +64,8 @@ def condition_in_words(fit: Fit, condition: str) -> str:
         text = f"{condition} may have acted directly on {_some(weak)}."
     else:
         text = f"{condition} acted on no variable that these data show."
-    moved = (effects.role == "downstream") & (effects.downstream.abs() >= _NOTABLE_CHANGE)
-    if followed := effects.variable[moved].tolist():
-        text += f" By this graph, {_some(followed)} only followed, downstream."
+    if followed:
+        text += f" By this graph, {_some(followed)} followed downstream."
     text += f" It was aimed at {_some(missed)}, where no direct change shows." * bool(missed)
     doubt = " The model fits badly, so a hit may stand for a missing edge."
     return text + doubt * bool(weak and fit.misfit > 1)

@@ -102,6 +102,17 @@ def test_a_condition_points_at_its_hit_and_covers_nothing(kind, head, text):
     assert text in svg and "perturbed 10" in svg and figures.graph_png(drawing, 40)[1:4] == b"PNG"
 
 
+def test_long_condition_names_are_drawn_short_and_apart():
+    made = dl.simulate(dl.Design.screen(variables=3, hidden=0), 1)
+    names = ["plate_one_control", *(f"plate_one_guide_{k}_strong" for k in range(3))]
+    study = dl.Study.from_samples(
+        dict(zip(names, map(made.study.rows, made.study.conditions), strict=True))
+    )
+    ranking = dl.rank(study, [made.dag], dl.Settings(0, 1.0, "targeted"))
+    nodes = figures.draw_ranking(ranking, conditions=True).nodes
+    assert [n.label for n in nodes if n.kind == "condition"] == [f"…{k}_strong" for k in range(3)]
+
+
 def test_broad_conditions_show_their_main_hits_alone():
     _, ranking = ranked(dl.Design(), dl.Settings(1, 1.0, "shift"))
     drawing = figures.draw_ranking(ranking, conditions=True)

@@ -5,7 +5,8 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.inference.ranking import Ranking
-from dlcore.report.targets import condition_in_words, main_hits, target_rows
+from dlcore.inference.targets import main_hits
+from dlcore.report.targets import condition_in_words, target_rows
 from dlcore.ui import state
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import chart, clickable_table, kept, literal

@@ -1,5 +1,7 @@
 """The evidence for one edge: a sentence, and the picture that bears it out."""
 
+from itertools import compress
+
 import pandas as pd
 import streamlit as st
 
@@ -31,9 +33,10 @@ def panel(result: Result) -> None:
         return
     parts = edges[["cause", "effect", "status", "imposed"]].itertuples(index=False)
     names = {row[:2]: edge_in_words(*row) for row in parts}
+    claims = compress(names, edges.status == "supported")
     # A dial may have reversed the edge on show, or removed it.
     noted = tuple(state.notes().get(_NOTE, ()))
-    edge = next(each for each in (noted, noted[::-1], *names) if each in names)
+    edge = next(each for each in (noted, noted[::-1], *claims, *names) if each in names)
     bound(
         st.selectbox,
         "Edge",
