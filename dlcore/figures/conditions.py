@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,7 +60,8 @@ def condition_lines(fit: Fit) -> tuple[dict[str, str], list[Line], list[LegendEn
 
 def _labels(names: list[str]) -> dict[str, str]:
     """Long names lose the first words that they all share, and if need be their middle."""
-    shared = re.sub(r"[^\W_]*$", "", commonprefix(names))
+    letters = takewhile(lambda column: len({*column}) == 1, zip(*names, strict=False))
+    shared = re.sub(r"[^\W_]*$", "", "".join(column[0] for column in letters))
     if max(map(len, names), default=0) <= _WIDEST_LABEL:
         shared = ""
     start = "…" * bool(shared)

@@ -20,7 +20,7 @@ HIT_COLUMNS = {
         "knock-out cuts this share of what its causes do to it, and an inhibitor of its effects."
     ),
     "Status": st.column_config.TextColumn(
-        help="Clear or doubtful: how far it stands above chance and misfit. Missed: it was aimed at, and "
+        help="Clear or doubtful: against chance and misfit. Missed: it was aimed at, and "
         "shows no change. Not held fixed: it was marked so, and still follows its causes."
     ),
 }
