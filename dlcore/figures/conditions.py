@@ -59,14 +59,12 @@ def condition_lines(fit: Fit) -> tuple[dict[str, str], list[Line], list[LegendEn
 
 
 def _labels(names: list[str]) -> dict[str, str]:
-    """Long names lose the first words that they all share, and if need be their middle."""
+    """Long names lose the first words that they all share."""
     letters = takewhile(lambda column: len({*column}) == 1, zip(*names, strict=False))
     shared = re.sub(r"[^\W_]*$", "", "".join(column[0] for column in letters))
-    if max(map(len, names), default=0) <= _WIDEST_LABEL:
-        shared = ""
-    start = "…" * bool(shared)
-    labels = {name: shortened(start + name.removeprefix(shared), _WIDEST_LABEL) for name in names}
-    return labels if len({*labels.values()}) == len(names) else {name: name for name in names}
+    if not shared or max(map(len, names)) <= _WIDEST_LABEL:
+        return {name: name for name in names}
+    return {name: "…" + name.removeprefix(shared) for name in names}
 
 
 def condition_chart(fit: Fit, condition: str, height: int = 320) -> go.Figure:
