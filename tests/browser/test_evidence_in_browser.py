@@ -4,8 +4,9 @@ from playwright.sync_api import expect
 
 import dlcore as dl
 
-LINK = "?data=simulated&graph=random&variables=4&conditions=5&perturbation=knockdown&seed=1"
-MADE = dl.simulate(dl.Design("random", 4, conditions=5, perturbation="knockdown"), 1)
+LINK = "?data=simulated&graph=random&variables=4&conditions=5"
+LINK += "&perturbation=knockdown&true_hidden=0&seed=1"
+MADE = dl.simulate(dl.Design("random", 4, 0, conditions=5, perturbation="knockdown"), 1)
 
 
 def test_a_click_opens_an_edges_evidence_and_a_conditions_hits(app):
