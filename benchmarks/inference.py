@@ -15,7 +15,7 @@ from dlcore.inference.doses import with_perturbation
 from dlcore.inference.planning import KNOCKDOWN
 
 STRENGTHS = (1, 4, 16, 64)
-TRUE_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 30, 10, 15
+TRUE_RUNS, SCREEN_RUNS, SEARCHED_RUNS, PLANNED_RUNS = 30, 20, 10, 15
 _FEW = {"control_size": 3, "condition_size": 3, "conditions": 31}
 SCREENS = {
     "knock-downs": dl.Design.screen(),
@@ -76,9 +76,9 @@ def rejections_of_screens(first: int) -> Iterator[list]:
         return [dl.goodness_of_fit(fit, seed).p_value < 0.05 for fit in fits]
 
     for k, (name, design) in enumerate(SCREENS.items()):
-        seeds = range(first + k * TRUE_RUNS, first + (k + 1) * TRUE_RUNS)
+        seeds = range(first + k * SCREEN_RUNS, first + (k + 1) * SCREEN_RUNS)
         counts = np.sum(Parallel(-1)(delayed(trial)(design, seed) for seed in seeds), axis=0)
-        yield [name, *(f"{count} of {TRUE_RUNS}" for count in counts)]
+        yield [name, *(f"{count} of {SCREEN_RUNS}" for count in counts)]
 
 
 def with_knockdown(model: dl.Model, k: int, strength: float) -> dl.Model:

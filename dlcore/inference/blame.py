@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from dlcore.base.errors import typed
-from dlcore.fitting import Fit
+from dlcore.base.errors import InputError, typed
+from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
 from dlcore.inference.leftovers import POOL, Scatters, residual_scatters
 from dlcore.inference.significance import holm
@@ -118,7 +118,12 @@ def culprits(fit: Fit) -> Culprits:
     shares = parts.clip(0) / max(parts.clip(0).sum(), 1.0)
     # A condition with most of the rows would hold most of a misfit that is everywhere.
     fair = scatters.freedom / scatters.freedom.sum()
-    large = shares >= fair + CULPRIT_CONDITION * (1 - fair)
+    needed, worst = fair + CULPRIT_CONDITION * (1 - fair), np.argmax(shares / fair)
+    if fit.misfit > 1 and shares[worst] < needed[worst]:
+        # A fit that bends to one condition misses in all, so only a fit without it shows its share.
+        left = _left_without(fit, scatters.names[worst])
+        shares[worst] = max(shares[worst], 1 - left / total)
+    large = shares >= needed
     # With few rows Pearson's statistic has a longer tail than χ².
     tails = 1 + (2 * counts + 1) / np.maximum(scatters.freedom, 1)
     p_values = holm(chdtrc(np.maximum(cells, 1) / tails, statistics / tails))
@@ -210,6 +215,18 @@ def _links(fit: Fit, scatters: Scatters, total: float) -> list[tuple]:
         where = scatters.names[e] if alone else None
         rows.append((kind, name, where, shares[i], p_values[i], shares[i] >= CULPRIT_LINK))
     return rows
+
+
+def _left_without(fit: Fit, condition: str) -> float:
+    """The misfit that is left without this condition. Infinite if it cannot be left out."""
+    if condition in (fit.study.control, POOL):
+        return np.inf
+    try:
+        study = fit.study.select([name for name in fit.study.conditions if name != condition])
+        (smaller,) = fit_each(study, [fit.dag], fit.settings)
+    except InputError:
+        return np.inf
+    return float(_pearson(smaller, residual_scatters(smaller))[1].sum())
 
 
 def _left_with(fit: Fit, cause: int, effect: int, afresh: bool) -> float:
