@@ -9,13 +9,6 @@ import pytest
 import dlcore as dl
 from dlcore import lessons
 
-NOT_YET_COVERED = {
-    "files",
-    "fitting",
-    "report",
-}
-"""Folders of dlcore whose docstrings may still lack parameters or an example."""
-
 
 def public_names(module):
     own = (
@@ -37,11 +30,7 @@ PUBLIC = {
     for value in (*(value for module in MODULES for value in public_names(module)), *DOCUMENTED)
     if callable(value) and value.__module__.startswith("dlcore.")
 }
-FUNCTIONS = [
-    name
-    for name, value in PUBLIC.items()
-    if not inspect.isclass(value) and name.split(".")[1] not in NOT_YET_COVERED
-]
+FUNCTIONS = [name for name, value in PUBLIC.items() if not inspect.isclass(value)]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -19,7 +19,18 @@ from dlcore.model.thresholds import Z_95
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The maximum-likelihood parameters of a graph. Results are in the data's own units."""
+    """The maximum-likelihood parameters of a graph. Results are in the data's own units.
+
+    Get one from `fit`, or as the `best` of a ranking. Its `settings` hold what was used.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> simulation = dl.simulate()
+    >>> fit = dl.fit(simulation.study, simulation.dag, dl.Settings(1, 1.0, "shift"))
+    >>> len(fit.edge_table()), fit.loadings.shape, fit.misfit
+    (10, (10, 1), 1.0)
+    """
 
     study: Study = field(repr=False)
     dag: Dag
@@ -34,6 +45,7 @@ class Fit:
 
     @cached_property
     def complexity(self) -> float:
+        """The count of edges that the score charges for."""
         return float(self.settings.complexity_of(self.dag.adjacency))
 
     @property
@@ -67,6 +79,7 @@ class Fit:
 
     @property
     def converged(self) -> bool:
+        """Whether the solver reached an optimum before it ran out of steps."""
         return self.solution.converged
 
     @property
@@ -76,6 +89,7 @@ class Fit:
 
     @property
     def degenerate_variables(self) -> tuple[str, ...]:
+        """The ends of the edges that make the fit `degenerate`."""
         return tuple(self.study.variables[k] for k in self.solution.degenerate)
 
     @cached_property
@@ -85,6 +99,7 @@ class Fit:
 
     @cached_property
     def model(self) -> Model:
+        """All parameters as arrays, in the data's own units."""
         origin = self.study.means[0] if self.hits and self.study.means is not None else None
         return self.standardized.rescaled(self.study.scales, origin)
 
@@ -101,6 +116,7 @@ class Fit:
 
     @property
     def standardized_loadings(self) -> pd.DataFrame:
+        """The `loadings` of variables scaled to unit pooled variance."""
         return self._by_hidden_cause(self.standardized.loadings)
 
     @property
@@ -131,7 +147,11 @@ class Fit:
         return scaled * np.outer(units, units) * self.misfit
 
     def edge_table(self) -> pd.DataFrame:
-        """A row an edge, the strongest first, with 95% intervals that take the graph as given."""
+        """A row an edge, the strongest first, with 95% intervals that take the graph as given.
+
+        `weight` is the change in the effect for one unit of the cause, and `standardized` is that
+        in standard deviations. `std_error`, `low` and `high` widen with the `misfit`.
+        """
         causes, effects = np.nonzero(self.dag.adjacency)
         names = np.array(self.study.variables, dtype=object)
         weights, errors = (
@@ -162,7 +182,7 @@ class Fit:
         return replace(self, study=bare, scorer=replace(self.scorer, study=bare))
 
     def rescored(self, settings: Settings) -> Fit:
-        """The same fit under another penalty or complexity count, at no cost."""
+        """The same fit under the penalty and complexity count of `settings`, at no cost."""
         if (settings := settings.filled_from(self.settings)) == self.settings:
             return self
         if settings.unscored() != self.settings.unscored():

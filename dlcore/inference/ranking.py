@@ -27,7 +27,17 @@ _NO_GRAPH = "There is no graph to rank. Give at least one candidate."
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Fits of one study under one setting, the best first."""
+    """Fits of one study under one setting, the best first. Get one from `discover` or `rank`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> simulation = dl.simulate(dl.Design(shifts="uneven"))
+    >>> candidates = dl.equivalent_dags(simulation.dag)
+    >>> ranking = dl.rank(simulation.study, candidates, dl.Settings(1, 1.0, "shift"))
+    >>> len(ranking.table()), len(ranking.ties), ranking.best.dag == simulation.dag
+    (9, 1, True)
+    """
 
     fits: tuple[Fit, ...] = field(repr=False)
     settings: Settings
@@ -51,10 +61,12 @@ class Ranking:
 
     @property
     def best(self) -> Fit:
+        """The fit with the lowest score."""
         return self.fits[0]
 
     @property
     def study(self) -> Study:
+        """The data that every candidate was fitted to."""
         return self.best.study
 
     @cached_property
@@ -69,7 +81,7 @@ class Ranking:
         return self.fits[: np.count_nonzero(self.gaps <= TIE)]
 
     def table(self) -> pd.DataFrame:
-        """A row a candidate."""
+        """A row a candidate, with its `gap` to the best and whether it is `tied` with it."""
         fits = self.fits
         return pd.DataFrame(
             {

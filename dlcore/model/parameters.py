@@ -111,7 +111,7 @@ class Model:
         return np.linalg.slogdet(expected / units)[1] + 2 * np.log(spread).sum(axis=1) + misfit
 
     def select(self, conditions: Sequence[int]) -> Model:
-        """The model of these conditions, which may repeat."""
+        """The model of these `conditions`, by index, which may repeat."""
         chosen: dict[str, Any] = {n: self._whole(n)[list(conditions)] for n in _BY_CONDITION}
         return replace(self, **chosen)
 
