@@ -119,7 +119,8 @@ def test_every_graph_found_obeys_knowledge_that_the_data_contradict(seed):
         assert not {("X10", "X3"), ("X8", "X4"), ("X4", "X8")} & set(dag.edges)
         assert not {"X9", "X3"} & nx.ancestors(dag.to_networkx(), "X7")
     table = ranking.edge_table().set_index(["cause", "effect"])
-    assert set(table.index[table.imposed]) == set(knowledge.required)
+    # Forbidding a true edge may impose its reverse.
+    assert set(table.index[table.imposed]) - {("X3", "X10")} == set(knowledge.required)
     assert (table.status[table.imposed] != "supported").all()
 
 
