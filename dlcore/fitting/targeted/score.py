@@ -27,6 +27,7 @@ from dlcore.fitting.targeted.compiled.layout import (
     State,
 )
 from dlcore.fitting.targeted.compiled.sketch import Pooled
+from dlcore.fitting.targeted.instruments import start_from_means
 from dlcore.fitting.targeted.problem import (
     above_least_offset,
     blank_state,
@@ -96,7 +97,8 @@ class TargetedScore(Score):
             best = other if lead > 0 else best
             if abs(lead) * self.study.total_size < _AGREEMENT:
                 break
-        return self._exact(adjacency, self.with_offsets(best), TOLERANCE, _EXACT_ROUNDS)
+        best = self.by_means(self.with_offsets(best))
+        return self._exact(adjacency, best, TOLERANCE, _EXACT_ROUNDS)
 
     def with_hidden(
         self, adjacency: np.ndarray, hidden: int, start: Solution | None, pause: Callable[[], None]
@@ -198,6 +200,13 @@ class TargetedScore(Score):
         if state is None:
             return solution
         return min(solution, self._fitted(solution.adjacency, state, USUAL_STEPS), key=_cost)
+
+    def by_means(self, solution: Solution) -> Solution:
+        """The better of the solution, and of one whose weights spare it its minor hits."""
+        graph, state = solution.adjacency, State(*solution.arrays)
+        if (start := start_from_means(self.data, self.study.declared, graph, state)) is None:
+            return solution
+        return min(solution, self._fitted(graph, start, USUAL_STEPS), key=_cost)
 
     def sketch(
         self,
