@@ -23,7 +23,10 @@ def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator
         known = points[0].solution if points and number % 3 == 0 else None
         sketched = _solver(space).sketch(space.rules, hidden, recipe, rng, known)
         points = lowest([*points, space.point(sketched)])
-    return points[0]
+    if number == 1 and hidden:
+        # Where conditions move a hidden cause far, sketches take its best proxy for the cause.
+        points.append(space.point(_solver(space).sketch_on(space.required.copy(), hidden, rng)))
+    return lowest(points)[0]
 
 
 def worth_improving(points: list[Point], best: Point | None) -> list[Point]:

@@ -234,12 +234,16 @@ class TargetedScore(Score):
         """A graph that obeys other rules, from `start`."""
         return self._sketched(rules, State(*start.arrays), sketching.NEARBY, start, True)
 
+    def sketch_on(self, adjacency: np.ndarray, hidden: int, rng: np.random.Generator) -> Solution:
+        """A given graph, from random loadings."""
+        state = states.at_random(self.data, hidden, sketching.ON_GRAPH, rng)
+        return self._sketched_on(adjacency, state, None)
+
     def _cold_starts(self, adjacency: np.ndarray, hidden: int) -> Iterator[Solution]:
         yield self.with_hidden(adjacency, hidden, None, lambda: None)
         rng = np.random.default_rng(0)
         for _ in range(_RANDOM_STARTS if hidden else 0):
-            state = states.at_random(self.data, hidden, sketching.ON_GRAPH, rng)
-            yield self._sketched_on(adjacency, state, None)
+            yield self.sketch_on(adjacency, hidden, rng)
 
     @cached_property
     def _changed(self) -> np.ndarray:
