@@ -135,7 +135,9 @@ def compose(
     conditions: Collection[str] = (),
 ) -> Drawing:
     """Place the nodes that `positions` leaves out, and bend the lines around the nodes."""
-    labels = {name: wrapped(label) for name, label in labels.items()}
+    labels = {
+        n: wrapped(text, 22) if n in conditions else wrapped(text) for n, text in labels.items()
+    }
     sizes = {n: half_size(text) * (SMALL if n in conditions else 1) for n, text in labels.items()}
     pairs, positions = [(line.source, line.target) for line in lines], positions or {}
     # Conditions come last, so that showing them moves nothing else.
