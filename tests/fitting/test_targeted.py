@@ -132,12 +132,7 @@ def test_one_condition_without_hidden_causes_is_least_squares():
         assert fit.model.noise[0, k] == pytest.approx(squares / len(rows), rel=5e-3)
 
 
-LOCAL_OPTIMA = pytest.mark.xfail(reason="Random starts, and so local optima, go by column order.")
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[LOCAL_OPTIMA] * (name == "drugs")) for name in DESIGNS]
-)
+@pytest.mark.parametrize("name", DESIGNS)
 def test_units_levels_and_column_order_do_not_matter(name):
     first, rng = fitted(name), np.random.default_rng(0)
     study, units = first.study, 10 ** rng.uniform(-6, 6, 5)

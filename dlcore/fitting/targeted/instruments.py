@@ -1,23 +1,23 @@
 """A start whose weights come from the means, with the conditions as instruments.
 
-Weights that take up a hidden cause's work mispredict the means, and false hits then mend those.
-That is a local optimum, which no single change leaves.
+Weights that take up a hidden cause's work mispredict the means, and false hits or a wandering
+hidden cause then mend those. That is a local optimum, which no single change leaves.
 """
 
 import numpy as np
 
-from dlcore.fitting.targeted.compiled.layout import MEAN, NOISE, WEIGHT, Data, State
+from dlcore.fitting.targeted.compiled.layout import MEAN, NOISE, WANDER, WEIGHT, Data, State
 from dlcore.fitting.targeted.problem import blank_state
 
 # A weight stays as it was unless the squared moves of its cause outweigh this.
 _RIDGE = 0.05
-_LEAST_OWN_SHARE = 0.2
+_LEAST_OWN_SHARE, _SLIGHT_WANDER = 0.2, 0.05
 
 
 def start_from_means(
     data: Data, declared: np.ndarray, adjacency: np.ndarray, state: State
 ) -> State | None:
-    """With the main hits of `state` alone. None if it has no others, or no hidden cause."""
+    """With the main hits of `state` alone. None if it shows no sign of that optimum."""
     means, p = data.means, len(adjacency)
     hidden, effects = state.shared.shape[1] - p, state.shared[WEIGHT:, :p].copy()
     hit, broad = state.free[:, :, :p].any(axis=1), state.free[:, MEAN, -1]
@@ -27,7 +27,8 @@ def start_from_means(
     main = np.where(declared.any(axis=1, keepdims=True), declared, largest)
     main |= broad[:, None] | (data.varies == 0)
     main[0] = False
-    if not hidden or data.sizes[0] <= p or not (hit & ~main).any():
+    mended = (hit & ~main).any() or state.shared[WANDER, 0] > _SLIGHT_WANDER
+    if not (hidden and mended and data.sizes[0] > p):
         return None
     for k, parents in enumerate(adjacency.T):
         causes, outcomes = means[~main[:, k]][:, parents], means[~main[:, k], k]

@@ -237,6 +237,9 @@ class TargetedScore(Score):
     def sketch_on(self, adjacency: np.ndarray, hidden: int, rng: np.random.Generator) -> Solution:
         """A given graph, from random loadings."""
         state = states.at_random(self.data, hidden, sketching.ON_GRAPH, rng)
+        # Dealt out by the data, so that the order of the columns plays no part.
+        ranks = (self.study.standardize(self.study.pooled) ** 2).sum(axis=0).argsort().argsort()
+        state.shared[WEIGHT:] = state.shared[WEIGHT + ranks]
         return self._sketched_on(adjacency, state, None)
 
     def _cold_starts(self, adjacency: np.ndarray, hidden: int) -> Iterator[Solution]:
