@@ -14,7 +14,7 @@ from dlcore.fitting import Fit
 from dlcore.inference.clamps import failed_clamps, without_failed_clamps
 from dlcore.inference.hits import condition_hits
 from dlcore.model import Hits
-from dlcore.model.thresholds import CLEAR_HIT, CUT, LEAST_LOADING, LEVEL, MAIN_HIT
+from dlcore.model.thresholds import CLEAR_HIT, CUT, LEAST_LOADING, LEVEL, MAIN_HIT, SIGNAL_LEVEL
 
 _COLUMNS = ["condition", "variable", "kind", "declared", "size", "status"]
 _DETAILS = ["mean_shift", "variance_ratio", "inputs_kept", "outputs_kept", "note"]
@@ -85,7 +85,11 @@ def _tested(fit: Fit) -> Actions:
     hits = Hits(mean | held, variance, held, nothing, nothing[:, 0], nothing[:, 0])
     shifts = np.zeros(held.shape) if means is None else means - means @ fit.standardized.effects.T
     ratios = with_control(tests.variance_ratio, 1)
-    return Actions(hits, hits, shifts * hits.mean, ratios, 1.0 - held, np.ones(held.shape))
+    clear = hits._replace(
+        mean=held | (with_control(tests.mean_p, 1) < SIGNAL_LEVEL),
+        variance=with_control(tests.variance_p, 1) < SIGNAL_LEVEL,
+    )
+    return Actions(hits, clear, shifts * hits.mean, ratios, 1.0 - held, np.ones(held.shape))
 
 
 def target_table(fit: Fit) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from dlcore.search.space import Point, lowest
 MOST_HIDDEN = 5
 # A hidden cause that gains less than so many times its price may only mend a poor graph, so the
 # search looks harder, and harder still, for a good one without it.
-_DOUBTFUL, _NARROW = 10, 4
+_DOUBTFUL, _NARROW = 20, 8
 
 
 def _most(search: Searcher) -> int:
@@ -74,16 +74,20 @@ def bracket_hidden(search: Searcher) -> Point:
             0
         ]
         gain, price = weigh_hidden_cause(space, smaller, best)
-        if gain < _DOUBTFUL * price:
+        # Edges that hits show plainly leave a spare hidden cause less to mend.
+        shown = 1 - space.unsettled(best)[best.adjacency].sum() / max(best.adjacency.sum(), 1)
+        doubt = price * (1 - 0.75 * shown)
+        if gain < _DOUBTFUL * doubt:
             smaller = lowest([smaller, *search.starts(space, hidden - 1, range(2, 6))])[0]
-        if weigh_hidden_cause(space, smaller, best)[0] < _NARROW * price:
-            starts = search.starts(space, hidden - 1, range(6, 12), smaller)
+        if weigh_hidden_cause(space, smaller, best)[0] < _NARROW * doubt:
+            starts = search.starts(space, hidden - 1, range(6, 16), smaller)
             smaller = lowest([improve(space, smaller), *starts])[0]
             smaller = challenge_until_stable(space, smaller, space.unsettled(smaller))[0]
         gain, price = weighings[hidden - 1] = weigh_hidden_cause(space, smaller, best)
         if gain > price:
             break
-        best = search.adopt(smaller, space)
+        search.adopt(smaller, space)
+        best = search.explore(0.55, 0.6)
     search.reasons["hidden"] = wording.hidden_reason(search.settings.hidden, weighings)
     return best
 

@@ -17,7 +17,9 @@ from dlcore.search.space import Point, Space
 _LEAST_RIVALS = 7, 2
 """Under the paper's models, and where each rival's hits must be found too."""
 _MOST_RIVALS = 30
-_MOST_STARTS, _STARTS_AT_ONCE, _AGREEING_STARTS = 16, 4, 3
+_MOST_STARTS = 16, 36
+"""Likewise: sketches are cheaper, and each is less likely to be the best."""
+_STARTS_AT_ONCE, _AGREEING_STARTS = 4, 3
 
 
 def _in_canonical_order(study: Study) -> Study:
@@ -70,8 +72,9 @@ class Searcher:
     def explore(self, begin: float, end: float) -> Point:
         """Try fresh starts until several have reached the best graph."""
         points: list[Point] = []
-        for first in range(0, _MOST_STARTS, _STARTS_AT_ONCE):
-            self.report(begin + (end - begin) * first / _MOST_STARTS, "Trying starting graphs")
+        most = _MOST_STARTS[self.settings.model.hits]
+        for first in range(0, most, _STARTS_AT_ONCE):
+            self.report(begin + (end - begin) * first / most, "Trying starting graphs")
             numbers = range(first, first + _STARTS_AT_ONCE)
             for point in self.starts(self.space, self.settings.hidden, numbers, self.best):
                 points.append(point)

@@ -30,9 +30,10 @@ def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator
 
 
 def worth_improving(points: list[Point], best: Point | None) -> list[Point]:
-    """The best start alone, unless it is known: sketches are cheap, and exact moves are not."""
-    first = lowest(points)[0]
-    return [] if best and first.key == best.key else [first]
+    """The best two at most: sketches are cheap, and exact moves are not."""
+    leaders = lowest(points)[:2]
+    agreed = sum(point.key == leaders[0].key for point in points) > 1
+    return [point for point in leaders[: 2 - agreed] if not best or point.key != best.key]
 
 
 def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> Point:
