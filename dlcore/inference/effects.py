@@ -12,7 +12,7 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
 from dlcore.data.signals import changed_variables
 from dlcore.fitting import Fit
-from dlcore.graph import Edge, reachable, require_known
+from dlcore.graph import Edge, require_known
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.solos import hit_alone
 from dlcore.inference.targets import actions_of
@@ -54,7 +54,7 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     paths = (
         np.linalg.inv(np.eye(p) - fit.standardized.effects) * study.scales[:, None] / study.scales
     )
-    paths *= reachable(fit.dag.adjacency).T | np.eye(p, dtype=bool)
+    paths *= fit.reach.T | np.eye(p, dtype=bool)
     # The delta method: a weight's error travels from the cause to its edge, and on from there.
     slopes = {
         "direct": (np.arange(p)[:, None] == effects) * (causes == j),

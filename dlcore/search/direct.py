@@ -82,7 +82,7 @@ def search_again(
     hidden = previous.settings.hidden
     warm = space.with_hidden(previous.dag.adjacency.copy(), hidden)
     starts = lowest([fresh_starts(space, hidden, [0], seed)[0], improve(space, warm)])
-    unsettled = ~space.score.settled_edges(starts[0].solution)
+    unsettled = space.unsettled(starts[0])
     alone = len(study.conditions) == 1  # then another link may do exactly as well
     winner, *rivals = challenge_until_stable(space, starts[0], unsettled, removals=alone)
     others = [point for point in (*rivals, *starts) if point.key != winner.key]

@@ -37,18 +37,15 @@ def _shrunk(search: Searcher, larger: Point) -> Point:
 
 def grow_hidden(search: Searcher, best: Point, revise: Callable[[Point], Point]) -> None:
     """Add hidden causes while each pays. `revise` may change other settings after each."""
-    weighings = []
+    weighings = {}
     for hidden in range(1, _most(search) + 1):
         larger = _with_one_more(search, best)
         best = search.adopt(_shrunk(search, larger))
-        gain, price = weigh_hidden_cause(search.space, best, larger)
-        weighings.append((gain, price))
+        gain, price = weighings[hidden - 1] = weigh_hidden_cause(search.space, best, larger)
         if gain <= price:
             break
         best = revise(search.adopt(larger, search.space.under(hidden=hidden)))
-    search.reasons["hidden"] = wording.hidden_reason(
-        search.settings.hidden, dict(enumerate(weighings))
-    )
+    search.reasons["hidden"] = wording.hidden_reason(search.settings.hidden, weighings)
 
 
 def bracket_hidden(search: Searcher) -> Point:
@@ -70,9 +67,8 @@ def bracket_hidden(search: Searcher) -> Point:
         best = search.explore(0.5, 0.55)
     while hidden := search.settings.hidden:
         space = search.space.under(hidden=hidden - 1)
-        smaller = lowest([rough[hidden - 1], space.with_hidden(best.adjacency, hidden - 1, best)])[
-            0
-        ]
+        narrowed = space.with_hidden(best.adjacency, hidden - 1, best)
+        smaller = lowest([rough[hidden - 1], narrowed])[0]
         gain, price = weigh_hidden_cause(space, smaller, best)
         # Edges that hits show plainly leave a spare hidden cause less to mend.
         shown = 1 - space.unsettled(best)[best.adjacency].sum() / max(best.adjacency.sum(), 1)
