@@ -22,6 +22,7 @@ from .files import write_graph as write_graph
 from .files import write_study as write_study
 from .fitting import Fit as Fit
 from .graph import Dag as Dag
+from .graph import Graph as Graph
 from .graph import Knowledge as Knowledge
 from .graph import MixedGraph as MixedGraph
 from .graph import class_size as class_size

@@ -16,6 +16,7 @@ _PLAIN = (NoneType, str, bytes, PathLike, Iterable, Mapping)
 _REMEDIES = {
     "Study": "Make one with read_study or Study.from_samples.",
     "Dag": "Make one with Dag(variables, edges), or take fit.dag.",
+    "Graph": "Make one with Dag(variables, edges), or take fit.dag or fit.graph.",
     "Fit": "Make one with fit, or take ranking.best.",
     "Ranking": "Make one with rank or discover.",
 }
@@ -31,7 +32,7 @@ class InputError(ValueError):
     ...     dl.Design(conditions=0)
     ... except dl.InputError as error:
     ...     print(error)
-    conditions must be a whole number from 1 to 500, not 0.
+    conditions must be a whole number from 1 to 5,000, not 0.
     """
 
 

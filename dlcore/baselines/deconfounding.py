@@ -143,7 +143,7 @@ def deconfound(study: Study, hidden: int, seed: int = 0, progress: Progress = si
             covariances[e][block] = (
                 np.linalg.inv(_best_sparse_part(rows, hidden, stage)) * units[block]
             )
-    return replace(study, covariances=covariances, means=None, samples=None)
+    return replace(study, within=covariances, means=None, samples=None)
 
 
 def _best_sparse_part(rows: np.ndarray, hidden: int, progress: Progress) -> np.ndarray:

@@ -80,7 +80,7 @@ def inversion(
 def _shifted(study: Study, means: np.ndarray) -> np.ndarray:
     """m × p, true where the mean clearly differs from the control's."""
     sizes = np.array(study.sizes)[:, None]
-    own = np.diagonal(study.covariances, axis1=1, axis2=2) / study.scales**2
+    own = study.variances / study.scales**2
     # Shrunk toward the pooled variance, which is all that a tiny condition has to go by.
     errors = (own * (sizes - 1) + 5) / (sizes + 4) / sizes
     return means**2 > _WEAKEST_INSTRUMENT * (errors + errors[0])

@@ -23,7 +23,7 @@ def searched(
     with working() as progress:
         found = run_search(request, analysis.study, analysis.knowledge, progress)
     analysis = analysis.with_search(found, seed, method, given=request.settings)
-    graphs = [fit.dag for fit in found.fits]
+    graphs = [fit.graph for fit in found.fits]
     if (graphs, found.knowledge) != (list(analysis.graphs), analysis.knowledge):
         return scored(analysis)
     return analysis, _judged(analysis, analysis.annotated(found))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,8 +11,8 @@ import pandas as pd
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 
-MAX_VARIABLES = 200
-MAX_CONDITIONS = 500
+MAX_VARIABLES = 2000
+MAX_CONDITIONS = 5000
 MAX_SIZE = 10**12
 # Below this share of its variance, what the other columns leave of a column is rounding error.
 _COLLINEAR = 1e-9
@@ -24,12 +25,12 @@ def check_shape(variables: int, conditions: int) -> None:
     """Refuse a study beyond the limits, before any work is spent on it."""
     if not 2 <= variables <= MAX_VARIABLES:
         raise InputError(
-            f"A study needs 2 to {MAX_VARIABLES} variables, and this one has {variables}. "
+            f"A study needs 2 to {MAX_VARIABLES:,} variables, and this one has {variables:,}. "
             "Choose the variables to analyse."
         )
     if not 1 <= conditions <= MAX_CONDITIONS:
         raise InputError(
-            f"A study needs 1 to {MAX_CONDITIONS} conditions, and this one has {conditions}. "
+            f"A study needs 1 to {MAX_CONDITIONS:,} conditions, and this one has {conditions:,}. "
             "Check which column or files name the conditions."
         )
 
@@ -84,6 +85,8 @@ def shared_variables(tables: dict[str, pd.DataFrame]) -> tuple[str, ...]:
     control, first = next(iter(tables.items()))
     check_shape(first.shape[1], len(tables))
     for name, table in tables.items():
+        if name != control and table.columns.equals(first.columns):
+            continue
         _require_distinct(table.columns, f"Condition '{name}' has the column")
         if odd := sorted(set(first.columns) ^ set(table.columns)):
             raise InputError(
@@ -94,6 +97,10 @@ def shared_variables(tables: dict[str, pd.DataFrame]) -> tuple[str, ...]:
 
 
 def checked_numbers(table: pd.DataFrame, variables: Sequence[str], condition: str) -> np.ndarray:
+    if all(isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in set(table.dtypes)):
+        values = np.array(table.reindex(columns=variables), dtype=float, order="F")
+        if (np.abs(values) < 1e100).all():
+            return values
     values = np.empty((len(table), len(variables)), order="F")
     for k, name in enumerate(variables):
         column = table[name]
@@ -154,17 +161,18 @@ def checked_targets(
 ) -> dict[str, tuple[str, ...]]:
     if do and not isinstance(do, Mapping):
         raise InputError(DO_FORM)
-    targets = {}
+    targets, known, place = {}, set(conditions), {name: k for k, name in enumerate(variables)}
     for condition, names in (do or {}).items():
-        position_among(str(condition), conditions)
+        if str(condition) not in known:
+            position_among(str(condition), conditions)
         chosen = set(as_names(names))
-        if unknown := sorted(chosen.difference(variables)):
+        if unknown := sorted(name for name in chosen if name not in place):
             raise InputError(
                 f"Unknown target {listed(unknown)} in condition '{condition}'. "
                 f"The variables are {listed(variables, 20)}."
             )
         if chosen:
-            targets[str(condition)] = tuple(name for name in variables if name in chosen)
+            targets[str(condition)] = tuple(sorted(chosen, key=place.__getitem__))
     return targets
 
 
@@ -212,6 +220,9 @@ def check_collinearity(variables: Sequence[str], covariance: np.ndarray, rows: i
     if len(copies := np.argwhere(np.triu(1 - correlation**2 < _COLLINEAR, k=1))):
         a, b = (variables[k] for k in copies[0])
         raise InputError(f"Column '{b}' is a copy or a multiple of '{a}'. Leave one of them out.")
+    with suppress(np.linalg.LinAlgError):  # a tenth of the work, and it nearly always settles it
+        np.linalg.cholesky(correlation - _COLLINEAR * np.eye(len(variables)))
+        return
     values, vectors = np.linalg.eigh(correlation)
     if rows > len(variables) and values[0] < _COLLINEAR:
         involved = np.array(variables)[np.abs(vectors[:, 0]) > 1e-3]

@@ -173,7 +173,7 @@ class Resampler:
         for blend in (0.1 * flat.any(axis=1)[:, None, None], 0.1):
             with suppress(InputError):
                 mixed = (drawn + blend * (observed - drawn)) * np.outer(study.scales, study.scales)
-                return replace(study, covariances=mixed, means=means)
+                return replace(study, within=mixed, means=means)
         return study
 
 

@@ -67,7 +67,7 @@ def _mean_p(study: Study) -> np.ndarray:
     if not study.freedom:  # most conditions leave a variable alone
         usual = (1.4826 * np.median(np.abs(means - np.median(means, axis=0)), axis=0)) ** 2
     small = sizes < LEAST_ROWS_FOR_SPREAD
-    own = np.where(small, usual, np.einsum("eii->ei", study.moments.covariances)) / sizes
+    own = np.where(small, usual, study.moments.variances) / sizes
     freedoms = np.where(small, study.freedom or len(sizes), sizes - 1)
     wells = study.well_errors + study.well_errors[0]
     both = own + own[0] + wells + 1e-300
@@ -79,7 +79,7 @@ def _mean_p(study: Study) -> np.ndarray:
 def _variance_p(study: Study) -> np.ndarray:
     """The F test, with fewer degrees of freedom where the tails are heavy."""
     variances, freedoms = (
-        np.einsum("eii->ei", study.covariances),
+        study.variances,
         np.array(study.sizes)[:, None] - 1,
     )
     if study.samples is not None:
@@ -114,6 +114,8 @@ def why_targeted(study: Study) -> str | None:
         return None
     if lack := why_variances_lack(study):
         return lack
+    if study.is_pooled:
+        return "a study this large is fitted through its means"
     if study.targets:
         return "the conditions name their targets"
     if len(study.sizes) == 1 or _widens_most(study):
@@ -128,7 +130,7 @@ def why_targeted(study: Study) -> str | None:
 
 def _widens_most(study: Study) -> bool:
     """Whether most variances rise, over all conditions. This shows even where each is small."""
-    variances = np.einsum("eii->ei", study.covariances)
+    variances = study.variances
     rises = (variances[1:] > BROAD_RISE * variances[0])[~study.held[1:]]
     return bool(2 * rises.sum() > rises.size)
 

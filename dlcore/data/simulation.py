@@ -38,7 +38,7 @@ class Simulation:
         """The same study with the linear model's exact covariances, and a screen's means."""
         means = self.model.means() if self.hits else None
         exact = self.model.covariances()
-        return replace(self.study, covariances=exact, means=means, samples=None, wells={})
+        return replace(self.study, within=exact, means=means, samples=None, wells={})
 
 
 @typed

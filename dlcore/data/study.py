@@ -31,15 +31,34 @@ from dlcore.data.checking import (
     shared_variables,
 )
 from dlcore.data.wells import Spread, Wells, centred, spread_between, summary_of
+from dlcore.data.within import (
+    Pooled,
+    Within,
+    average_of,
+    covariances_in,
+    in_units,
+    kept_apart,
+    part_of,
+    variances_in,
+)
 
 
 class Moments(NamedTuple):
     """What a score reads of a study, for variables divided by their `scales`."""
 
-    covariances: np.ndarray
-    """m × p × p."""
+    within: Within
     means: np.ndarray | None = None
     """m × p."""
+
+    @property
+    def covariances(self) -> np.ndarray:
+        """m × p × p."""
+        return covariances_in(self.within)
+
+    @property
+    def variances(self) -> np.ndarray:
+        """m × p."""
+        return variances_in(self.within)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +79,8 @@ class Study:
     variables: tuple[str, ...]
     conditions: tuple[str, ...]
     sizes: tuple[int, ...]
-    covariances: np.ndarray = field(repr=False)
-    """m × p × p, unbiased, about the mean of the condition or of each well. Zero for one row."""
+    within: Within = field(repr=False)
+    """The `covariances`, or for a very large study their average and the `variances`."""
     do: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The variables that each condition sets from outside."""
     means: np.ndarray | None = field(default=None, repr=False)
@@ -74,7 +93,8 @@ class Study:
     """The replicates of each condition that has several."""
 
     def __post_init__(self) -> None:
-        self.covariances.flags.writeable = False
+        for array in self.within_arrays:
+            array.flags.writeable = False
         p, within = len(self.variables), "well" if self._large_wells else "condition"
         check_rows(p, self.sizes, self.means is not None)
         check_variation(self.variables, self.pooled, f" within any {within}" * bool(self.freedom))
@@ -160,6 +180,11 @@ class Study:
         size_of = {str(name): size for name, size in sizes.items()}
         if missing := [name for name in tables if name not in size_of]:
             raise InputError(f"No sample size for {listed(missing)}. Add it to `sizes`.")
+        if not kept_apart(len(variables), len(tables)):
+            raise InputError(
+                "A study this large is fitted through its means, which covariances lack. Build it "
+                "with Study.from_samples, or choose fewer variables or conditions."
+            )
         counts = checked_sizes(tables, (size_of[name] for name in tables), least=2)
         matrices = [checked_covariance(table, variables, name) for name, table in tables.items()]
         held = checked_targets(do, tuple(tables), variables)
@@ -171,6 +196,29 @@ class Study:
         return self.conditions[0]
 
     @property
+    def covariances(self) -> np.ndarray:
+        """m × p × p, unbiased, about the mean of the condition or of each well. Zero for one row.
+
+        A study that `is_pooled` has none.
+        """
+        return covariances_in(self.within)
+
+    @property
+    def variances(self) -> np.ndarray:
+        """m × p, the diagonals of the `covariances`."""
+        return variances_in(self.within)
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether the study is so large that it keeps one covariance for all conditions."""
+        return isinstance(self.within, Pooled)
+
+    @property
+    def within_arrays(self) -> tuple[np.ndarray, ...]:
+        """The one or two arrays of `within`."""
+        return self.within if isinstance(self.within, Pooled) else (self.within,)
+
+    @cached_property
     def total_size(self) -> int:
         """The rows of all conditions."""
         return sum(self.sizes)
@@ -200,9 +248,11 @@ class Study:
         return position_among(condition, self.conditions)
 
     def _marked(self, targets: Mapping[str, tuple[str, ...]]) -> np.ndarray:
-        return np.array(
-            [[v in targets.get(name, ()) for v in self.variables] for name in self.conditions]
-        )
+        marked = np.zeros((len(self.conditions), len(self.variables)), dtype=bool)
+        place = {name: k for k, name in enumerate(self.variables)}
+        for e, name in enumerate(self.conditions):
+            marked[e, [place[each] for each in targets.get(name, ())]] = True
+        return marked
 
     @cached_property
     def pooled(self) -> np.ndarray:
@@ -212,14 +262,13 @@ class Study:
         """
         if not self.freedom:
             return self.overall
-        weights = np.array(self.sizes) * (np.array(self.sizes) > 1)
-        return np.einsum("e,eij->ij", weights / weights.sum(), self.covariances)
+        return average_of(self.within, np.array(self.sizes) * (np.array(self.sizes) > 1))
 
     @cached_property
     def overall(self) -> np.ndarray:
         """The covariance of all rows together, whatever their condition."""
         sizes = np.array(self.sizes)
-        scatter = np.tensordot(self._freedoms, self.covariances, 1)
+        scatter = self.freedom * average_of(self.within, self._freedoms)
         for wells in self._large_wells.values():
             scatter = scatter + wells.shifts.T * wells.sizes @ wells.shifts
         if self.means is not None:
@@ -255,7 +304,7 @@ class Study:
     @cached_property
     def well_spread(self) -> Spread:
         """How far wells differ beyond sampling, on the standardized scale."""
-        variances = dict(zip(self.conditions, np.einsum("eii->ei", self.covariances), strict=True))
+        variances = dict(zip(self.conditions, self.variances, strict=True))
         found = (
             (replace(wells, shifts=wells.shifts / self.scales), variances[name] / self.scales**2)
             for name, wells in self.wells.items()
@@ -271,7 +320,7 @@ class Study:
     @cached_property
     def constant(self) -> np.ndarray:
         """m × p, true where a condition has several rows and one value of the variable."""
-        flat = np.diagonal(self.covariances, axis1=1, axis2=2) <= 1e-200
+        flat = self.variances <= 1e-200
         return np.asarray(flat & (np.array(self.sizes) > 1)[:, None])
 
     @cached_property
@@ -291,9 +340,9 @@ class Study:
     def moments_of(self, other: Study) -> Moments:
         """Those of `other`, such as a resample, on this study's standardized scale."""
         if self.means is None or other.means is None:
-            return Moments(self.standardize(other.covariances))
+            return Moments(in_units(other.within, self.scales))
         means = (other.means - self.means[0]) / self.scales
-        return Moments(self.standardize(other.covariances), means)
+        return Moments(in_units(other.within, self.scales), means)
 
     @cached_property
     def digest(self) -> str:
@@ -304,7 +353,7 @@ class Study:
         labels += [[name, each.sizes.tolist()] for name, each in wells.items()]
         digest = hashlib.sha256(json.dumps(labels).encode())
         for array in (
-            self.covariances,
+            *self.within_arrays,
             *(self.samples or ([] if self.means is None else [self.means])),
             *(each.shifts if each.of_rows is None else each.of_rows for each in wells.values()),
         ):
@@ -347,13 +396,21 @@ class Study:
         kept = [position_among(name, self.conditions) for name in conditions]
         if not kept:
             raise InputError("No condition is chosen. Choose at least one.")
+        chosen = set(conditions)
+        do, targets = (
+            {name: aimed for name, aimed in each.items() if name in chosen}
+            for each in (self.do, self.targets)
+        )
+        if self.is_pooled and self.samples is not None:
+            rows = {self.conditions[e]: self.samples[e] for e in kept}
+            return study_of_arrays(self.variables, rows, do, targets, self.well_labels)
         return replace(
             self,
             conditions=tuple(self.conditions[e] for e in kept),
             sizes=tuple(self.sizes[e] for e in kept),
-            covariances=self.covariances[kept],
-            do={name: targets for name, targets in self.do.items() if name in conditions},
-            targets={name: aimed for name, aimed in self.targets.items() if name in conditions},
+            within=part_of(self.within, np.array(kept), np.arange(len(self.variables))),
+            do=do,
+            targets=targets,
             means=None if self.means is None else self.means[kept],
             samples=None if self.samples is None else tuple(self.samples[e] for e in kept),
             wells={name: self.wells[name] for name in conditions if name in self.wells},
@@ -368,7 +425,7 @@ class Study:
         return replace(
             self,
             variables=tuple(self.variables[k] for k in order),
-            covariances=self.covariances[:, order][:, :, order],
+            within=part_of(self.within, np.arange(len(self.conditions)), np.asarray(order)),
             means=None if self.means is None else self.means[:, order],
             samples=None,
             wells=wells,
@@ -414,15 +471,25 @@ def study_of_arrays(
     conditions, arrays = tuple(samples), tuple(samples.values())
     for rows in arrays:
         rows.flags.writeable = False
-    summaries = {name: summary_of(rows, labels.get(name)) for name, rows in samples.items()}
-    return Study(
-        variables,
-        conditions,
-        tuple(map(len, arrays)),
-        np.array([each.covariance for each in summaries.values()]),
-        checked_targets(do, conditions, variables),
-        np.array([each.mean for each in summaries.values()]),
-        arrays,
-        checked_targets(targets, conditions, variables),
-        {name: each.wells for name, each in summaries.items() if each.wells},
-    )
+    m, p = len(conditions), len(variables)
+    apart, means = kept_apart(p, m), np.empty((m, p))
+    wells: dict[str, Wells] = {}
+    within = np.empty((m, p, p)) if apart else Pooled(np.zeros((p, p)), np.empty((m, p)))
+    total, waiting = 0, []
+    for e, (name, rows) in enumerate(samples.items()):
+        means[e], left, freedom, its_wells = summary_of(rows, labels.get(name))
+        wells |= {name: its_wells} if its_wells else {}
+        if not isinstance(within, Pooled):
+            within[e] = left.T @ left / max(freedom, 1)
+            continue
+        within.variances[e] = np.einsum("ik,ik->k", left, left) / max(freedom, 1)
+        total += freedom
+        waiting.append(left)
+        if sum(map(len, waiting)) >= p or e == m - 1:  # a product of few rows is slow for its work
+            left, waiting = np.vstack(waiting), []
+            within.covariance[:] += left.T @ left
+    if isinstance(within, Pooled):
+        within.covariance[:] /= max(total, 1)
+    do, targets = (checked_targets(each, conditions, variables) for each in (do, targets))
+    sizes = tuple(map(len, arrays))
+    return Study(variables, conditions, sizes, within, do, means, arrays, targets, wells)

@@ -57,7 +57,9 @@ class Wells:
 
 class Summary(NamedTuple):
     mean: np.ndarray
-    covariance: np.ndarray
+    left: np.ndarray
+    """The rows less the means about which the covariance is taken."""
+    freedom: int
     wells: Wells | None
 
 
@@ -75,7 +77,7 @@ def summary_of(rows: np.ndarray, labels: np.ndarray | None = None) -> Summary:
     (mean, left), freedom = centred(rows), len(rows) - 1
     if (wells := Wells.of(left, labels)) and wells.large:
         left, freedom = wells.removed_from(left), len(rows) - len(wells.sizes)
-    return Summary(mean, left.T @ left / max(freedom, 1), wells)
+    return Summary(mean, left, freedom, wells)
 
 
 class Spread(NamedTuple):

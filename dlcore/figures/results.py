@@ -132,7 +132,7 @@ def draw_ranking(
         rest = [edge for edge in reference.edges if frozenset(edge) not in unseen]
         reference = Dag(reference.variables, rest)
     hits = condition_lines(fit) if conditions else None
-    return _draw(fit.dag.variables, edges, hidden, lines, positions, reference, name, hits)
+    return _draw(fit.graph.variables, edges, hidden, lines, positions, reference, name, hits)
 
 
 def draw_consensus(

@@ -128,7 +128,7 @@ def _outliers(study: Study) -> Iterator[DataWarning]:
         if len(rows) >= 30:
             ends = np.array([rows.min(axis=0), rows.max(axis=0)])
             squares = (ends - rows.mean(axis=0)) ** 2
-            scatter = (len(rows) - 1) * np.diag(study.covariances[e])
+            scatter = (len(rows) - 1) * study.variances[e]
             share = 0.6 + 8 / len(rows)  # among few rows, skewed noise alone comes close
             for end, k in np.argwhere((squares > share * scatter) & (scatter > 0)):
                 found[study.variables[k], study.conditions[e]] = ends[end, k]
@@ -145,7 +145,7 @@ def _outliers(study: Study) -> Iterator[DataWarning]:
 
 
 def _near_copies(study: Study) -> Iterator[DataWarning]:
-    spread = np.sqrt(np.diagonal(study.covariances, axis1=1, axis2=2))
+    spread = np.sqrt(study.variances)
     spread = np.where(spread > 0, spread, np.inf)
     pairs: dict[tuple[int, int], dict[str, float]] = {}
     for name, size, covariance, s in zip(

@@ -12,7 +12,7 @@ from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
 from dlcore.data.study import Moments, Study
 from dlcore.fitting.score import Score, Solution
-from dlcore.graph import Dag, reachable
+from dlcore.graph import Dag, Graph, reachable
 from dlcore.model import Hits, Model, Settings
 from dlcore.model.thresholds import Z_95
 
@@ -33,10 +33,16 @@ class Fit:
     """
 
     study: Study = field(repr=False)
-    dag: Dag
+    graph: Graph
+    """It may have feedback loops, under the targeted model."""
     settings: Settings
     scorer: Score = field(repr=False)
     solution: Solution = field(repr=False)
+
+    @property
+    def dag(self) -> Dag:
+        """The `graph`, if it has no loop."""
+        return self.graph.as_dag()
 
     @cached_property
     def loss(self) -> float:
@@ -46,7 +52,7 @@ class Fit:
     @cached_property
     def complexity(self) -> float:
         """The count of edges that the score charges for."""
-        return float(self.settings.complexity_of(self.dag.adjacency))
+        return float(self.settings.complexity_of(self.graph.adjacency))
 
     @property
     def score(self) -> float:
@@ -70,7 +76,7 @@ class Fit:
     @cached_property
     def reach(self) -> np.ndarray:
         """True where a directed path leads from the row's variable to the column's."""
-        return reachable(self.dag.adjacency)
+        return reachable(self.graph.adjacency)
 
     @property
     def nbytes(self) -> int:
@@ -137,11 +143,11 @@ class Fit:
 
     @cached_property
     def weight_covariance(self) -> np.ndarray:
-        """The sampling covariance of the edge weights, in the order of `dag.edges`.
+        """The sampling covariance of the edge weights, in the order of `graph.edges`.
 
         It grows with the misfit.
         """
-        causes, effects = np.nonzero(self.dag.adjacency)
+        causes, effects = np.nonzero(self.graph.adjacency)
         units = self.study.scales[effects] / self.study.scales[causes]
         scaled = self.scorer.weight_covariance(self.solution)
         return scaled * np.outer(units, units) * self.misfit
@@ -152,7 +158,7 @@ class Fit:
         `weight` is the change in the effect for one unit of the cause, and `standardized` is that
         in standard deviations. `std_error`, `low` and `high` widen with the `misfit`.
         """
-        causes, effects = np.nonzero(self.dag.adjacency)
+        causes, effects = np.nonzero(self.graph.adjacency)
         names = np.array(self.study.variables, dtype=object)
         weights, errors = (
             self.model.effects[effects, causes],
@@ -175,7 +181,7 @@ class Fit:
         """The standardized parameters at the nearest optimum on other `moments`."""
         score = self.scorer.on(moments)
         tolerance = 0.01 / self.study.total_size
-        return score.parameters(score.polish(self.dag.adjacency, self.solution, tolerance))
+        return score.parameters(score.polish(self.graph.adjacency, self.solution, tolerance))
 
     def carried_to(self, bare: Study) -> Fit:
         """The same fit on `study.without_rows()`, light enough to send to a cluster."""

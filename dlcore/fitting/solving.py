@@ -10,7 +10,7 @@ from dlcore.fitting.result import Fit
 from dlcore.fitting.score import Score
 from dlcore.fitting.targeted.score import TargetedScore
 from dlcore.fitting.variances.score import VarianceScore
-from dlcore.graph import Dag
+from dlcore.graph import Graph
 from dlcore.model import Settings
 
 
@@ -24,13 +24,15 @@ def score_for(study: Study, settings: Settings) -> Score:
 
 
 def fit_each(
-    study: Study, dags: Sequence[Dag], settings: Settings, progress: Progress = silent
+    study: Study, dags: Sequence[Graph], settings: Settings, progress: Progress = silent
 ) -> Iterator[Fit]:
     """Yield the fit of each graph in order, working on all cores."""
     graphs = [dag.over(study.variables) for dag in dags]
+    if not settings.model.hits:
+        graphs = [graph.as_dag() for graph in graphs]
     score = score_for(study, settings)
 
-    def fit_batch(batch: list[Dag]) -> list[Fit]:
+    def fit_batch(batch: list[Graph]) -> list[Fit]:
         return [Fit(study, dag, settings, score, score.solve(dag.adjacency)) for dag in batch]
 
     quick = settings.hidden <= 1 and len(study.variables) < 20  # so handing over costs much

@@ -1,14 +1,15 @@
-"""DAGs, partly directed graphs and Markov equivalence classes."""
+"""Directed graphs, partly directed graphs and Markov equivalence classes."""
 
-from dlcore.graph.dag import Dag, Edge, as_edge, require_known
+from dlcore.graph.dag import Dag, Edge, Graph, as_edge, graph_of, require_known
 from dlcore.graph.equivalence import class_size, cpdag, equivalent_dags, meek_steps, orientations
 from dlcore.graph.knowledge import Knowledge
 from dlcore.graph.mixed import Link, LinkKind, MixedGraph
-from dlcore.graph.reach import reachable
+from dlcore.graph.reach import loops_in, reachable
 
 __all__ = [
     "Dag",
     "Edge",
+    "Graph",
     "Knowledge",
     "Link",
     "LinkKind",
@@ -17,6 +18,8 @@ __all__ = [
     "class_size",
     "cpdag",
     "equivalent_dags",
+    "graph_of",
+    "loops_in",
     "meek_steps",
     "orientations",
     "reachable",

@@ -1,4 +1,4 @@
-"""The directed acyclic graph over named variables."""
+"""Directed graphs over named variables, with feedback loops and without."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
 from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
+from dlcore.graph.reach import loops_in
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -23,24 +24,21 @@ Edge: TypeAlias = tuple[str, str]
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class Dag:
-    """A causal graph with no cycle. Two are equal when their variables and edges are, in any order.
+class Graph:
+    """A causal graph, which may have feedback loops. Equal variables and edges make equal graphs.
 
     Parameters
     ----------
     variables : list of str
         Every variable, also those with no edge.
     edges : list of (str, str)
-        Each as (cause, effect). A cycle is refused.
+        Each as (cause, effect).
 
     Examples
     --------
     >>> import dlcore as dl
-    >>> dag = dl.Dag(["A", "B", "C"], [("A", "C"), ("B", "C")])
-    >>> dag.parents("C")
-    ('A', 'B')
-    >>> dag.immoralities()
-    [('A', 'C', 'B')]
+    >>> dl.Graph(["A", "B", "C"], [("A", "B"), ("B", "A"), ("B", "C")]).loops
+    (('A', 'B'),)
     """
 
     variables: tuple[str, ...]
@@ -58,16 +56,15 @@ class Dag:
         object.__setattr__(self, "variables", names)
         ordered = sorted(pairs, key=lambda edge: (index[edge[0]], index[edge[1]]))
         object.__setattr__(self, "edges", tuple(ordered))
-        try:
-            self._sorter().prepare()
-        except CycleError as error:
-            raise InputError(
-                f"The graph has a cycle: {' → '.join(error.args[1])}. "
-                "Remove or reverse one of these edges."
-            ) from None
+        self._check()
+
+    def _check(self) -> None:
+        for cause, effect in self.edges:
+            if cause == effect:
+                raise InputError(f"The graph has an edge from {cause} to itself. Remove it.")
 
     @classmethod
-    def from_adjacency(cls, variables: Sequence[str], adjacency: np.ndarray) -> Dag:
+    def from_adjacency(cls, variables: Sequence[str], adjacency: np.ndarray) -> Self:
         """The graph of a matrix.
 
         Parameters
@@ -101,18 +98,28 @@ class Dag:
         matrix.flags.writeable = False
         return matrix
 
-    def over(self, variables: Sequence[str]) -> Dag:
+    @cached_property
+    def loops(self) -> tuple[tuple[str, ...], ...]:
+        """Each group of variables that all act on each other, directly or by way of others."""
+        return tuple(tuple(self.variables[k] for k in each) for each in loops_in(self.adjacency))
+
+    def as_dag(self) -> Dag:
+        """The same graph as a `Dag`, for work that cannot take a loop."""
+        if self.loops:
+            raise InputError(
+                f"This needs a graph without feedback, and {listed(self.loops[0])} form a loop. "
+                "Choose a graph that has none."
+            )
+        return self if isinstance(self, Dag) else Dag(self.variables, self.edges)
+
+    def over(self, variables: Sequence[str]) -> Self:
         """The same edges over other `variables`, such as a study's. New ones stay unconnected."""
-        return self if tuple(variables) == self.variables else Dag(variables, self.edges)
+        return self if tuple(variables) == self.variables else type(self)(variables, self.edges)
 
     def parents(self, variable: str) -> tuple[str, ...]:
         """The direct causes of `variable`."""
         require_known({variable}, self.variables)
         return tuple(cause for cause, effect in self.edges if effect == variable)
-
-    def causal_order(self) -> tuple[str, ...]:
-        """The variables, each after its causes."""
-        return tuple(self._sorter().static_order())
 
     def skeleton(self) -> set[frozenset[str]]:
         """The pairs of variables that an edge joins, without its direction."""
@@ -141,21 +148,58 @@ class Dag:
         graph.add_edges_from(self.edges)
         return graph
 
+    @cached_property
+    def _identity(self) -> tuple[frozenset[str], frozenset[Edge]]:
+        return frozenset(self.variables), frozenset(self.edges)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+
+class Dag(Graph):
+    """A `Graph` with no feedback loop. A cycle is refused.
+
+    Parameters
+    ----------
+    variables, edges
+        As for `Graph`.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> dag = dl.Dag(["A", "B", "C"], [("A", "C"), ("B", "C")])
+    >>> dag.parents("C")
+    ('A', 'B')
+    >>> dag.immoralities()
+    [('A', 'C', 'B')]
+    """
+
+    def _check(self) -> None:
+        try:
+            self._sorter().prepare()
+        except CycleError as error:
+            raise InputError(
+                f"The graph has a cycle: {' → '.join(error.args[1])}. "
+                "Remove or reverse one of these edges."
+            ) from None
+
+    def causal_order(self) -> tuple[str, ...]:
+        """The variables, each after its causes."""
+        return tuple(self._sorter().static_order())
+
     def _sorter(self) -> TopologicalSorter[str]:
         sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(self.variables, ()))
         for cause, effect in self.edges:
             sorter.add(effect, cause)
         return sorter
 
-    @cached_property
-    def _identity(self) -> tuple[frozenset[str], frozenset[Edge]]:
-        return frozenset(self.variables), frozenset(self.edges)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Dag) and self._identity == other._identity
-
-    def __hash__(self) -> int:
-        return hash(self._identity)
+def graph_of(variables: Sequence[str], adjacency: np.ndarray) -> Graph:
+    """The graph of a matrix with row = cause: a `Dag` wherever it has no loop."""
+    return (Graph if loops_in(adjacency) else Dag).from_adjacency(variables, adjacency)
 
 
 def as_edge(pair: Sequence[str]) -> Edge:

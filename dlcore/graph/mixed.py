@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from dlcore.graph.dag import Dag, Edge
+from dlcore.graph.dag import Edge, Graph
 
 LinkKind: TypeAlias = Literal["->", "--", "<->", "o->", "o-o"]
 """Directed; undirected; hidden common cause; and FCI's two marks with an undecided end."""
@@ -43,7 +43,7 @@ class MixedGraph:
     links: tuple[Link, ...]
 
     @classmethod
-    def of(cls, graph: Dag | MixedGraph) -> MixedGraph:
+    def of(cls, graph: Graph | MixedGraph) -> MixedGraph:
         """`graph` as a MixedGraph, with every direction kept."""
         if isinstance(graph, MixedGraph):
             return graph

@@ -12,6 +12,15 @@ def reachable(adjacency: np.ndarray) -> np.ndarray:
     return reach
 
 
+def loops_in(adjacency: np.ndarray) -> list[list[int]]:
+    """Each group of two or more variables that all reach each other, by its first member."""
+    from scipy.sparse import csgraph, csr_array  # slow to import, and most commands never ask
+
+    count, group_of = csgraph.connected_components(csr_array(adjacency), connection="strong")
+    groups = np.flatnonzero(np.bincount(group_of, minlength=count) > 1)
+    return sorted(np.flatnonzero(group_of == group).tolist() for group in groups)
+
+
 def acyclic_part(strengths: np.ndarray, required: np.ndarray, precedes: np.ndarray) -> np.ndarray:
     """The `required` edges, and the others by falling strength unless they would close a cycle.
 

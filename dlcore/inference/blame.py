@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from dlcore.base.errors import InputError, typed
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag
+from dlcore.graph import graph_of
 from dlcore.inference.leftovers import POOL, Scatters, residual_scatters
 from dlcore.inference.significance import holm
 from dlcore.model.thresholds import (
@@ -183,7 +183,7 @@ def _link_statistics(scatters: Scatters) -> np.ndarray:
 def _links(fit: Fit, scatters: Scatters, total: float) -> list[tuple]:
     """Each edge, and each unlinked pair in the direction that explains more."""
     tests = _link_statistics(scatters)
-    graph, names, sums = fit.dag.adjacency, fit.study.variables, tests.sum(axis=0)
+    graph, names, sums = fit.graph.adjacency, fit.study.variables, tests.sum(axis=0)
     better = (sums > sums.T) | np.triu(sums == sums.T, 1)
     causes, effects = np.nonzero(graph | (better & ~graph.T))
     tests, sums = tests[:, causes, effects], sums[causes, effects]
@@ -223,7 +223,7 @@ def _left_without(fit: Fit, condition: str) -> float:
         return np.inf
     try:
         study = fit.study.select([name for name in fit.study.conditions if name != condition])
-        (smaller,) = fit_each(study, [fit.dag], fit.settings)
+        (smaller,) = fit_each(study, [fit.graph], fit.settings)
     except InputError:
         return np.inf
     return float(_pearson(smaller, residual_scatters(smaller))[1].sum())
@@ -231,11 +231,11 @@ def _left_without(fit: Fit, condition: str) -> float:
 
 def _left_with(fit: Fit, cause: int, effect: int, afresh: bool) -> float:
     """The misfit that is left once this edge is added."""
-    graph = fit.dag.adjacency.copy()
+    graph = fit.graph.adjacency.copy()
     graph[cause, effect] = True
     score, start = fit.scorer, fit.solution
     if afresh:
         start = score.with_hidden(graph, fit.settings.hidden, None, lambda: None)
     solution = score.polish(graph, start, _PRECISION / fit.study.total_size)
-    larger = replace(fit, dag=Dag.from_adjacency(fit.study.variables, graph), solution=solution)
+    larger = replace(fit, graph=graph_of(fit.study.variables, graph), solution=solution)
     return float(_pearson(larger, residual_scatters(larger))[1].sum())

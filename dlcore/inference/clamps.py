@@ -41,5 +41,5 @@ def without_failed_clamps(fit: Fit) -> Fit:
     if fit.hits or not failed.any():
         return fit
     return next(
-        fit_each(study.with_do(study.names_of(study.held & ~failed)), [fit.dag], fit.settings)
+        fit_each(study.with_do(study.names_of(study.held & ~failed)), [fit.graph], fit.settings)
     )

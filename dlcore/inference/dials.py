@@ -44,13 +44,13 @@ class DialPath:
         """A row a value. `changes` counts the pairs that differ from the original winner."""
         rows = []
         for value, fit in self.fits.items():
-            differs = fit.dag.adjacency != self.dag.adjacency
+            differs = fit.graph.adjacency != self.dag.adjacency
             rows.append(
                 {
                     "value": value,
                     "score": fit.score,
                     "loss": fit.loss,
-                    "edges": len(fit.dag.edges),
+                    "edges": len(fit.graph.edges),
                     "changes": int(np.triu(differs | differs.T).sum()),
                     "at_bound": bool(at_bound(fit)),
                     "empty_hidden": fit.settings.hidden - active_hidden(fit),
@@ -86,10 +86,10 @@ class DialPath:
         """Edges (the original first) by values: 1 if present, −1 if reversed, 0 if absent."""
         edges = dict.fromkeys(self.dag.edges)
         for fit in self.fits.values():
-            edges |= {(a, b): None for a, b in fit.dag.edges if (b, a) not in edges}
+            edges |= {(a, b): None for a, b in fit.graph.edges if (b, a) not in edges}
         columns = {}
         for value, fit in self.fits.items():
-            own = set(fit.dag.edges)
+            own = set(fit.graph.edges)
             columns[value] = [((a, b) in own) - ((b, a) in own) for a, b in edges]
         return pd.DataFrame(
             columns, pd.MultiIndex.from_tuples(list(edges), names=["cause", "effect"])
@@ -142,14 +142,14 @@ def dial_path(
     steps = {value: steps[value] for value in sorted(steps)}
     if not steps:
         raise InputError("Give at least one value of the dial.")
-    dags = dict.fromkeys(fit.dag for fit in ranking.fits[:CONTENDERS])
+    dags = dict.fromkeys(fit.graph for fit in ranking.fits[:CONTENDERS])
     begin = 0.6 * search
     for k, settings in enumerate(steps.values() if search else ()):
         stage = portion(progress, begin * k / len(steps), begin * (k + 1) / len(steps))
         found = discover(study, settings, knowledge, seed, progress=stage)
         if not found.complete:
             raise Cancelled
-        dags[found.best.dag] = None
+        dags[found.best.graph] = None
     shared: Settings | None = None
     fits, best, marks = [], {}, np.linspace(begin, 1, len(steps) + 1).tolist()
     for k, (value, settings) in enumerate(steps.items()):
@@ -157,7 +157,7 @@ def dial_path(
             stage = portion(progress, marks[k], marks[k + 1])
             shared, fits = settings.unscored(), list(fit_each(study, list(dags), settings, stage))
         best[value] = Ranking.of(fits, settings).best
-    return DialPath(dial, ranking.best.dag, best)
+    return DialPath(dial, ranking.best.graph, best)
 
 
 def _usual_values(ranking: Ranking, dial: Dial) -> set[float]:

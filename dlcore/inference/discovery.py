@@ -6,7 +6,7 @@ from dataclasses import replace
 from dlcore.base.errors import typed
 from dlcore.base.progress import Progress, silent
 from dlcore.data.study import Study
-from dlcore.graph import Dag, Knowledge
+from dlcore.graph import Graph, Knowledge
 from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
 from dlcore.search.direct import find_graphs
@@ -20,7 +20,7 @@ def discover(
     seed: int = 0,
     *,
     progress: Progress = silent,
-    on_best: Callable[[Dag], None] | None = None,
+    on_best: Callable[[Graph], None] | None = None,
 ) -> Ranking:
     """Find the best-scoring graph and its close rivals.
 

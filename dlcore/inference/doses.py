@@ -56,7 +56,7 @@ def dose_prospects(
     models = [fit.scorer.parameters(rival.solution) for rival in rivals]
     lags = partial(_lags, settings=settings, hidden=hidden, report=report)
     before = lags(fit.standardized, study.sizes, graphs, models)[0]
-    differs = [graph != fit.dag.adjacency for graph in graphs]
+    differs = [graph != fit.graph.adjacency for graph in graphs]
 
     def gains(k: int) -> np.ndarray:
         """By rival and rung of the ladder."""
@@ -71,7 +71,7 @@ def dose_prospects(
         return result
 
     # An edge with no change at either end needs one, however far its rivals trail.
-    findings = dict(zip(fit.dag.edges, witnesses(fit), strict=True))
+    findings = dict(zip(fit.graph.edges, witnesses(fit), strict=True))
     unmoved = np.array([findings[edge].finding == "unmoved" for edge in doubts])
     effects = [study.variables.index(effect) for _, effect in doubts]
     reach = fit.reach | np.eye(len(study.variables), dtype=bool)

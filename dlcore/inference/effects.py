@@ -50,7 +50,7 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     study = fit.study
     require_known({cause}, study.variables)
     j, p = study.variables.index(cause), len(study.variables)
-    causes, effects = np.nonzero(fit.dag.adjacency)
+    causes, effects = np.nonzero(fit.graph.adjacency)
     paths = (
         np.linalg.inv(np.eye(p) - fit.standardized.effects) * study.scales[:, None] / study.scales
     )
@@ -171,13 +171,13 @@ def doubtful_edges(ranking: Ranking, fit: Fit) -> dict[Edge, str]:
 def _doubts(ranking: Ranking, fit: Fit, source: int) -> list[tuple[Edge, ...]]:
     index = fit.study.variables.index
     doubtful = {edge: (index(edge[0]), index(edge[1])) for edge in doubtful_edges(ranking, fit)}
-    possible = fit.dag.adjacency.copy()
+    possible = fit.graph.adjacency.copy()
     for a, b in doubtful.values():
         possible[b, a] = True
     possible[:, source] = False
     doubts: list[dict[Edge, None]] = [{} for _ in possible]
     # Edges on the graph's own paths come first.
-    for graph, turns in ((fit.dag.adjacency, (1,)), (possible, (1, -1))):
+    for graph, turns in ((fit.graph.adjacency, (1,)), (possible, (1, -1))):
         for (edge, ends), turn in product(doubtful.items(), turns):
             start, end = ends[::turn]
             if end != source and _reached(graph, source, end)[start]:

@@ -47,7 +47,7 @@ def evidence_for(fit: Fit, knowledge: Knowledge, among: np.ndarray, progress: Pr
 
 
 def _weigh(fit: Fit, knowledge: Knowledge, among: np.ndarray, report: Reporter) -> Evidence:
-    study, graph = fit.study, fit.dag.adjacency
+    study, graph = fit.study, fit.graph.adjacency
     space = Space.of(study, replace(fit.settings, penalty=None), knowledge, report.checkpoint)
     own = space.point(fit.solution)
     pool = [*challenge_until_stable(space, improve(space, own), among | among.T, rounds=1), own]

@@ -60,7 +60,7 @@ class Fold:
             units = 1 / trained.scales
             model = fit.model.select(self.kept).rescaled(units, -trained.means[0] * units)
             start = score.start_at(model)
-        solution = score.polish(fit.dag.adjacency, start, _PRECISION / trained.total_size)
+        solution = score.polish(fit.graph.adjacency, start, _PRECISION / trained.total_size)
         return score.parameters(solution)
 
     def _mean_density(self, forecasts: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> float:

@@ -51,8 +51,8 @@ def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent)
     progress(0.0, "Fitting plainer models")
     rivals = {"This graph": fit}
     if settings.hidden:
-        (rivals["No hidden cause"],) = fit_each(study, [fit.dag], replace(settings, hidden=0))
-    if fit.dag.edges:
+        (rivals["No hidden cause"],) = fit_each(study, [fit.graph], replace(settings, hidden=0))
+    if fit.graph.edges:
         (rivals["No edge"],) = fit_each(study, [Dag(study.variables)], settings)
     by_folds = _with_means if fit.hits else _about_own_means
     by_fold = by_folds(list(rivals.values()), generator(seed), progress)
@@ -112,7 +112,7 @@ def _saturated_losses(study: Study, trained: np.ndarray, tested: np.ndarray) -> 
     """The loss of all that varies, less that of the do-targets. NaN where it is singular."""
     losses = np.zeros(trained.shape[:2])
     for e, held in enumerate(study.held):
-        varies = np.diag(study.covariances[e]) > 0
+        varies = study.variances[e] > 0
         for sign, kept in ((1, varies), (-1, varies & held)):
             train, test = (moments[:, e][:, kept][:, :, kept] for moments in (trained, tested))
             values, vectors = np.linalg.eigh(train)

@@ -89,7 +89,7 @@ def condition_hits(fit: Fit) -> Hits:
     study = fit.study
     # A variance that the fit's own noise model may not lower would hide an inhibitor.
     score = score_for(study, replace(fit.settings, noise="free"))
-    model = score.parameters(score.polish(fit.dag.adjacency, fit.solution))
+    model = score.parameters(score.polish(fit.graph.adjacency, fit.solution))
     tested = ~study.held[1:] & ~study.held[0]
     ratios, variance_p, log_errors = _variance_changes(model, fit)
     ratios, variance_p, shifts, mean_p = np.where(
@@ -192,7 +192,7 @@ def _mean_shifts(fit: Fit) -> np.ndarray:
     own = spread / sizes + wells
     variances = own[1:] + own[0]
     # An error in a weight leaves part of a parent's shift unexplained.
-    causes, effects = np.nonzero(fit.dag.adjacency)
+    causes, effects = np.nonzero(fit.graph.adjacency)
     for k in np.unique(effects):
         into = np.flatnonzero(effects == k)
         parents = moved[:, causes[into]]

@@ -138,7 +138,7 @@ def why_unperturbed(fit: Fit, hits: Hits | None = None) -> str:
     if fit.hits:
         unchanged = f"No condition clearly changes any variable. {_ONLY_TOGETHER}"
         return "" if actions_of(fit).clear.any.any() else unchanged
-    logs = np.log(np.einsum("eii->ei", study.covariances) + 1e-300)
+    logs = np.log(study.variances + 1e-300)
     errors = np.sqrt(2 / (np.array(study.sizes)[1:, None] - 1) + 2 / (study.sizes[0] - 1))
     # A glaring change in a plain variance spares the refit that the hits need.
     if hits is None and (np.abs(logs[1:] - logs[0]) > GLARING_DEVIATIONS * errors).any():
@@ -219,7 +219,7 @@ def _hidden_shifted(fit: Fit) -> bool:
         return False
     fixed = score_for(study, replace(fit.settings, max_hidden_shift=0, hidden_covariance="scaled"))
     gain = study.total_size * (
-        fixed.polish(fit.dag.adjacency, fit.solution).loss - fit.solution.loss
+        fixed.polish(fit.graph.adjacency, fit.solution).loss - fit.solution.loss
     )
     return bool(chdtrc(fit.scorer.counts(fit.solution).hidden_shifts, max(gain, 0)) < LEVEL)
 
@@ -231,7 +231,7 @@ def _in_proportion(fit: Fit, hits: Hits, group: np.ndarray, hidden: bool) -> np.
     """
     set_somewhere = fit.scorer.held.any(axis=0)
     free = group & ~set_somewhere
-    pairs = np.argwhere(fit.dag.adjacency & free & free[:, None])
+    pairs = np.argwhere(fit.graph.adjacency & free & free[:, None])
     values, variances = hits.model.noise, (hits.model.noise * hits.log_errors) ** 2
     if hidden:
         values, variances = values[1:] - values[0], variances[1:] + variances[0]

@@ -22,8 +22,8 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
     fit, study = ranking.best, ranking.study
     model = fit.standardized.at_rest()
     rows = np.ceil(np.median(study.sizes[1:] or study.sizes) * SIZES)
-    places = [fit.dag.edges.index(edge) for edge in doubts]
-    causes, effects = (ends[places] for ends in np.nonzero(fit.dag.adjacency))
+    places = [fit.graph.edges.index(edge) for edge in doubts]
+    causes, effects = (ends[places] for ends in np.nonzero(fit.graph.adjacency))
     # A further witness does not silence a condition that speaks against the edge.
     open_to = [witnesses(fit)[i].finding not in ("contradicted", "both_ways") for i in places]
 

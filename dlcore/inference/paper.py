@@ -59,7 +59,7 @@ def algorithm_2(
         ranking = rank(study, thinned, ranking.settings, progress=portion(progress, 0.7, 0.8))
     while prune:
         best = ranking.best
-        progress(0.8, f"Deleting edges: {len(best.dag.edges)} left")
+        progress(0.8, f"Deleting edges: {len(best.graph.edges)} left")
         fits = fit_each(study, _weakest_deletions(best), ranking.settings)
         ranking = Ranking.of([*ranking.fits, *fits], ranking.settings)
         prune = ranking.best is not best
@@ -75,7 +75,7 @@ def _for_ges(study: Study) -> Study:
 
 
 def _thinned(fit: Fit, threshold: float) -> Dag:
-    return Dag.from_adjacency(fit.dag.variables, np.abs(fit.standardized.effects.T) >= threshold)
+    return Dag.from_adjacency(fit.graph.variables, np.abs(fit.standardized.effects.T) >= threshold)
 
 
 def _weakest_deletions(fit: Fit, count: int = 6) -> list[Dag]:
@@ -83,4 +83,4 @@ def _weakest_deletions(fit: Fit, count: int = 6) -> list[Dag]:
     table = fit.edge_table()
     weakest = table.loc[(table.weight / table.std_error).abs().nsmallest(count).index]
     edges = zip(weakest.cause, weakest.effect, strict=True)
-    return [Dag(fit.dag.variables, set(fit.dag.edges) - {edge}) for edge in edges]
+    return [Dag(fit.graph.variables, set(fit.graph.edges) - {edge}) for edge in edges]

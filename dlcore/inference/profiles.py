@@ -41,9 +41,9 @@ class EdgeProfile:
 
 def edge_profile(ranking: Ranking, cause: str, effect: str, fit: Fit | None = None) -> EdgeProfile:
     fit = fit or ranking.best
-    if (cause, effect) not in fit.dag.edges:
+    if (cause, effect) not in fit.graph.edges:
         raise InputError(f"The graph has no edge from '{cause}' to '{effect}'.")
-    study, i, actions = fit.study, fit.dag.edges.index((cause, effect)), actions_of(fit)
+    study, i, actions = fit.study, fit.graph.edges.index((cause, effect)), actions_of(fit)
     a, b = study.variables.index(cause), study.variables.index(effect)
     witness, clear = witnesses(fit)[i], actions.clear
     named = ranking.edge_table(fit).set_index(["cause", "effect"]).witness[cause, effect]

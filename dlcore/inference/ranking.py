@@ -15,7 +15,7 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.progress import Progress, portion, silent
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag, Knowledge
+from dlcore.graph import Graph, Knowledge
 from dlcore.inference.statuses import Judgement, edge_statuses
 from dlcore.inference.targets import condition_effects, target_table
 from dlcore.model import Settings
@@ -52,7 +52,7 @@ class Ranking:
         cls, fits: Iterable[Fit], settings: Settings, knowledge: Knowledge | None = None
     ) -> Ranking:
         """Order finished fits under the penalty and complexity of `settings`. Refits nothing."""
-        distinct = {fit.dag: fit.rescored(settings) for fit in fits}
+        distinct = {fit.graph: fit.rescored(settings) for fit in fits}
         if not distinct:
             raise InputError(_NO_GRAPH)
         # Rounding lets exact ties keep the order that they were given in.
@@ -90,7 +90,7 @@ class Ranking:
                 "gap": self.gaps,
                 "tied": self.gaps <= TIE,
                 "loss": [fit.loss for fit in fits],
-                "edges": [len(fit.dag.edges) for fit in fits],
+                "edges": [len(fit.graph.edges) for fit in fits],
                 "complexity": [fit.complexity for fit in fits],
                 "converged": [fit.converged for fit in fits],
                 "degenerate": [fit.degenerate for fit in fits],
@@ -147,7 +147,7 @@ def max_candidates(variables: int) -> int:
 @typed
 def rank(
     study: Study,
-    dags: Iterable[Dag],
+    dags: Iterable[Graph],
     settings: Settings | None = None,
     knowledge: Knowledge | None = None,
     *,
@@ -177,15 +177,15 @@ def rank(
     True
     """
     most, knowledge = max_candidates(len(study.variables)), knowledge or Knowledge()
-    if not isinstance(dags, Dag | Iterable):
+    if not isinstance(dags, Graph | Iterable):
         raise InputError("Give the candidates as a list of Dag.")
-    candidates = [dags] if isinstance(dags, Dag) else list(islice(dags, most + 1))
+    candidates = [dags] if isinstance(dags, Graph) else list(islice(dags, most + 1))
     if len(candidates) > most:
         raise InputError(
             f"There are more than {most:,} candidates, the limit for this many variables. "
             "Give fewer, or let the search find a graph."
         )
-    if not all(isinstance(dag, Dag) for dag in candidates):
+    if not all(isinstance(dag, Graph) for dag in candidates):
         raise InputError("Each candidate must be a Dag. Build one with Dag(variables, edges).")
     if not candidates:
         raise InputError(_NO_GRAPH)
@@ -200,7 +200,7 @@ def rank(
 
 
 @typed
-def fit(study: Study, dag: Dag, settings: Settings | None = None) -> Fit:
+def fit(study: Study, dag: Graph, settings: Settings | None = None) -> Fit:
     """Fit one graph.
 
     Parameters

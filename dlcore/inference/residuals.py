@@ -144,7 +144,7 @@ def _curved_edges(fit: Fit, rows: list[Rows]) -> list[str]:
 
     Each condition gives score tests that hold under unequal variances and heavy tails.
     """
-    causes, effects = np.nonzero(fit.dag.adjacency)
+    causes, effects = np.nonzero(fit.graph.adjacency)
     statistic, freedom, explained, count = np.zeros((4, len(causes)))
     for block, left, live in rows:
         if (n := len(block)) < LEAST_ROWS_FOR_CURVES:
@@ -164,7 +164,7 @@ def _curved_edges(fit: Fit, rows: list[Rows]) -> list[str]:
     shares = explained / np.maximum(count, 1)
     clear = holm(chdtrc(np.maximum(freedom, 1), statistic)) < NOTICE_LEVEL
     return [
-        " → ".join(fit.dag.edges[i])
+        " → ".join(fit.graph.edges[i])
         for i in np.argsort(-shares)
         if clear[i] and shares[i] > LEAST_CURVED_SHARE
     ]

@@ -27,7 +27,7 @@ def responses(fit: Fit, actions: Actions) -> Responses:
     """The weights are the control's, and the effect is not allowed a hit of its own."""
     effects, means = fit.standardized.effects, fit.study.moments.means
     assert means is not None
-    causes, outcomes = np.nonzero(fit.dag.adjacency)
+    causes, outcomes = np.nonzero(fit.graph.adjacency)
     misses, errors = _unexplained(fit, actions, means)
     predicted = means[:, causes] * effects[outcomes, causes]
     otherwise = (np.abs(means) @ np.abs(effects).T)[:, outcomes] - np.abs(predicted)

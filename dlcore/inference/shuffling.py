@@ -104,7 +104,7 @@ def negative_control(
         raise InputError(f"rounds must be a whole number from 1 to {MAX_SHUFFLES}, not {rounds!r}.")
     require_shufflable(ranking.study)
     settings = replace(ranking.settings, **dict.fromkeys(ranking.reasons))
-    dags, knowledge = [fit.dag for fit in ranking.fits[:CONTENDERS]], ranking.knowledge
+    dags, knowledge = [fit.graph for fit in ranking.fits[:CONTENDERS]], ranking.knowledge
     counts, claims = [_counts("real", ranking, _claims(ranking, portion(progress, 0, 0)))], []
     for k, rng in enumerate(generator(seed).spawn(rounds)):
         study, label = shuffled(ranking.study, rng), f"shuffle {k + 1}"
@@ -157,4 +157,4 @@ def _claims(ranking: Ranking, progress: Progress) -> list[tuple[str, str, str]]:
 def _counts(label: str, ranking: Ranking, claims: list[tuple[str, str, str]]) -> tuple:
     kinds = [kind for kind, _, _ in claims]
     counts = map(kinds.count, ("supported", "direction_open", "hit"))
-    return label, len(ranking.best.dag.edges), *counts
+    return label, len(ranking.best.graph.edges), *counts

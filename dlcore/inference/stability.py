@@ -109,7 +109,7 @@ def bootstrap(
     knowledge = ranking.knowledge if search else None
     trial = partial(_resampled_winner, resampler, fits, knowledge, _entropy(seed))
     winners = _run(trial, range(rounds), ranking.study, workers, scheduler, progress)
-    return Stability(ranking.best.dag, winners)
+    return Stability(ranking.best.graph, winners)
 
 
 @typed
@@ -154,7 +154,7 @@ def leave_one_out(
     knowledge = ranking.knowledge if search else None
     trial = partial(_winner_without, _contenders(ranking, study, search), knowledge, _entropy(seed))
     winners = _run(trial, names, study, workers, scheduler, progress)
-    return Stability(ranking.best.dag, winners, skipped)
+    return Stability(ranking.best.graph, winners, skipped)
 
 
 def _entropy(seed: int) -> int:
@@ -194,7 +194,7 @@ def _resampled_winner(
     if knowledge is not None:
         return search_again(study, best, knowledge, int(rng.integers(2**62)))
     score = best.scorer.on(best.study.moments_of(study))
-    graphs = np.array([fit.dag.adjacency for fit in fits])
+    graphs = np.array([fit.graph.adjacency for fit in fits])
     starts = [fit.solution for fit in fits]
     costs = np.array([fit.score - fit.loss - fit.solution.hit_cost for fit in fits])
     # EM brings every candidate close, and Newton's method settles the leaders in random order.
@@ -212,8 +212,8 @@ def _winner_without(fits: list[Fit], knowledge: Knowledge | None, entropy: int, 
     study = _without(best.study, name)
     if knowledge is not None:
         return search_again(study, best, knowledge, int(rng.integers(2**62)))
-    scores = [fit.score for fit in fit_each(study, [fit.dag for fit in fits], best.settings)]
-    return fits[_lowest(np.array(scores) * study.total_size, rng)].dag
+    scores = [fit.score for fit in fit_each(study, [fit.graph for fit in fits], best.settings)]
+    return fits[_lowest(np.array(scores) * study.total_size, rng)].graph
 
 
 def _without(study: Study, condition: str) -> Study:

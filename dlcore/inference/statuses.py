@@ -31,8 +31,8 @@ def edge_statuses(
     fit: Fit, ties: Sequence[Fit], knowledge: Knowledge, progress: Progress
 ) -> dict[Edge, Judgement]:
     """An edge that a tied candidate lacks is not supported."""
-    fit, graph = without_failed_clamps(fit), fit.dag.adjacency
-    graphs, seen = np.array([tie.dag.adjacency for tie in ties]), witnesses(fit)
+    fit, graph = without_failed_clamps(fit), fit.graph.adjacency
+    graphs, seen = np.array([tie.graph.adjacency for tie in ties]), witnesses(fit)
     linked = np.all((graphs | graphs.mT)[:, graph], axis=0)
     agreed = np.all(graphs[:, graph], axis=0)
     # Changes in variance tell only through the score, and so only where the model fits.
@@ -41,7 +41,7 @@ def edge_statuses(
     ruled = _direction_is_ruled(fit, knowledge)[graph]
     judgements = {}
     for i, (edge, witness, by_score) in enumerate(
-        zip(fit.dag.edges, seen, scored[graph], strict=True)
+        zip(fit.graph.edges, seen, scored[graph], strict=True)
     ):
         doubt = None
         if by_score:  # what the data say of an edge shows only when no rule decides it

@@ -34,7 +34,7 @@ def witnesses(fit: Fit) -> list[Witness]:
 
 def _witnesses(fit: Fit) -> list[Witness]:
     study, changes = fit.study, changed_variables(fit.study)
-    causes, effects = np.nonzero(fit.dag.adjacency)
+    causes, effects = np.nonzero(fit.graph.adjacency)
     if not changes.mean.any() and not fit.hits:
         return _indirect(fit, changes.mean, changes.variance)
     actions = actions_of(fit)
@@ -69,7 +69,7 @@ def _witnesses(fit: Fit) -> list[Witness]:
 def _indirect(fit: Fit, moved: np.ndarray, spread: np.ndarray) -> list[Witness]:
     """The condition that most changed each cause, or failing that the spread of its effect."""
     (causes, effects), strength = (
-        np.nonzero(fit.dag.adjacency),
+        np.nonzero(fit.graph.adjacency),
         changed_variables(fit.study).strength,
     )
     ranks = np.where(

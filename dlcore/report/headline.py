@@ -8,7 +8,7 @@ from dlcore.workspace.analysis import Analysis
 def headline(analysis: Analysis, ranking: Ranking, named: bool = True) -> str:
     """The verdict if the best graph is on show, and else where the one on show stands."""
     fit = analysis.shown(ranking)
-    name = analysis.graphs.get(fit.dag)
+    name = analysis.graphs.get(fit.graph)
     if not (position := ranking.fits.index(fit)):
         return verdict(ranking, name if named else None)
     tied = position < len(ranking.ties)

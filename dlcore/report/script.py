@@ -153,7 +153,7 @@ def _search(search: Search, analysis: Analysis) -> list[str]:
     arguments += [f"{name}={value!r}" for name, value in search.options.items()]
     return [
         f"found = dl.{search.method}({', '.join(arguments)})",
-        "candidates += [fit.dag for fit in found.fits]",
+        "candidates += [fit.graph for fit in found.fits]",
     ]
 
 

@@ -72,7 +72,7 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
     """
     named, count = f" ({name})" if name else "", len(ranking.fits)
     if not ranking.complete:
-        edges = counted(len(ranking.best.dag.edges), "edge")
+        edges = counted(len(ranking.best.graph.edges), "edge")
         return f"The best graph so far{named} has {edges}; the search has not finished."
     subject = f"The best of {count:,} graphs{named}" if count > 1 else f"The only graph{named}"
     if count == 1 and ranking.reasons:  # only a search gives reasons, and it tried many
@@ -116,7 +116,7 @@ def _what_would_help(edges: pd.DataFrame, fit: Fit) -> str:
     ends = pd.concat([edges.cause, edges.effect[edges.status == "direction_open"]])
     strengths = edges.standardized.abs().loc[ends.index].groupby(ends.to_numpy()).sum()
     count = (ends == (variable := strengths.idxmax())).sum()
-    tested = "it" if len(fit.dag.edges) == 1 else f"{count} of them"
+    tested = "it" if len(fit.graph.edges) == 1 else f"{count} of them"
     if len(fit.study.conditions) == 1:
         return f"Add a condition that raises or lowers {variable} alone, to test {tested}."
     if fit.misfit == 1 and any(variable in aimed for aimed in fit.study.targets.values()):
@@ -268,7 +268,7 @@ def _places(variables: Iterable[str], conditions: Iterable[str]) -> str:
 
 def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
     ties = ranking.ties
-    if all(other.dag != fit.dag for other in ties):
+    if all(other.dag != fit.graph for other in ties):
         yield Caveat(
             "not_best",
             "The graph shown is not the best: another explains the data clearly better.",

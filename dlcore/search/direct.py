@@ -8,7 +8,7 @@ from dlcore.base.progress import Cancelled, Progress, silent
 from dlcore.base.seeds import generator
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag, Knowledge
+from dlcore.graph import Graph, Knowledge, graph_of
 from dlcore.model import Settings
 from dlcore.search.choosing import choose_settings, first_settings, without_idle_choice
 from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
@@ -29,7 +29,7 @@ def find_graphs(
     knowledge: Knowledge,
     seed: int = 0,
     progress: Progress = silent,
-    on_best: Callable[[Dag], None] | None = None,
+    on_best: Callable[[Graph], None] | None = None,
 ) -> Found:
     """The best graph and its close rivals, or after `Cancelled` the best so far."""
     settings = without_idle_choice(settings)
@@ -43,7 +43,7 @@ def find_graphs(
     except Cancelled:
         if search.best is None:
             raise
-        fits = list(fit_each(study, [search.dag(search.best)], search.settings))
+        fits = list(fit_each(study, [search.graph(search.best)], search.settings))
         return Found(fits, search.reasons, False)
     finally:
         search.report.stopped = True
@@ -73,18 +73,18 @@ def chosen_settings(
 
 def search_again(
     study: Study, previous: Fit, knowledge: Knowledge | None = None, seed: int = 0
-) -> Dag:
+) -> Graph:
     """A quick search of resampled data: from one fresh start, and from an earlier winner.
 
     Among exactly tied graphs, the seed decides.
     """
     space = Space.of(study, previous.settings, knowledge or Knowledge())
     hidden = previous.settings.hidden
-    warm = space.with_hidden(previous.dag.adjacency.copy(), hidden)
+    warm = space.with_hidden(previous.graph.adjacency.copy(), hidden)
     starts = lowest([fresh_starts(space, hidden, [0], seed)[0], improve(space, warm)])
     unsettled = space.unsettled(starts[0])
     alone = len(study.conditions) == 1  # then another link may do exactly as well
     winner, *rivals = challenge_until_stable(space, starts[0], unsettled, removals=alone)
     others = [point for point in (*rivals, *starts) if point.key != winner.key]
     winner = any_tied_with(space, winner, others, generator(seed))
-    return Dag.from_adjacency(study.variables, winner.adjacency)
+    return graph_of(study.variables, winner.adjacency)

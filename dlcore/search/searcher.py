@@ -8,7 +8,7 @@ from dlcore.base.progress import Progress, Reporter, portion
 from dlcore.base.seeds import generator
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag, Knowledge
+from dlcore.graph import Graph, Knowledge, graph_of
 from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
 from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
@@ -25,7 +25,7 @@ _STARTS_AT_ONCE, _AGREEING_STARTS = 4, 3
 def _in_canonical_order(study: Study) -> Study:
     """With the variables ordered by their data alone, so that their given order is lost."""
     correlations = study.standardize(study.pooled) ** 2
-    shares = np.diag(study.covariances[0]) / study.scales**2
+    shares = study.variances[0] / study.scales**2
     order = np.lexsort((study.variables, correlations.sum(axis=0).round(8), shares.round(8)))
     return study.without_rows(order)
 
@@ -38,7 +38,7 @@ class Searcher:
         knowledge: Knowledge,
         seed: int,
         progress: Progress,
-        on_best: Callable[[Dag], None] | None,
+        on_best: Callable[[Graph], None] | None,
     ) -> None:
         self.given, self.study, self.knowledge = study, _in_canonical_order(study), knowledge
         self.seed = int(generator(seed).integers(2**62))
@@ -51,8 +51,8 @@ class Searcher:
     def settings(self) -> Settings:
         return self.space.score.settings
 
-    def dag(self, point: Point) -> Dag:
-        return Dag.from_adjacency(self.study.variables, point.adjacency).over(self.given.variables)
+    def graph(self, point: Point) -> Graph:
+        return graph_of(self.study.variables, point.adjacency).over(self.given.variables)
 
     def adopt(self, point: Point, space: Space | None = None) -> Point:
         """Keep `point` if it is better, or if it comes with new settings. Returns the best."""
@@ -61,7 +61,7 @@ class Searcher:
             changed = self.best is None or point.key != self.best.key
             self.best = point
             if changed and self.on_best:
-                self.on_best(self.dag(point))
+                self.on_best(self.graph(point))
         return self.best
 
     def starts(
@@ -98,5 +98,5 @@ class Searcher:
             self.adopt(improve(space, regrown))
         close = sum(point.score < best.score + 2 * TIE / size for point in points)
         count = min(max(close, 1 + _LEAST_RIVALS[self.settings.model.hits]), _MOST_RIVALS)
-        dags = list(map(self.dag, points[:count]))
-        return list(fit_each(self.given, dags, self.settings, portion(self.report, 0.85, 1.0)))
+        graphs = list(map(self.graph, points[:count]))
+        return list(fit_each(self.given, graphs, self.settings, portion(self.report, 0.85, 1.0)))

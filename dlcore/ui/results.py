@@ -139,7 +139,7 @@ def fits_of(study: Study, dags: Iterable[Dag], settings: Settings, progress: Pro
     if missing := [dag for dag in dags if dag not in fits]:
         try:
             for fit in fit_each(study, missing, settings.unscored(), progress):
-                fits[fit.dag] = fit
+                fits[fit.graph] = fit
         finally:  # what was fitted before a Cancel is kept too
             remember(study, settings, fits)
     return [fits[dag].rescored(settings) for dag in dags]

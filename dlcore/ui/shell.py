@@ -57,7 +57,7 @@ def prepare() -> None:
     """Compute and draw the opening result, so that it is there before a browser asks."""
     analysis = example(SachsSource())
     stored = {
-        fit.dag: fit
+        fit.graph: fit
         for fit in stored_fits(analysis.study, list(analysis.graphs), analysis.settings)
     }
     results.remember(analysis.study, analysis.settings, stored)

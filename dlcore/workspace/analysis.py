@@ -166,7 +166,7 @@ class Analysis:
         A cancelled search leaves settled settings alone.
         """
         given = given or leaving_out(ranking.settings, ranking.reasons)
-        graphs, used = tuple(fit.dag for fit in ranking.fits), ranking.settings
+        graphs, used = tuple(fit.graph for fit in ranking.fits), ranking.settings
         changed = self.with_found(
             Search(graphs, given, ranking.knowledge, seed, ranking.complete, method, options, used)
         )
@@ -240,7 +240,7 @@ class Analysis:
             # Each setting was chosen with the others as they then were.
             hold = self.suggested and self.suggested.unscored() == ranking.settings.unscored()
             reasons = self.reasons if hold else {}
-        best = ranking.best.dag
+        best = ranking.best.graph
         finders = [search.complete for search in self.found if best in search.graphs]
         complete = any(finders) or not finders or any(best in c.dags for c in self.candidates)
         if (reasons, complete) == (ranking.reasons, ranking.complete):
@@ -249,7 +249,7 @@ class Analysis:
 
     def shown(self, ranking: Ranking) -> Fit:
         """The selected candidate's fit, or else the best."""
-        return next((fit for fit in ranking.fits if fit.dag == self.selected), ranking.best)
+        return next((fit for fit in ranking.fits if fit.graph == self.selected), ranking.best)
 
     def compared_with(self, dag: Dag) -> Dag | None:
         """The graph to lay `dag` over, if any. Its undirected links side with `dag`."""
@@ -278,7 +278,7 @@ class Analysis:
             fit,
             positions,
             self.threshold,
-            reference=self.compared_with(fit.dag),
+            reference=self.compared_with(fit.graph),
             name=None if name == TRUE_GRAPH else name,
             conditions=self.show_conditions,
         )

@@ -128,7 +128,7 @@ def content_key(value: Any) -> Hashable:
     if isinstance(value, Fit):
         return value.study.digest, value.dag, value.settings
     if isinstance(value, Ranking):
-        graphs = hashlib.sha256(b"".join(fit.dag.adjacency.tobytes() for fit in value.fits))
+        graphs = hashlib.sha256(b"".join(fit.graph.adjacency.tobytes() for fit in value.fits))
         rest = value.settings, value.knowledge, value.complete, content_key(value.reasons)
         return value.study.digest, graphs.digest(), *rest
     if isinstance(value, tuple | list):
@@ -148,7 +148,7 @@ def content_key(value: Any) -> Hashable:
 
 
 def study_bytes(study: Study) -> int:
-    return sum(a.nbytes for a in (study.covariances, study.covariances, *(study.samples or ())))
+    return sum(a.nbytes for a in (*2 * study.within_arrays, *(study.samples or ())))
 
 
 def footprint(value: Any, seen: dict[int, Any]) -> int:

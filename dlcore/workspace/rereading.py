@@ -9,6 +9,7 @@ import pandas as pd
 from dlcore.base.errors import InputError
 from dlcore.data.checking import check_shape
 from dlcore.data.study import Study
+from dlcore.data.within import part_of
 from dlcore.files.choices import Choices, Options, Reading
 from dlcore.files.transforms import apply_transform, choose_transform
 from dlcore.workspace.analysis import Analysis
@@ -91,10 +92,10 @@ def _with_study(whole: Study, was: Choices, reading: Reading) -> Reading:
     if whole.samples is None:
         means = None if whole.means is None else whole.means[np.ix_(rows, columns)]
         sizes = tuple(whole.sizes[e] for e in rows)
-        covariances = whole.covariances[np.ix_(rows, columns, columns)]
+        within = part_of(whole.within, np.array(rows), np.array(columns))
         held = {name: tuple(targets) for name, targets in do.items() if targets}
         wells = {c: w for c, w in whole.without_rows(columns).wells.items() if c in conditions}
-        study = Study(variables, conditions, sizes, covariances, held, means, wells=wells)
+        study = Study(variables, conditions, sizes, within, held, means, wells=wells)
     else:
         samples = {whole.conditions[e]: whole.samples[e][:, columns] for e in rows}
         if rescaled:

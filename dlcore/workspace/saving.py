@@ -324,7 +324,7 @@ def _study(saved: dict[str, Any], archive: zipfile.ZipFile) -> Study:
         raise Flaw("its covariances are not those of its rows")
     means = _array(archive, "means.npy", (m, p)) if saved["has_means"] else study.means
     # The saved covariances are kept, because another machine may round its sums differently.
-    return replace(study, covariances=covariances, means=means).with_targets(saved["targets"])
+    return replace(study, within=covariances, means=means).with_targets(saved["targets"])
 
 
 def _array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> np.ndarray:

@@ -32,7 +32,7 @@ _CONSTANT, LEAST_RATIO = 1e-4, 1e-6
 
 def without_constants(study: Study, moments: Moments) -> Moments:
     filler = _CONSTANT * study.constant[:, :, None] * np.eye(len(study.variables))
-    return moments._replace(covariances=moments.covariances + filler)
+    return moments._replace(within=moments.covariances + filler)
 
 
 def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
@@ -70,7 +70,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
 
 def _steady(study: Study, moments: Moments) -> np.ndarray:
     """Hits that leave no trace on a variable would let its noise pose as one more hidden cause."""
-    logs = np.log(np.einsum("eii->ei", moments.covariances) + 1e-300)
+    logs = np.log(moments.variances + 1e-300)
     errors = np.sqrt(2 / np.array(study.sizes) + 2 / study.sizes[0])[:, None]
     return np.ascontiguousarray(
         np.abs(logs - logs[0]) + 2 * errors < log(thresholds.LEAST_SPREAD_CHANGE)

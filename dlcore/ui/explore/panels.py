@@ -37,7 +37,7 @@ def verdict(result: Result) -> None:
             line.button("Show the best", on_click=partial(state.change, selected=None))
         flags = line.container(width="content", gap=None, horizontal_alignment="right")
         analysis = state.analysis()
-        truth = analysis.compared_with(result.fit.dag)
+        truth = analysis.compared_with(result.fit.graph)
         if truth is not None and analysis.reference and analysis.reference.name == TRUE_GRAPH:
             flags.markdown(cached(_against_truth, result.edges, truth))
         if any(caveat.kind == "misfit" for caveat in result.caveats):
@@ -127,7 +127,7 @@ def display_controls() -> None:
 
 def edges(result: Result) -> None:
     analysis = state.analysis()
-    reference = analysis.compared_with(result.fit.dag)
+    reference = analysis.compared_with(result.fit.graph)
     shown = cached(findings.edge_rows, result.edges, analysis.threshold, reference)
     if result.edges.empty:
         st.caption("This graph has no edge.")
@@ -140,11 +140,11 @@ def edges(result: Result) -> None:
 
 def ranking(result: Result) -> None:
     fits = result.ranking.fits
-    key = f"ranking {hash((fits[0].dag, len(fits), result.ranking.settings, result.position))}"
+    key = f"ranking {hash((fits[0].graph, len(fits), result.ranking.settings, result.position))}"
 
     def select() -> None:
         for row, _ in st.session_state[key].selection.cells:
-            state.change(selected=fits[row].dag if row else None)
+            state.change(selected=fits[row].graph if row else None)
 
     ranks = result.ranks.head(_MOST_RANKS)
     rows = {

@@ -30,7 +30,7 @@ def show() -> None:
 
 def _entries(result: Result | None) -> None:
     analysis = state.analysis()
-    places = {fit.dag: k for k, fit in enumerate(result.ranking.fits)} if result else {}
+    places = {fit.graph: k for k, fit in enumerate(result.ranking.fits)} if result else {}
 
     def describe(name: str, dags: tuple[Dag, ...], note: str = "") -> Dag:
         """Draw a group's name and standing, and return its best graph."""

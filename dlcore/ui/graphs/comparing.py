@@ -49,7 +49,7 @@ def show() -> None:
 def _graphs() -> dict[str, Dag]:
     result, _ = results.latest()
     analysis = state.analysis()
-    graphs = {"The best graph": result.ranking.best.dag} if result else {}
+    graphs = {"The best graph": result.ranking.best.graph} if result else {}
     graphs |= {name: known.dags[0] for name, known in known_graphs(analysis).items()}
     if draft := editor.draft():
         graphs["The editor's graph"] = draft.dag

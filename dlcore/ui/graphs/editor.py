@@ -96,7 +96,7 @@ def show() -> None:
         st.caption("The editor opens on the search's graph once that is found.")
         st.button("Begin with an empty graph", on_click=open_with, args=(empty,))
         return
-    current = draft(result.fit.dag if result else empty)
+    current = draft(result.fit.graph if result else empty)
     assert current is not None
     left, right = st.columns([3, 2], gap="medium")
     with left:
@@ -127,7 +127,7 @@ def show() -> None:
             )
     with right:
         refusal("editor")
-        _score(current, result.ranking.best.dag if result else None)
+        _score(current, result.ranking.best.graph if result else None)
         _text(current)
         _keep(current)
 

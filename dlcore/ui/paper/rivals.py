@@ -54,7 +54,7 @@ def on_current_data() -> None:
             label_visibility="collapsed",
         )
         marked = kept(st.toggle, "Mark differences", False, "rival differences")
-    study, ours = result.ranking.study, result.ranking.best.dag
+    study, ours = result.ranking.study, result.ranking.best.graph
     with st.container(horizontal=True, vertical_alignment="center"):
         question = _question(ours) if name in FOR_ONE_VARIABLE else None
         verdict = st.container(key="verdict")

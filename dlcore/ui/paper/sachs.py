@@ -126,7 +126,7 @@ def _pick(edge: Edge) -> None:
 
 def _evidence(ranking: Ranking, edges: pd.DataFrame) -> None:
     """Opens over the page, if an edge was just clicked."""
-    if (edge := st.session_state.pop("picked edge", None)) in ranking.best.dag.edges:
+    if (edge := st.session_state.pop("picked edge", None)) in ranking.best.graph.edges:
         evidence.dialog(ranking, edges, edge)
 
 
