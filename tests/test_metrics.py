@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from dlcore.graph import Dag, Link, MixedGraph, cpdag, equivalent_dags, metrics
+from dlcore.graph import Dag, Graph, Link, MixedGraph, cpdag, equivalent_dags, metrics
 
 CHAIN = Dag("ABCD", [("A", "B"), ("B", "C"), ("C", "D")])
 
@@ -58,6 +58,33 @@ def test_distances_agree_with_references(seed):
         not adjusts_rightly(truth.to_networkx(), a, b, set(graph.parents(a)))
         for a, b in permutations(truth.variables, 2)
     )
+
+
+@pytest.mark.parametrize(
+    ("found", "true", "verdicts"),
+    [
+        ("AB BA", "AB BA", "right right"),
+        ("AB", "AB BA", "right missed"),
+        ("", "AB BA", "missed missed"),
+        ("AB BA", "AB", "right extra"),
+        ("AB BA", "", "extra extra"),
+        ("AB BC CA", "AB BC AC", "right reversed right"),
+    ],
+)
+def test_a_loop_of_two_is_two_edges(found, true, verdicts):
+    graph, truth = (Graph("ABC", map(tuple, each.split())) for each in (found, true))
+    compared = metrics.compare_graphs(graph, truth)
+    assert [edge.verdict for edge in compared.edges] == verdicts.split()
+    wrong = sum(verdict != "right" for verdict in verdicts.split())
+    assert compared.wrong_edges == compared.class_distance == wrong
+    assert metrics.wrong_edges(truth, graph) == wrong
+    assert compared.adjustment_distance is None
+
+
+def test_a_rival_finds_a_loop_with_two_arrows_and_not_with_a_line():
+    truth = Graph("ABCD", [("A", "B"), ("B", "A")])
+    assert metrics.wrong_edges(mixed(("A", "B"), ("B", "A")), truth) == 0
+    assert metrics.wrong_edges(mixed(("A", "B", "--")), truth) == 2
 
 
 def adjusts_rightly(truth, a, b, parents):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dlcore.base.errors import InputError
-from dlcore.graph.dag import Dag, Edge, as_edge, require_known
+from dlcore.graph.dag import Dag, Edge, Graph, as_edge, require_known
 from dlcore.graph.reach import reachable
 
 
@@ -75,7 +75,7 @@ class Knowledge:
             precedes,
         )
 
-    def admitted(self, dags: Iterable[Dag], variables: Sequence[str]) -> list[Dag]:
+    def admitted(self, dags: Iterable[Graph], variables: Sequence[str]) -> list[Graph]:
         """Those of `dags` that obey this knowledge, over `variables`. There must be one."""
         rules = self.matrices(variables)
         kept = [dag for dag in dags if obeys(dag.over(variables).adjacency, *rules)]
@@ -115,7 +115,7 @@ class Knowledge:
 def obeys(
     adjacency: np.ndarray, allowed: np.ndarray, required: np.ndarray, precedes: np.ndarray
 ) -> bool:
-    """Whether a DAG meets the `Knowledge.matrices`."""
+    """Whether a graph meets the `Knowledge.matrices`."""
     if (adjacency & ~allowed).any() or (required & ~adjacency).any():
         return False
     return not (precedes.any() and (reachable(adjacency) & precedes.T).any())

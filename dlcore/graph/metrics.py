@@ -1,4 +1,4 @@
-"""How far a graph lies from a true or reference DAG."""
+"""How far a graph lies from a true or reference graph."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError, typed
-from dlcore.graph import Dag, Edge, MixedGraph, cpdag, orientations
+from dlcore.graph import Edge, Graph, MixedGraph, cpdag, orientations
 
 Verdict: TypeAlias = Literal["right", "reversed", "undirected", "extra", "missed"]
 
@@ -24,7 +24,7 @@ class EdgeVerdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """A graph against a reference DAG.
+    """A graph against a reference graph.
 
     Attributes
     ----------
@@ -34,10 +34,11 @@ class Comparison:
     wrong_edges : int
         The edges that are not right.
     class_distance : int
-        The same count between the two equivalence classes.
+        The same count between the two equivalence classes. A graph with a loop has no class, and
+        is then compared as drawn.
     adjustment_distance : int or None
         The ordered pairs whose causal effect comes out wrong when adjusting for parents. None for a
-        graph that is neither a DAG nor a CPDAG.
+        graph that is neither a DAG nor a CPDAG, and for a reference with a loop.
     """
 
     edges: tuple[EdgeVerdict, ...]
@@ -47,14 +48,14 @@ class Comparison:
 
 
 @typed
-def compare_graphs(graph: Dag | MixedGraph, truth: Dag) -> Comparison:
+def compare_graphs(graph: Graph | MixedGraph, truth: Graph) -> Comparison:
     """Each edge's verdict, and three distances from a reference graph.
 
     Parameters
     ----------
-    graph : Dag or MixedGraph
+    graph : Graph or MixedGraph
         The graph to judge. `o->` reads as directed, and `<->` as no edge.
-    truth : Dag
+    truth : Graph
         The true or reference graph.
 
     Returns
@@ -79,43 +80,55 @@ def compare_graphs(graph: Dag | MixedGraph, truth: Dag) -> Comparison:
     )
 
 
-def compare_edges(graph: Dag | MixedGraph, truth: Dag) -> tuple[EdgeVerdict, ...]:
-    """One verdict for each pair of variables that either graph joins.
+def compare_edges(graph: Graph | MixedGraph, truth: Graph) -> tuple[EdgeVerdict, ...]:
+    """One verdict for each edge that either graph has. A reversed edge gets one, not two.
 
-    `o->` reads as directed, a two-cycle as undirected, and `<->` as no direct edge.
+    `o->` reads as directed and `<->` as no direct edge. Two opposite edges are two edges, except
+    that a rival's pair of them is an undirected link unless the reference has both.
     """
     arrows, true = _arrows(graph), set(truth.edges)
+    undirected = set()
+    if isinstance(graph, MixedGraph):
+        looped = set(graph.pairs("->", "o->")) & true
+        undirected = {
+            (a, b) for a, b in arrows if (b, a) in arrows and not {(a, b), (b, a)} <= looped
+        }
     verdicts = []
     for a, b in truth.edges:
-        if (b, a) not in arrows:
-            verdicts.append(EdgeVerdict(a, b, "right" if (a, b) in arrows else "missed"))
+        if (a, b) in undirected:
+            second_of_two = (b, a) in true and a > b
+            verdicts.append(EdgeVerdict(a, b, "missed" if second_of_two else "undirected"))
         elif (a, b) in arrows:
-            verdicts.append(EdgeVerdict(a, b, "undirected"))
-        else:
+            verdicts.append(EdgeVerdict(a, b, "right"))
+        elif (b, a) in arrows and (b, a) not in true:
             verdicts.append(EdgeVerdict(b, a, "reversed"))
+        else:
+            verdicts.append(EdgeVerdict(a, b, "missed"))
+    judged = {(a, b) for a, b, _ in verdicts}
     verdicts += [
         EdgeVerdict(a, b, "extra")
-        for a, b in sorted(arrows - true)
-        if (b, a) not in true and (a <= b or (b, a) not in arrows)
+        for a, b in sorted(arrows - judged)
+        if (a, b) not in undirected or ((b, a) not in true and a <= b)
     ]
     return tuple(verdicts)
 
 
 @typed
-def wrong_edges(graph: Dag | MixedGraph, truth: Dag) -> int:
-    """The structural Hamming distance: the pairs of variables that are not joined as in `truth`.
+def wrong_edges(graph: Graph | MixedGraph, truth: Graph) -> int:
+    """The structural Hamming distance: the edges to add, drop or reverse to reach `truth`.
 
     Parameters
     ----------
-    graph : Dag or MixedGraph
+    graph : Graph or MixedGraph
         The graph to judge. `o->` reads as directed, and `<->` as no edge.
-    truth : Dag
+    truth : Graph
         The true or reference graph.
 
     Returns
     -------
     int
-        An extra, missed, reversed or undirected edge counts once.
+        An extra, missed, reversed or undirected edge counts once. A loop of two variables is two
+        edges.
 
     Examples
     --------
@@ -124,23 +137,29 @@ def wrong_edges(graph: Dag | MixedGraph, truth: Dag) -> int:
     >>> dl.wrong_edges(dl.Dag(["A", "B", "C"], [("B", "A")]), chain)
     2
     """
-    return _differing_pairs(_arrows(graph), _arrows(truth))
+    return sum(edge.verdict != "right" for edge in compare_edges(graph, truth))
 
 
-def class_distance(graph: Dag | MixedGraph, truth: Dag | MixedGraph) -> int:
+def class_distance(graph: Graph | MixedGraph, truth: Graph | MixedGraph) -> int:
     """The structural Hamming distance between the two CPDAGs: 0 for equivalent graphs.
 
     A graph that stands for no DAG is compared as it is drawn.
     """
-    return _differing_pairs(_arrows(_class_of(graph) or graph), _arrows(_class_of(truth) or truth))
+    if isinstance(truth, Graph) and (truth.loops or (isinstance(graph, Graph) and graph.loops)):
+        return wrong_edges(graph, truth)
+    first, second = (_arrows(_class_of(each) or each) for each in (graph, truth))
+    return len(set(map(frozenset, first ^ second)))
 
 
-def adjustment_distance(graph: Dag | MixedGraph, truth: Dag) -> int | None:
+def adjustment_distance(graph: Graph | MixedGraph, truth: Graph) -> int | None:
     """How many ordered pairs get a wrong causal effect when adjusting for parents in `graph`.
 
     This is gadjid's parent distance, which for two DAGs is the structural intervention
-    distance. It is not symmetric. None if `graph` is neither a DAG nor a CPDAG.
+    distance. It is not symmetric. None if `graph` is neither a DAG nor a CPDAG, or if `truth`
+    has a loop.
     """
+    if truth.loops:
+        return None
     arrows, pattern = _arrows(graph), _class_of(graph)
     undirected = any((b, a) in arrows for a, b in arrows)
     if pattern is None or (undirected and arrows != _arrows(pattern)):
@@ -156,7 +175,7 @@ def adjustment_distance(graph: Dag | MixedGraph, truth: Dag) -> int | None:
     return int(gadjid.parent_aid(true, guess, edge_direction="from row to column")[1])
 
 
-def positives_curve(strengths: Mapping[Edge, float], truth: Dag) -> pd.DataFrame:
+def positives_curve(strengths: Mapping[Edge, float], truth: Graph) -> pd.DataFrame:
     """The true and false edges so far, going down the edges by absolute strength.
 
     A reversed edge is false. Edges of equal strength keep their order.
@@ -170,19 +189,15 @@ def positives_curve(strengths: Mapping[Edge, float], truth: Dag) -> pd.DataFrame
     )
 
 
-def _arrows(graph: Dag | MixedGraph) -> set[Edge]:
+def _arrows(graph: Graph | MixedGraph) -> set[Edge]:
     """Every direction that the graph allows: both, for a link without one."""
     mixed = MixedGraph.of(graph)
     open_links = mixed.pairs("--", "o-o")
     return {*mixed.pairs("->", "o->"), *open_links, *((b, a) for a, b in open_links)}
 
 
-def _differing_pairs(first: set[Edge], second: set[Edge]) -> int:
-    return len(set(map(frozenset, first ^ second)))
-
-
-def _class_of(graph: Dag | MixedGraph) -> MixedGraph | None:
+def _class_of(graph: Graph | MixedGraph) -> MixedGraph | None:
     try:
-        return cpdag(graph if isinstance(graph, Dag) else next(orientations(graph)))
+        return cpdag(graph.as_dag() if isinstance(graph, Graph) else next(orientations(graph)))
     except InputError:
         return None
