@@ -27,7 +27,6 @@ from dlcore.workspace import Analysis
 _RANKS = 10
 _WRITERS: dict[str, Callable[[Analysis, Ranking], bytes]] = {
     ".html": lambda *result: report.html_report(*result).encode(errors="replace"),
-    ".dlcore": lambda analysis, _: workspace.analysis_bytes(analysis),
     ".svg": lambda analysis, ranking: figures.graph_svg(analysis.drawing(ranking)).encode(),
     ".png": lambda analysis, ranking: figures.graph_png(analysis.drawing(ranking)),
     ".loadings.csv": report.loadings_csv,
@@ -58,8 +57,10 @@ def deliver(
         for path in options.out or ():
             if writer := _WRITERS.get(_ending(path)):
                 write_file(path, writer(analysis, ranking))
+            elif _ending(path) == workspace.ANALYSIS_SUFFIX:
+                workspace.save_analysis(analysis, path)
             else:
-                files.write_graph(analysis.shown(ranking).dag, path)
+                files.write_graph(analysis.shown(ranking).graph, path)
             say(f"Wrote {path}")
     finally:  # a full disk must not cost the result of a long search
         if options.as_json:
@@ -69,7 +70,8 @@ def deliver(
 
 
 def _ending(path: Path) -> str:
-    endings = dict.fromkeys([*_WRITERS, *(about.suffix for about in files.GRAPH_FORMATS.values())])
+    of_graphs = (about.suffix for about in files.GRAPH_FORMATS.values())
+    endings = dict.fromkeys([workspace.ANALYSIS_SUFFIX, *_WRITERS, *of_graphs])
     if ending := max(filter(path.name.lower().endswith, endings), key=len, default=""):
         return ending
     raise InputError(f"'{path}' names no kind of output. End it with one of {listed(endings, 20)}.")
@@ -88,7 +90,7 @@ def _document(analysis: Analysis, ranking: Ranking) -> dict[str, Any]:
         for title, table in report.result_tables(analysis, ranking).items()
     }
     for row, other in zip(tables["ranking"], ranking.fits, strict=True):
-        row["dag"] = other.dag.edges
+        row["dag"] = other.graph.edges
     comparison = analysis.comparison(ranking)
     return {
         "verdict": headline(analysis, ranking),

@@ -18,7 +18,9 @@ from dlcore.workspace.analysis import CHOOSABLE
 from dlcore.workspace.changes import penalty_at, penalty_multiple
 from dlcore.workspace.origins import short_name
 from dlcore.workspace.records import Record
+from dlcore.workspace.saving import MAX_UNPACKED_BYTES, saved_size, without_rows
 
+_MANY_BYTES = 20_000_000
 _BOUNDS = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 _MULTIPLES = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 _NOISE_NAMES = {
@@ -56,9 +58,28 @@ def data_name(analysis: Analysis) -> str:
 
 
 def save_button(label: str, **options: Any) -> None:
-    build = partial(workspace.analysis_bytes, state.analysis())
+    """Large data can be saved without their rows too, and each button then gives its size."""
+    analysis, name = state.analysis(), "analysis" + workspace.ANALYSIS_SUFFIX
+    options["icon"], size = ":material/save:", saved_size(analysis.study)
+    rows = 8 * analysis.study.total_size * len(analysis.study.variables)
+    if analysis.study.samples is None or rows < _MANY_BYTES:
+        download(label, name, partial(workspace.analysis_bytes, analysis), **options)
+        return
     download(
-        label, "analysis" + workspace.ANALYSIS_SUFFIX, build, icon=":material/save:", **options
+        f"{label} ({size / 1e6:,.0f} MB)",
+        name,
+        partial(workspace.analysis_bytes, analysis),
+        disabled=size > MAX_UNPACKED_BYTES,
+        **options,
+    )
+    download(
+        f"Without its rows ({max((size - rows) / 1e6, 0.1):,.1f} MB)",
+        name,
+        lambda: workspace.analysis_bytes(without_rows(analysis)),
+        icon=options["icon"],
+        key="download without rows",
+        help="Reopens to the same graph and statuses. The reading can then no longer be corrected, "
+        "and the negative control, which shuffles rows, cannot be run.",
     )
 
 

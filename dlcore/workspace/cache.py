@@ -19,7 +19,7 @@ from cachetools import TTLCache
 
 from dlcore.data.study import Study
 from dlcore.fitting import Fit
-from dlcore.graph import Dag
+from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
 
 Arguments = ParamSpec("Arguments")
@@ -121,12 +121,12 @@ def content_key(value: Any) -> Hashable:
     """A hashable stand-in that is equal for equal content, and keeps no study alive."""
     if value is None or isinstance(value, str | int | float | bytes):
         return value
-    if isinstance(value, Dag):
+    if isinstance(value, Graph):
         return value.variables, value
     if isinstance(value, Study):
         return value.digest
     if isinstance(value, Fit):
-        return value.study.digest, value.dag, value.settings
+        return value.study.digest, value.graph, value.settings
     if isinstance(value, Ranking):
         graphs = hashlib.sha256(b"".join(fit.graph.adjacency.tobytes() for fit in value.fits))
         rest = value.settings, value.knowledge, value.complete, content_key(value.reasons)
@@ -148,7 +148,9 @@ def content_key(value: Any) -> Hashable:
 
 
 def study_bytes(study: Study) -> int:
-    return sum(a.nbytes for a in (*2 * study.within_arrays, *(study.samples or ())))
+    moments = (*study.within_arrays, *([] if study.means is None else [study.means]))
+    # The moments are held twice: as they are, and standardized.
+    return sum(array.nbytes for array in (*2 * moments, *(study.samples or ())))
 
 
 def footprint(value: Any, seen: dict[int, Any]) -> int:
@@ -160,10 +162,10 @@ def footprint(value: Any, seen: dict[int, Any]) -> int:
     seen[id(value)] = value
     if isinstance(value, Study):
         return 0
-    if isinstance(value, Dag):
+    if isinstance(value, Graph):
         return 500 + 60 * len(value.edges) + len(value.variables) ** 2
     if isinstance(value, Fit):
-        shared = sum(footprint(part, seen) for part in (value.study, value.scorer, value.dag))
+        shared = sum(footprint(part, seen) for part in (value.study, value.scorer, value.graph))
         return 700 + value.nbytes + shared
     if isinstance(value, pd.DataFrame):
         return 5000 + 32 * value.size

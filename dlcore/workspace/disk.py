@@ -10,19 +10,21 @@ import json
 import secrets
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from dlcore.base.errors import InputError
 from dlcore.data.study import Study
-from dlcore.files.choices import Choices
+from dlcore.files.choices import Choices, Options
 from dlcore.files.text import replacing
 from dlcore.model import Settings
 from dlcore.workspace.analysis import Analysis
 from dlcore.workspace.history import History, Step
 from dlcore.workspace.inputs import File, Inputs
-from dlcore.workspace.migration import upgraded
+from dlcore.workspace.migration import VERSION, upgraded
+from dlcore.workspace.records import Attempt
 from dlcore.workspace.saving import from_index, index_of, json_bytes, open_analysis, write_analysis
 from dlcore.workspace.searches import Request
 
@@ -63,7 +65,9 @@ class Folder:
     def forget(self) -> None:
         self._written = {}
 
-    def write(self, heading: dict[str, Any], history: History | None) -> None:
+    def write(
+        self, heading: dict[str, Any], history: History | None, attempt: Attempt | None
+    ) -> None:
         """With no history, only the heading changes."""
         if history is None:
             write_json(self.path / _RECORD, self.heading() | heading)
@@ -74,51 +78,18 @@ class Folder:
         for step in history.steps:
             _, names = self._written.get(id(step), (step, [""]))
             whole = present.issuperset(names)
-            written[id(step)] = step, names if whole else self._write_step(step, present)
+            written[id(step)] = step, names if whole else _Writer(self.path, present).step(step)
         steps = [written[id(step)][1][0] for step in history.steps]
-        stamp = secrets.token_hex(8)
+        stamp, waiting = secrets.token_hex(8), _Writer(self.path, present)
         place = {"steps": steps, "at": history.at, "clipped": history.clipped, "stamp": stamp}
-        write_json(self.path / _RECORD, heading | place)
+        tried = {"attempt": attempt and waiting.attempt(attempt)}
+        write_json(self.path / _RECORD, heading | place | tried)
         self.stamp, self._written = stamp, written
-        for name in present - {_RECORD, *(name for _, names in written.values() for name in names)}:
+        used = {name for _, names in written.values() for name in names}
+        for name in present - {_RECORD, *used, *waiting.names}:
             (self.path / name).unlink(missing_ok=True)
 
-    def _write_step(self, step: Step, present: set[str]) -> list[str]:
-        """The names of its files, its own first."""
-        names: list[str] = []
-
-        def put(name: str, write: Callable[[BinaryIO], object]) -> str:
-            if name not in present:
-                with replacing(self.path / name, _PRIVATE) as stream:
-                    write(stream)
-                present.add(name)
-            names.insert(0, name)
-            return name
-
-        def analysis(of: Analysis) -> dict[str, Any]:
-            name = f"rows-{of.study.digest[:32]}.dlcore"
-            put(name, lambda stream: write_analysis(Analysis(of.study), stream))
-            return {"rows": name, "index": index_of(of)}
-
-        def upload(file: File) -> list[str]:
-            put(f"file-{file.digest}", lambda stream: stream.write(file.content))
-            return [file.name, file.digest]
-
-        inputs = step.inputs and {
-            "files": list(map(upload, step.inputs.files)),
-            "choices": asdict(step.inputs.choices),
-            "decimal": step.inputs.decimal,
-            "header": step.inputs.header,
-            "saved": step.inputs.saved and analysis(step.inputs.saved),
-        }
-        request = step.request and asdict(step.request)
-        about = {"label": step.label, "request": request, "inputs": inputs}
-        text = json_bytes(analysis(step.analysis) | about)
-        name = f"step-{hashlib.sha256(text).hexdigest()[:32]}.json.gz"
-        put(name, lambda stream: stream.write(gzip.compress(text, 1)))
-        return names
-
-    def read(self) -> History:
+    def read(self) -> tuple[History, Attempt | None]:
         """A damaged step costs only itself. If it is the present, the nearest stands in."""
         heading, reader = self.heading(), _Reader(self.path)
         steps: dict[int, Step] = {}
@@ -133,7 +104,63 @@ class Folder:
         at = min(steps, key=lambda k: abs(k - heading["at"]))
         self.stamp = heading["stamp"]
         clipped = bool(heading["clipped"] or problem)
-        return History(tuple(steps.values()), list(steps).index(at), clipped)
+        attempt = None
+        with suppress(*DAMAGE):  # it is no part of the analysis, which must still open
+            attempt = heading["attempt"] and reader.attempt(heading["attempt"])
+        return History(tuple(steps.values()), list(steps).index(at), clipped), attempt
+
+
+class _Writer:
+    """Writes the files that something needs, unless they are `present`, and notes their names."""
+
+    def __init__(self, path: Path, present: set[str]) -> None:
+        self._path, self._present = path, present
+        self.names: list[str] = []
+
+    def step(self, step: Step) -> list[str]:
+        """The names of its files, its own first."""
+        request, inputs = step.request and asdict(step.request), step.inputs
+        about = {"label": step.label, "request": request, "inputs": inputs and self._inputs(inputs)}
+        text = json_bytes(self._analysis(step.analysis) | about)
+        name = f"step-{hashlib.sha256(text).hexdigest()[:32]}.json.gz"
+        self._put(name, lambda stream: stream.write(gzip.compress(text, 1)))
+        return self.names
+
+    def attempt(self, attempt: Attempt) -> dict[str, Any]:
+        """What was asked for. What came of it is found by reading again."""
+        return {
+            "inputs": self._inputs(attempt.inputs),
+            "version": VERSION,
+            "label": attempt.label,
+            "added": [file.name for file in attempt.added],
+            "apart": attempt.apart,
+            "before": attempt.before and asdict(attempt.before),
+        }
+
+    def _inputs(self, inputs: Inputs) -> dict[str, Any]:
+        return {
+            "files": list(map(self._file, inputs.files)),
+            "choices": asdict(inputs.choices),
+            "decimal": inputs.decimal,
+            "header": inputs.header,
+            "saved": inputs.saved and self._analysis(inputs.saved),
+        }
+
+    def _analysis(self, analysis: Analysis) -> dict[str, Any]:
+        name = f"rows-{analysis.study.digest[:32]}.dlcore"
+        self._put(name, lambda stream: write_analysis(Analysis(analysis.study), stream))
+        return {"rows": name, "index": index_of(analysis)}
+
+    def _file(self, file: File) -> list[str]:
+        self._put(f"file-{file.digest}", lambda stream: stream.write(file.content))
+        return [file.name, file.digest]
+
+    def _put(self, name: str, write: Callable[[BinaryIO], object]) -> None:
+        if name not in self._present:
+            with replacing(self._path / name, _PRIVATE) as stream:
+                write(stream)
+            self._present.add(name)
+        self.names.insert(0, name)
 
 
 class _Reader:
@@ -151,15 +178,23 @@ class _Reader:
         return Step(
             self._analysis(saved),
             request and Request(**request | {"settings": Settings(**request["settings"])}),
-            inputs
-            and Inputs(
-                tuple(self._file(*entry) for entry in inputs["files"]),
-                Choices.from_json(inputs["choices"], saved["index"]["version"]),
-                inputs["decimal"],
-                inputs["header"],
-                inputs["saved"] and self._analysis(inputs["saved"]),
-            ),
+            inputs and self._inputs(inputs, saved["index"]["version"]),
             saved["label"],
+        )
+
+    def attempt(self, saved: dict[str, Any]) -> Attempt:
+        inputs, before = self._inputs(saved["inputs"], saved["version"]), saved["before"]
+        added = tuple(file for file in inputs.files if file.name in saved["added"])
+        offered = before and Options(**{name: tuple(each) for name, each in before.items()})
+        return Attempt(inputs, saved["label"], added, saved["apart"], offered)
+
+    def _inputs(self, saved: dict[str, Any], version: int) -> Inputs:
+        return Inputs(
+            tuple(self._file(*entry) for entry in saved["files"]),
+            Choices.from_json(saved["choices"], version),
+            saved["decimal"],
+            saved["header"],
+            saved["saved"] and self._analysis(saved["saved"]),
         )
 
     def _analysis(self, saved: dict[str, Any]) -> Analysis:

@@ -116,6 +116,7 @@ class Record:
     def try_reading(self, attempt: Attempt | None) -> None:
         with self.lock:
             self.attempt, self.revision = attempt, self.revision + 1
+            self.keeper.changed(self)
 
     def _describe(self) -> None:
         if self.loaded:

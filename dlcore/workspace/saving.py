@@ -5,27 +5,23 @@ import json
 import os
 import zipfile
 from dataclasses import asdict, replace
-from math import prod
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-import pandas as pd
-
+from dlcore.base.derived import derived
 from dlcore.base.errors import InputError, require_amount, require_choice, typed
 from dlcore.base.seeds import generator
-from dlcore.data.checking import check_shape
 from dlcore.data.design import Design
 from dlcore.data.study import Study
-from dlcore.data.wells import Wells
 from dlcore.files.choices import Choices
 from dlcore.files.graphs.draft import MAX_NODES
 from dlcore.files.sources import Flaw, file_bytes, opening
-from dlcore.files.text import write_file
-from dlcore.graph import Dag, Knowledge, Link, LinkKind, MixedGraph, require_known
-from dlcore.graph.dag import as_edge
+from dlcore.files.text import replacing
+from dlcore.graph import Dag, Graph, Knowledge, Link, LinkKind, MixedGraph, require_known
+from dlcore.graph.dag import as_edge, graph_of
 from dlcore.model import Settings
 from dlcore.workspace.analysis import Analysis, Candidate
+from dlcore.workspace.arrays import arrays_of, study_in, write_arrays
 from dlcore.workspace.migration import VERSION, upgraded
 from dlcore.workspace.origins import ExampleSource, FileSource, SachsSource, SimulatedSource, Source
 from dlcore.workspace.searches import Method, Search
@@ -63,21 +59,21 @@ def analysis_bytes(analysis: Analysis) -> bytes:
 
 
 def write_analysis(analysis: Analysis, output: BinaryIO) -> None:
-    study, index = analysis.study, json_bytes(index_of(analysis))
-    arrays = {"covariances.npy": study.covariances}
-    arrays |= {f"samples/{e}.npy": rows for e, rows in enumerate(study.samples or ())}
-    if study.samples is None and study.means is not None:
-        arrays["means.npy"] = study.means
-    for name, wells in study.wells.items():
-        kept = wells.shifts if study.samples is None else study.well_labels[name]
-        arrays[f"wells/{study.position_of(name)}.npy"] = kept
-    _check_size("This analysis", len(index), sum(array.nbytes for array in arrays.values()))
+    index, arrays = json_bytes(index_of(analysis)), arrays_of(analysis.study)
+    _check_size("This analysis", len(index), saved_size(analysis.study))
     with zipfile.ZipFile(output, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index, zipfile.ZIP_DEFLATED)
-        # Measurements hardly compress, and trying is slow.
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as stream:
-                np.lib.format.write_array(stream, array.astype("<f8", copy=False), (1, 0), False)
+        write_arrays(arrays, archive)
+
+
+def saved_size(study: Study) -> int:
+    """The bytes that its data take in a saved analysis."""
+    return derived(study, "saved size", lambda: 8 * sum(a.size for a in arrays_of(study).values()))
+
+
+def without_rows(analysis: Analysis) -> Analysis:
+    """It gives the same fits and statuses from a far smaller file."""
+    return replace(analysis, study=analysis.study.without_rows())
 
 
 def json_bytes(value: Any) -> bytes:
@@ -103,7 +99,8 @@ def save_analysis(analysis: Analysis, path: str | os.PathLike[str]) -> None:
     ...     dl.open_analysis(f"{folder}/mine.dlcore").source.seed
     2
     """
-    write_file(path, analysis_bytes(analysis))
+    with replacing(path) as stream:
+        write_analysis(analysis, stream)
 
 
 @typed
@@ -124,9 +121,14 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
     >>> dl.open_analysis(dl.workspace.analysis_bytes(analysis)) == analysis
     True
     """
-    if not isinstance(file, bytes):
-        name, file = Path(file).name, file_bytes(Path(file).expanduser(), MAX_UNPACKED_BYTES)
-    with opening(name, "a saved analysis"), zipfile.ZipFile(io.BytesIO(file)) as archive:
+    source: Path | BinaryIO
+    if isinstance(file, bytes):
+        source = io.BytesIO(file)
+    elif os.path.isfile(source := Path(file).expanduser()) and os.access(source, os.R_OK):  # noqa: PTH113
+        name = source.name  # read member by member, so that the rows are in memory only once
+    else:  # a pipe, or a path whose refusal `file_bytes` explains
+        name, source = source.name, io.BytesIO(file_bytes(source, MAX_UNPACKED_BYTES))
+    with opening(name, "a saved analysis"), zipfile.ZipFile(source) as archive:
         size = archive.getinfo(_INDEX).file_size
         _check_size(f"'{name}'", size, sum(entry.file_size for entry in archive.infolist()))
         with archive.open(_INDEX) as stream:
@@ -140,20 +142,20 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
             )
         try:
             index = upgraded(index)
-            return from_index(index, _study(index["study"], archive))
+            return from_index(index, study_in(archive, index["study"]))
         except InputError as error:  # the remedy is not the user's, so report it as damage
             raise Flaw(str(error).partition(". ")[0]) from None
 
 
 def _check_size(subject: str, index: int, total: int) -> None:
-    for part, size, most in (
-        ("graphs", index, MAX_INDEX_BYTES),
-        ("data", total, MAX_UNPACKED_BYTES),
+    for part, size, most, remedy in (
+        ("graphs", index, MAX_INDEX_BYTES, "with fewer graphs"),
+        ("data", total, MAX_UNPACKED_BYTES, "without its rows, or with fewer"),
     ):
         if size > most:
             raise InputError(
                 f"{subject} holds {size / 1e6:,.0f} MB of {part}, and the limit is "
-                f"{most / 1e6:,.0f} MB. Save an analysis with fewer {part}."
+                f"{most / 1e6:,.0f} MB. Save the analysis {remedy}."
             )
 
 
@@ -162,7 +164,7 @@ def index_of(analysis: Analysis) -> dict[str, Any]:
 
     def candidate(entry: Candidate) -> dict[str, Any]:
         graph = entry.graph
-        links = {"edges": graph.edges} if isinstance(graph, Dag) else {"links": graph.links}
+        links = {"edges": graph.edges} if isinstance(graph, Graph) else {"links": graph.links}
         # The order of a graph's own variables decides the order in which its class is listed.
         about = {"name": entry.name, "whole_class": entry.whole_class, "variables": graph.variables}
         return about | links
@@ -178,14 +180,14 @@ def index_of(analysis: Analysis) -> dict[str, Any]:
             "targets": dict(study.targets),
             "wells": {name: wells.sizes.tolist() for name, wells in study.wells.items()},
             "has_samples": study.samples is not None,
-            "has_means": study.samples is None and study.means is not None,
+            "has_means": study.means is not None,
         },
         "source": source and {"kind": _SOURCE_KINDS[type(source)], **asdict(source)},
         "candidates": list(map(candidate, analysis.candidates)),
         "found": [
             {
                 "method": search.method,
-                "graphs": [dag.edges for dag in search.graphs],
+                "graphs": [graph.edges for graph in search.graphs],
                 "settings": asdict(search.settings),
                 "used": search.used and asdict(search.used),
                 "release": search.release,
@@ -218,7 +220,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
             raise Flaw("a graph has too many nodes")
         own = Dag(entry["variables"]).variables
         if "edges" in entry:
-            return Candidate(name, Dag(own, entry["edges"]), whole_class)
+            return Candidate(name, _graph(own, entry["edges"]), whole_class)
         links = tuple(Link(*link) for link in entry["links"])
         for link in links:
             require_known({link.source, link.target}, own)
@@ -232,7 +234,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
         for name, value in options.items():
             # These end up as code in "Copy as Python".
             require_amount(name, value if name.isidentifier() else None)
-        graphs = tuple(Dag(variables, edges) for edges in entry["graphs"])
+        graphs = tuple(_graph(variables, edges) for edges in entry["graphs"])
         if not graphs:
             raise Flaw("a search has no graph")
         return Search(
@@ -255,7 +257,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
     knowledge.matrices(variables)
     source = _source(index["source"], index["version"])
     if isinstance(source, ExampleSource):
-        Dag(variables, source.truth or ())
+        Graph(variables, source.truth or ())
     return Analysis(
         study,
         source,
@@ -269,9 +271,13 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
         index["threshold"],
         None if index["reference"] is None else candidate(index["reference"]),
         bool(index["compare"]),
-        None if index["selected"] is None else Dag(variables, index["selected"]),
+        None if index["selected"] is None else _graph(variables, index["selected"]),
         bool(index.get("show_conditions")),
     )
+
+
+def _graph(variables: tuple[str, ...], edges: list[list[str]]) -> Graph:
+    return graph_of(variables, Graph(variables, edges).adjacency)
 
 
 def _settings(saved: dict[str, Any] | None) -> Settings | None:
@@ -292,47 +298,3 @@ def _source(saved: dict[str, Any] | None, version: int) -> Source | None:
     choices = Choices.from_json(saved["choices"], version)
     reread = bool(saved.get("from_saved_rows"))
     return FileSource(names, choices, saved["decimal"], saved["header"], notes, reread)
-
-
-def _study(saved: dict[str, Any], archive: zipfile.ZipFile) -> Study:
-    variables, conditions = saved["variables"], saved["conditions"]
-    p, m = len(variables), len(conditions)
-    check_shape(p, m)
-    covariances = _array(archive, "covariances.npy", (m, p, p))
-    sizes = dict(zip(conditions, saved["sizes"], strict=True))
-    if saved["has_samples"]:
-        arrays = [_array(archive, f"samples/{e}.npy", (n, p)) for e, n in enumerate(sizes.values())]
-    else:
-        arrays = list(covariances)
-    tables = {
-        name: pd.DataFrame(array, columns=variables, copy=False)
-        for name, array in zip(conditions, arrays, strict=True)
-    }
-    entries = {name: f"wells/{conditions.index(name)}.npy" for name in saved["wells"]}
-    if not saved["has_samples"]:
-        wells = {}
-        for name, counts in saved["wells"].items():
-            if len(counts) < 2 or min(counts) < 1 or sum(counts) != sizes[name]:
-                raise Flaw("its wells do not hold its rows")
-            wells[name] = Wells(np.array(counts), _array(archive, entries[name], (len(counts), p)))
-        study = replace(Study.from_covariances(tables, sizes, do=saved["do"]), wells=wells)
-    else:
-        labels = {name: _array(archive, entry, (sizes[name],)) for name, entry in entries.items()}
-        study = Study.from_samples(tables, do=saved["do"], wells=labels)
-    units = np.outer(study.scales, study.scales)
-    if not np.allclose(study.covariances / units, covariances / units, atol=1e-6):
-        raise Flaw("its covariances are not those of its rows")
-    means = _array(archive, "means.npy", (m, p)) if saved["has_means"] else study.means
-    # The saved covariances are kept, because another machine may round its sums differently.
-    return replace(study, within=covariances, means=means).with_targets(saved["targets"])
-
-
-def _array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> np.ndarray:
-    """Read by the header alone, so that no pickle is loaded and no claimed size is allocated."""
-    with archive.open(name) as stream:
-        np.lib.format.read_magic(stream)
-        found, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-        if (found, dtype) != (shape, "<f8") or 8 * prod(shape) > archive.getinfo(name).file_size:
-            raise Flaw(f"{name} has the wrong shape or type")
-        values = np.frombuffer(stream.read(8 * prod(shape)), dtype)
-    return values.reshape(shape, order="F" if fortran else "C")

@@ -34,7 +34,7 @@ _IN_USE_SECONDS = 2 * 3600
 _UNLOAD_SECONDS = 1800
 _SAVE_DELAY = 0.3
 """Lets the page be drawn first, and a burst of changes be written once."""
-_HEADING = ("name", "follows", "about", "changed_at", "seen_at")
+_HEADING = ("name", "follows", "kept", "about", "changed_at", "seen_at")
 
 
 class Shelf:
@@ -95,8 +95,7 @@ class Shelf:
         with self.store.saving:
             self.records.pop(record.id, None)
             self._unsaved.discard(record)
-            if folder := self._folders.pop(record, None):
-                shutil.rmtree(folder.path, ignore_errors=True)
+            self._erase(record)
 
     def drop(self, record: Record, why: str) -> None:
         self.delete(record)
@@ -125,18 +124,19 @@ class Shelf:
                 )
 
     def changed(self, record: Record) -> None:
-        if self.path and record.kept:
+        if self.path and (record.kept or record.attempt or record in self._folders):
             self._unsaved.add(record)
             self.store.save_soon(self)
 
     def load(self, record: Record) -> History:
         try:
-            return self._folders[record].read()
+            history, record.attempt = self._folders[record].read()
         except DAMAGE as error:
             raise InputError(
                 f"The analysis '{record.name}' cannot be read from {self.path}: {error}. "
                 "Open another, or delete it on the Data page."
             ) from None
+        return history
 
     def save(self) -> None:
         """Write what has changed. The store calls this, one shelf at a time."""
@@ -159,11 +159,15 @@ class Shelf:
         """Free the memory of one that is safely on the disk."""
         with self.store.saving, record.lock:
             if record in self._folders and record not in self._unsaved:
-                record.loaded = None
+                record.loaded = record.attempt = None
                 self._folders[record].forget()
 
     def _save(self, record: Record, path: Path) -> None:
         if self.records.get(record.id) is not record:
+            return
+        if record.loaded and not (record.kept or record.attempt):
+            # The opening example was on the disk only for an upload that waited beside it.
+            self._erase(record)
             return
         folder = self._folders.setdefault(record, Folder(path / record.id))
         if (history := record.loaded) and folder.changed_elsewhere():
@@ -172,7 +176,11 @@ class Shelf:
             record.id, record.name = other, self._free_name(record.name)
             folder = self._folders[record] = Folder(path / other)
         heading = {name: getattr(record, name) for name in _HEADING}
-        folder.write(heading | {"notes": dict(record.notes)}, history)
+        folder.write(heading | {"notes": dict(record.notes)}, history, record.attempt)
+
+    def _erase(self, record: Record) -> None:
+        if folder := self._folders.pop(record, None):
+            shutil.rmtree(folder.path, ignore_errors=True)
 
     def _list(self, path: Path) -> None:
         with suppress(*DAMAGE):
@@ -299,7 +307,7 @@ class Store:
                 for record in shelf.recent():
                     if shelf.path and record.loaded and now - record.seen_at > _UNLOAD_SECONDS:
                         shelf.unload(record)
-                has_work = shelf.notices or any(record.kept for record in shelf.recent())
+                has_work = shelf.notices or any(r.kept or r.attempt for r in shelf.recent())
                 patience = KEPT_HOURS * 3600 if has_work else _UNLOAD_SECONDS
                 if now - shelf.seen_at > patience and not (has_work and shelf.path):
                     shelf.records.clear()

@@ -42,6 +42,23 @@ def test_each_kind_of_data_round_trips(analysis):
     assert dl.open_analysis(analysis_bytes(analysis)) == analysis
 
 
+@pytest.mark.parametrize("variables", [5, 210])
+@pytest.mark.parametrize("rows", [True, False])
+def test_a_screen_with_a_loop_round_trips_with_and_without_its_rows(variables, rows):
+    random, sizes = np.random.default_rng(0), {"rest": 300, "a": 40, "b": 1}
+    samples = {name: random.normal(size=(n, variables)) for name, n in sizes.items()}
+    study = dl.Study.from_samples(samples, targets={"a": ["X1"]}, wells={"a": [0, 1] * 20})
+    assert study.is_pooled == (variables > 200)
+    loop = dl.Graph(study.variables, [("X1", "X2"), ("X2", "X1")])
+    found = (dl.workspace.Search((loop, dl.Dag(study.variables))),)
+    analysis = dl.Analysis(study if rows else study.without_rows(), found=found, selected=loop)
+    content = analysis_bytes(analysis)
+    reopened = dl.open_analysis(content)
+    assert reopened == analysis and analysis_bytes(reopened) == content
+    assert list(map(type, reopened.found[0].graphs)) == [dl.Graph, dl.Dag]
+    assert 0 < len(content) - saving.saved_size(analysis.study) < 5000
+
+
 def test_version_1_still_opens():
     analysis = dl.open_analysis(Path(__file__).with_name("version1.dlcore"))
     truth = analysis.reference.graph

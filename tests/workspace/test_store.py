@@ -6,10 +6,12 @@ from dataclasses import replace
 import pytest
 
 import dlcore as dl
+from dlcore.files.choices import Options
 from dlcore.workspace import history, store
 from dlcore.workspace.cache import study_bytes
 from dlcore.workspace.history import Step
 from dlcore.workspace.inputs import File, Inputs
+from dlcore.workspace.records import Attempt
 from dlcore.workspace.store import Store
 
 DESIGN = dl.Design("random", 4, conditions=2, control_size=8000, condition_size=8000)
@@ -46,6 +48,23 @@ def test_a_restart_brings_back_history_uploads_and_names(tmp_path):
     assert again.shelf("bo").recent() == []
     assert "ann" not in "".join(path.name for path in tmp_path.rglob("*"))
     again.shelf("ann").delete(reopened)
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["notes.json"]
+
+
+def test_an_upload_that_gave_no_study_yet_outlasts_a_restart(tmp_path):
+    shelf = Store(tmp_path).shelf("ann")
+    example = shelf.add(step(0), kept=False)
+    files = (File.of("a.csv", b"A,B\n1,2"), File.of("b.csv", b"A,B\n3,4"))
+    inputs, before = Inputs(files, dl.files.Choices(control="b")), Options(conditions=("a",))
+    waiting = Attempt(inputs, "adding 'b.csv'", files[1:], True, before)
+    example.try_reading(replace(waiting, problem="Too few rows.", pending=False))
+    shelf.store.save()
+    again = Store(tmp_path).shelf("ann")
+    (reopened,) = again.recent()
+    assert (reopened.history, reopened.attempt, reopened.kept) == (example.history, waiting, False)
+    assert reopened.attempt.inputs.files[1].content == b"A,B\n3,4"
+    reopened.try_reading(None)
+    again.store.save()
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["notes.json"]
 
 
