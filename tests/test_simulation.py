@@ -13,6 +13,7 @@ from dlcore.graph import reachable
         {},
         {"hidden": 0, "distribution": "uniform"},
         {"hidden": 2, "hidden_correlation": 0.2, "distribution": "laplace"},
+        {"loops": 2, "do_targets": 1},
         {"graph": "random", "do_targets": 2, "arbitrary_units": True, "shifts": "sparse"},
     ],
 )
@@ -25,7 +26,7 @@ def test_sample_covariances_approach_the_population(options):
 
 
 @pytest.mark.parametrize("kind", ["knockdown", "knockout", "inhibitor", "drug", "mixed"])
-@pytest.mark.parametrize("options", [{}, {"measurement_error": 0.2, "offsets": 0.3}])
+@pytest.mark.parametrize("options", [{}, {"measurement_error": 0.2, "offsets": 0.3}, {"loops": 2}])
 def test_a_screens_moments_approach_its_models(kind, options):
     made = simulate(Design.screen(kind, 4, condition_size=20_000, **options), 1)
     study, model = made.study, made.model
@@ -153,3 +154,20 @@ def test_seeds_repeat_and_the_model_ignores_the_sizes():
 def test_bad_designs_are_named(options, message):
     with pytest.raises(InputError, match=message):
         Design(**options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_loops_are_further_edges_that_feed_back_stably(seed):
+    plain, one, many = (simulate(Design.screen(loops=n), seed) for n in (0, 1, 5))
+    assert set(plain.dag.edges) < set(many.graph.edges) and len(many.graph.edges) == 17
+    assert np.abs(np.linalg.eigvals(np.abs(many.model.effects))).max() < 1
+    assert np.linalg.det(np.eye(10) - one.model.effects) > 1  # the feedback is negative
+    with pytest.raises(InputError, match="form a loop"):
+        one.dag  # noqa: B018
+
+
+def test_a_screen_too_large_for_separate_covariances_is_simulated():
+    made = simulate(Design.screen(variables=210, conditions=4, condition_size=500, loops=3))
+    errors = np.sqrt(made.study.variances / np.array(made.study.sizes)[:, None])
+    assert made.study.is_pooled and made.graph.loops
+    assert (np.abs(made.study.means - made.model.means()) < 4.5 * errors).all()

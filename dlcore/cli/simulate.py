@@ -57,6 +57,7 @@ class DesignOptions:
     ] = None
     wells: Annotated[int | None, option("N", "Wells in each condition.")] = None
     well_offsets: Annotated[float | None, option("X", "Their offsets, as for --offsets.")] = None
+    loops: Annotated[int | None, option("N", "Edges that close negative feedback loops.")] = None
 
     def design(self) -> "dl.Design":
         given = {name: value for name, value in asdict(self).items() if value is not None}

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from dlcore.base.errors import InputError, require_amount, require_choice
 from dlcore.data.checking import MAX_CONDITIONS, MAX_VARIABLES
+from dlcore.data.within import kept_apart
 from dlcore.model import MAX_HIDDEN
 
 GraphKind: TypeAlias = Literal["paper", "random"]
@@ -70,6 +71,8 @@ class Design:
     """The wells among which each condition's rows are divided. The study names them."""
     well_offsets: float = 0.0
     """An offset on every variable in every well, in standard deviations."""
+    loops: int = 0
+    """Further edges, each of which closes a negative feedback loop. Rows are at equilibrium."""
 
     @classmethod
     def screen(
@@ -117,9 +120,16 @@ class Design:
         self._require_count("conditions", 1, MAX_CONDITIONS)
         self._require_count("do_targets", 0, self.variables - 1)
         self._require_count("wells", 1, MAX_WELLS)
+        self._require_count("loops", 0, self.variables // 2)
+        if self.loops and self.nonlinearity:
+            raise InputError("Loops are simulated with linear effects. Set nonlinearity to 0.")
         least = 2 if self.perturbation == "broad" else 1
         self._require_count("control_size", least, MAX_SIMULATED_VALUES)
         self._require_count("condition_size", least, MAX_SIMULATED_VALUES)
+        if self.nonlinearity and not kept_apart(self.variables, self.conditions):
+            raise InputError(
+                "A study this large is simulated with linear effects. Set nonlinearity to 0."
+            )
         if sum(self.sizes) * self.variables > MAX_SIMULATED_VALUES:
             raise InputError(
                 f"A simulation is limited to {MAX_SIMULATED_VALUES:,} values. Use fewer rows."

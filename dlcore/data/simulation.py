@@ -1,20 +1,24 @@
 """Data with a known answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from dlcore.base.errors import typed
+from dlcore.base.errors import InputError, typed
 from dlcore.base.seeds import generator
 from dlcore.data.design import Design, Distribution
 from dlcore.data.study import Study
 from dlcore.data.truths import draw_model
-from dlcore.graph import Dag
+from dlcore.data.within import kept_apart
+from dlcore.graph import Dag, Graph, graph_of
 from dlcore.model import Model
 
 _HELD_VALUE = 5.0
+_Settle: TypeAlias = Callable[[Model, np.ndarray, np.ndarray], np.ndarray]
+"""From one condition's model, noise (p × n) and hidden causes (n × h) to its values (p × n)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +33,22 @@ class Simulation:
     """
 
     study: Study
-    dag: Dag
+    graph: Graph
     model: Model
     hits: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """What each targeted condition really hit, declared or not."""
 
+    @property
+    def dag(self) -> Dag:
+        """The `graph`, if it has no loop."""
+        return self.graph.as_dag()
+
     def population(self) -> Study:
         """The same study with the linear model's exact covariances, and a screen's means."""
+        if self.study.is_pooled:
+            raise InputError(
+                "This study is too large for exact covariances. Simulate a smaller one."
+            )
         means = self.model.means() if self.hits else None
         exact = self.model.covariances()
         return replace(self.study, within=exact, means=means, samples=None, wells={})
@@ -100,12 +113,12 @@ def sample(
     variables = variables or [f"X{k + 1}" for k in range(p)]
     conditions = conditions or ["control", *(f"perturbed {e}" for e in range(1, len(sizes)))]
     units = np.ones(p) if units is None else units
-    dag = Dag.from_adjacency(variables, model.effects.T != 0)
-    order = [dag.variables.index(name) for name in dag.causal_order()]
+    graph = graph_of(variables, model.effects.T != 0)
+    in_order = nonlinearity or (isinstance(graph, Dag) and kept_apart(p, len(sizes)))
+    settle = _in_causal_order(model, graph.as_dag(), nonlinearity) if in_order else _solved(model)
     tables, do, labels = {}, {}, {}
     between = well_offsets**2 * np.diag(model.at_rest().covariances()[0]) if well_offsets else 0
-    effects, loadings = model.effects_by_condition(), model.loadings_by_condition()
-    levels, errors = model.means(), model.errors * ~model.held
+    errors = model.errors * ~model.held
     for e, (condition, size) in enumerate(zip(conditions, sizes, strict=True)):
         hidden = (
             rng.multivariate_normal(np.zeros(h), model.hidden[e], size)
@@ -115,12 +128,7 @@ def sample(
         if model.wander:
             hidden = hidden + rng.normal(0, np.sqrt(model.wander), h)
         columns = _unit_noise(rng, distribution, (p, size)) * np.sqrt(model.noise[e])[:, None]
-        for k in order:
-            parents = np.flatnonzero(model.effects[k])
-            linear = effects[e, k, parents] @ columns[parents] + hidden @ loadings[e, k]
-            bend = nonlinearity * np.tanh(linear) if nonlinearity else 0
-            columns[k] += _HELD_VALUE if model.held[e, k] else linear + bend
-        columns += levels[e][:, None]
+        columns = settle(model.select([e]), columns, hidden)
         if model.offsets.any():
             columns += rng.normal(0, np.sqrt(model.offsets))[:, None]
         if model.errors.any():
@@ -134,7 +142,38 @@ def sample(
         do[condition] = [variables[k] for k in np.flatnonzero(model.held[e]).tolist()]
     study = Study.from_samples(tables, do=do, wells=labels if wells > 1 else None)
     model = replace(model, offsets=model.offsets + between / wells)
-    return Simulation(study, dag, model.rescaled(units))
+    return Simulation(study, graph, model.rescaled(units))
+
+
+def _in_causal_order(model: Model, dag: Dag, nonlinearity: float) -> _Settle:
+    order = map(dag.variables.index, dag.causal_order())
+    steps = [(k, np.flatnonzero(model.effects[k])) for k in order]
+
+    def settle(one: Model, columns: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+        effects, loadings = one.effects_by_condition()[0], one.loadings_by_condition()[0]
+        for k, parents in steps:
+            linear = effects[k, parents] @ columns[parents] + hidden @ loadings[k]
+            bend = nonlinearity * np.tanh(linear) if nonlinearity else 0
+            columns[k] += _HELD_VALUE if one.held[0, k] else linear + bend
+        return columns + one.means().T
+
+    return settle
+
+
+def _solved(model: Model) -> _Settle:
+    """At the linear equilibrium, which takes loops, and a thousand variables."""
+    from scipy.sparse import csr_array, eye_array, linalg  # slow to import
+
+    effects, identity = csr_array(model.effects), eye_array(len(model.effects))
+
+    def settle(one: Model, columns: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+        kept = one.input_gains * ~one.held
+        columns += one.loadings_by_condition()[0] @ hidden.T
+        columns += (one.intercepts + _HELD_VALUE * one.held).T
+        maps = identity - effects * kept.T * one.output_gains
+        return np.asarray(linalg.splu(maps.tocsc()).solve(columns))
+
+    return settle
 
 
 def _unit_noise(

@@ -4,18 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from dlcore.base.errors import InputError
 from dlcore.data.design import Design
+from dlcore.graph import reachable
 from dlcore.model import Model
 
 _PAPER_EDGES = ((2, 1), (10, 2), (10, 3), (7, 5), (9, 6), (6, 7), (4, 8), (5, 8), (3, 9), (4, 10))
 # A knocked-out variable keeps this share of its spread, and an inhibited one of its effects.
 _KNOCKED_OUT, _INHIBITED = 0.3, 0.1
 _DRUG_WANDER = 0.5**2
+_MOST_RADIUS = 0.95
 
 
 def draw_model(design: Design, rng: np.random.Generator) -> tuple[Model, np.ndarray]:
     """The model, and by condition and variable whether a targeted perturbation hit it."""
     model = _draw_broad(design, rng)
+    if design.loops:
+        model = replace(model, effects=_with_loops(model.effects, design.loops, rng.spawn(1)[0]))
     hit = np.zeros_like(model.held)
     if design.perturbation != "broad":
         model, hit = _draw_targeted(design, model, rng)
@@ -76,6 +81,29 @@ def _draw_effects(design: Design, rng: np.random.Generator) -> np.ndarray:
     chosen, shuffle = rng.choice(len(later), count, replace=False), rng.permutation(p)
     weights = rng.uniform(0.5, 0.9, count) * rng.choice([-1, 1], count)
     effects[shuffle[later[chosen]], shuffle[earlier[chosen]]] = weights
+    return effects
+
+
+def _with_loops(effects: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """With edges back from a variable to one of its causes, direct or not, each against its sign.
+
+    The weights' sizes alone keep a spectral radius under 1, so no knock-out can unsettle a loop.
+    """
+    effects, identity = effects.copy(), np.eye(len(effects))
+    total = np.linalg.inv(identity - effects)
+    bound = np.linalg.inv(_MOST_RADIUS * identity - np.abs(effects))
+    downstream = reachable(effects != 0)
+    for made in range(count):
+        size = rng.uniform(0.5, 0.9)
+        while not len(pairs := np.argwhere(downstream & (size * bound < 1))):
+            if (size := 0.8 * size) < 0.1:
+                raise InputError(f"This graph has room for {made} stable loops. Ask for no more.")
+        cause, effect = rng.choice(pairs)
+        effects[effect, cause] = weight = -np.copysign(size, total[cause, effect])
+        downstream[cause, effect] = False
+        for inverse, change in ((total, weight), (bound, size)):  # Sherman and Morrison
+            growth = change / (1 - change * inverse[cause, effect])
+            inverse += growth * np.outer(inverse[:, effect], inverse[cause])
     return effects
 
 

@@ -90,7 +90,7 @@ class Fit:
 
     @property
     def degenerate(self) -> bool:
-        """Whether every optimum found has a hidden cause that cancels a huge edge weight."""
+        """Whether a hidden cause cancels a huge edge weight, or a loop runs away."""
         return bool(self.solution.degenerate)
 
     @property

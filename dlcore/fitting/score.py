@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from dlcore.data.study import Moments, Study
+from dlcore.graph.reach import loops_in
 from dlcore.model import Counts, Model, Settings, Structure, count_parameters
 from dlcore.model.thresholds import LARGE_WEIGHT, MISFIT_DEVIATIONS, MISFIT_RATIO
 
@@ -28,10 +29,11 @@ class Solution:
     arrays: tuple[np.ndarray, ...] = field(repr=False)
     """The parameters as the solver keeps them. Nothing else reads these."""
     hit_cost: float = 0.0
-    """The price of the structure's hits, on the scale of the loss."""
+    """The price of the structure's hits and loops, on the scale of the loss."""
     converged: bool = False
     degenerate: tuple[int, ...] = ()
-    """The variables of each edge whose huge weight a loading cancels."""
+    """The variables of each edge whose huge weight a loading cancels, and of each loop that has
+    no stable equilibrium."""
 
     @property
     def adjacency(self) -> np.ndarray:
@@ -147,6 +149,13 @@ def degenerate_variables(
         if -own @ carried > max(0.5 * carried @ carried, noise[effect]):
             variables |= {cause, effect}
     return tuple(sorted(variables))
+
+
+def runaway_variables(effects: np.ndarray) -> tuple[int, ...]:
+    """Those on a loop that amplifies a push each time round, given B."""
+    looped = loops_in(effects != 0)
+    runaway = (k for k in looped if np.abs(np.linalg.eigvals(effects[np.ix_(k, k)])).max() >= 1)
+    return tuple(sorted(k for loop in runaway for k in loop))
 
 
 def canonical_rotation(loadings: np.ndarray) -> np.ndarray:

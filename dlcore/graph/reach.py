@@ -12,6 +12,11 @@ def reachable(adjacency: np.ndarray) -> np.ndarray:
     return reach
 
 
+def on_loops(adjacency: np.ndarray) -> np.ndarray:
+    """True for each edge that lies on a loop."""
+    return np.asarray(adjacency & reachable(adjacency).T)
+
+
 def loops_in(adjacency: np.ndarray) -> list[list[int]]:
     """Each group of two or more variables that all reach each other, by its first member."""
     from scipy.sparse import csgraph, csr_array  # slow to import, and most commands never ask

@@ -138,7 +138,8 @@ class Model:
             errors=self.errors * units**2,
             offsets=self.offsets * units**2,
         )
-        moved = 0 if origin is None else scaled.residual_maps() @ origin
+        origin = np.zeros(len(units)) if origin is None else origin
+        moved = origin - self._kept() * (self.output_gains * origin @ scaled.effects.T)
         return replace(scaled, intercepts=self.intercepts * units + moved)
 
     def _whole(self, name: str) -> np.ndarray:

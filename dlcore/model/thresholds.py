@@ -96,6 +96,8 @@ PLACE_PRICE = 2.0
 2 log p for its place among the variables, and this."""
 BROAD_PRICE = 10
 """A condition that frees every mean and variance pays log N a variable, for at least so many."""
+LOOP_PRICE = 0.5
+"""Each variable on a feedback loop costs this many times log N, beside the loop's edges."""
 LEAST_ROWS_FOR_SPREAD = 8
 """A smaller condition can show a shifted mean, and no change of variance or weight."""
 LEAST_ROWS_A_WELL = 8

@@ -128,7 +128,7 @@ def _candidate(candidate: Candidate, analysis: Analysis) -> list[str]:
     if isinstance(analysis.source, SachsSource) and sachs_networks().get(name) == graph:
         lines, dag = [], f"dl.datasets.sachs_networks()[{name!r}]"
     elif simulated and reference and (reference.name, reference.graph) == (TRUE_GRAPH, graph):
-        lines, dag = [], "simulation.dag"
+        lines, dag = [], "simulation.graph"
     else:
         lines, dag = [comment, f"dag = {_dag(graph, variables)}"], "dag"
     members = f"dl.equivalent_dags({dag})" if candidate.whole_class else f"[{dag}]"

@@ -10,6 +10,7 @@ from dlcore.base.phrases import counted, joined, listed
 from dlcore.figures.hidden import notable_loadings
 from dlcore.files.checks import data_warnings
 from dlcore.fitting import Fit
+from dlcore.fitting.score import runaway_variables
 from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.identification import why_unperturbed
 from dlcore.inference.ranking import Ranking
@@ -213,8 +214,13 @@ def _of_search(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
     if fit.degenerate:
         yield Caveat(
             "degenerate",
-            f"The fit is degenerate at {listed(fit.degenerate_variables)}: a hidden cause cancels "
-            "a huge edge weight, so the weights there mean little. Try fewer hidden causes.",
+            f"The fit is degenerate at {listed(fit.degenerate_variables)}: "
+            + (
+                "this loop would run away instead of settling. Remove or reverse one of its edges."
+                if runaway_variables(fit.standardized.effects)
+                else "a hidden cause cancels a huge edge weight, so the weights there mean "
+                "little. Try fewer hidden causes."
+            ),
         )
 
 

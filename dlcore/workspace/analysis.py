@@ -148,7 +148,7 @@ class Analysis:
         """`simulate(design, seed)`, with no candidate yet, and the true graph as the reference."""
         source = SimulatedSource(design or Design(), seed)
         simulation = simulate(source.design, seed)
-        truth = Candidate(TRUE_GRAPH, simulation.dag)
+        truth = Candidate(TRUE_GRAPH, simulation.graph)
         return cls(simulation.study, source, reference=truth, compare=True)
 
     def with_search(

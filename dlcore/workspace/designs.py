@@ -29,6 +29,8 @@ def without_effect(fields: Mapping[str, Any]) -> dict[str, str]:
     if design["conditions"] < 2:
         alone = "There is no condition besides the control."
         reasons |= dict.fromkeys(("shifts", "shift_size", "condition_size", "declared"), alone)
+    if design["loops"]:
+        reasons["nonlinearity"] = "Loops are simulated with linear effects."
     if design["hidden"] < 2:
         reasons["hidden_correlation"] = "This takes at least two hidden causes."
     if design["hidden"] < 1:

@@ -66,7 +66,7 @@ def known_graphs(analysis: Analysis) -> dict[str, Candidate]:
 
 
 def _truth(source: SimulatedSource) -> Candidate:
-    return Candidate(TRUE_GRAPH, simulate(source.design, source.seed).dag)
+    return Candidate(TRUE_GRAPH, simulate(source.design, source.seed).graph)
 
 
 def _published(variables: tuple[str, ...]) -> dict[str, Candidate]:

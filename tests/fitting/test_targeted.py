@@ -27,13 +27,16 @@ DESIGNS = {
     "error": screen(measurement_error=0.2, condition_size=2000),
     "three rows": screen(condition_size=3, conditions=21),
     "single rows": screen(condition_size=1, control_size=1, conditions=41),
+    "loops": screen(loops=2),
+    "loops, knock-outs": screen("knockout", loops=2),
+    "loops, inhibitors": screen("inhibitor", loops=1),
 }
 
 
 @cache
 def fitted(name):
     simulation = dl.simulate(DESIGNS[name], 1)
-    return dl.fit(simulation.study, simulation.dag, SETTINGS)
+    return dl.fit(simulation.study, simulation.graph, SETTINGS)
 
 
 def deviance(study, model):
@@ -78,7 +81,7 @@ def nudged(fit, step):
         return [np.arange(free.size).reshape(free.shape) == i for i in np.flatnonzero(free)]
 
     added = {
-        "effects": singly(fit.dag.adjacency.T),
+        "effects": singly(fit.graph.adjacency.T),
         "loadings": singly(model.loadings != 0),
         "intercepts": [*columns, *singly(hits.mean)],
         "input_gains": singly(hits.inputs & (model.input_gains > -0.5)),
@@ -107,10 +110,12 @@ def test_no_small_change_of_a_free_parameter_raises_the_density(name):
 
 @pytest.mark.parametrize("perturbation", ["knockdown", "knockout", "inhibitor"])
 @pytest.mark.parametrize("declared", [True, False])
-def test_exact_moments_give_back_the_model(perturbation, declared):
-    simulation = dl.simulate(dl.Design.screen(perturbation, 8, hidden=1, declared=declared), 1)
+@pytest.mark.parametrize("loops", [0, 2])
+def test_exact_moments_give_back_the_model(perturbation, declared, loops):
+    design = dl.Design.screen(perturbation, 8, hidden=1, declared=declared, loops=loops)
+    simulation = dl.simulate(design, 1)
     study = replace(simulation.population(), sizes=(10**6,) * 9)
-    found = dl.fit(study, simulation.dag, SETTINGS).model.rescaled(1 / study.scales)
+    found = dl.fit(study, simulation.graph, SETTINGS).model.rescaled(1 / study.scales)
     truth = simulation.model.rescaled(1 / study.scales)
     np.testing.assert_allclose(
         found.effects_by_condition(), truth.effects_by_condition(), atol=1e-3
@@ -122,9 +127,9 @@ def test_exact_moments_give_back_the_model(perturbation, declared):
 def test_one_condition_without_hidden_causes_is_least_squares():
     simulation = dl.simulate(dl.Design("random", 5, hidden=0, conditions=1), 0)
     study, rows = simulation.study, simulation.study.samples[0]
-    fit = dl.fit(study, simulation.dag, dl.Settings(0, 1.0, "targeted"))
+    fit = dl.fit(study, simulation.graph, dl.Settings(0, 1.0, "targeted"))
     assert not fit.model.errors.any()
-    for k, parents in enumerate(simulation.dag.adjacency.T):
+    for k, parents in enumerate(simulation.graph.adjacency.T):
         causes = np.column_stack([rows[:, parents], np.ones(len(rows))])
         weights, (squares,), *_ = np.linalg.lstsq(causes, rows[:, k])
         assert fit.model.effects[k, parents] == pytest.approx(weights[:-1], abs=1e-3)
@@ -138,7 +143,7 @@ def test_units_levels_and_column_order_do_not_matter(name):
     study, units = first.study, 10 ** rng.uniform(-6, 6, 5)
     levels, order = rng.normal(0, 1000, 5) * study.scales, rng.permutation(study.variables)
     tables = {c: ((study.rows(c) + levels) * units)[order] for c in study.conditions}
-    second = dl.fit(dl.Study.from_samples(tables, targets=study.targets), first.dag, SETTINGS)
+    second = dl.fit(dl.Study.from_samples(tables, targets=study.targets), first.graph, SETTINGS)
     assert second.score - first.score == pytest.approx(
         2 * np.log(units).sum(), abs=0.05 / study.total_size
     )
@@ -154,16 +159,16 @@ def test_false_hits_do_not_trap_weights_that_stand_in_for_a_hidden_cause(
     perturbation, variables, seed
 ):
     truth = dl.simulate(dl.Design.screen(perturbation, variables, hidden=1), seed)
-    assert truth.study.names_of(dl.fit(truth.study, truth.dag, SETTINGS).hits.any) == truth.hits
+    assert truth.study.names_of(dl.fit(truth.study, truth.graph, SETTINGS).hits.any) == truth.hits
 
 
-@pytest.mark.parametrize("name", ["shifts", "offsets"])
+@pytest.mark.parametrize("name", ["shifts", "offsets", "loops"])
 def test_standard_errors_match_the_spread_over_fresh_samples(name):
     truth, deviations = dl.simulate(DESIGNS[name], 3), []
-    causes, effects = np.nonzero(truth.dag.adjacency)
+    causes, effects = np.nonzero(truth.graph.adjacency)
     for seed in range(30):
         study = sample(truth.model, truth.study.sizes, seed).study.with_targets(truth.hits)
-        fit = dl.fit(study, truth.dag, SETTINGS)
+        fit = dl.fit(study, truth.graph, SETTINGS)
         misses = (fit.model.effects - truth.model.effects)[effects, causes]
         deviations.append(misses / np.sqrt(fit.weight_covariance.diagonal()))
     assert np.sqrt(np.mean(np.square(deviations))) == pytest.approx(1, abs=0.2)
@@ -174,7 +179,7 @@ def test_constants_leave_the_other_estimates_alone(seed):
     truth = dl.simulate(screen("knockout", arbitrary_units=False), seed)
     flat = replace(truth.model, noise=truth.model.noise * truth.model.input_gains)
     study = sample(flat, truth.study.sizes, seed).study
-    fit = dl.fit(study, truth.dag, SETTINGS)
+    fit = dl.fit(study, truth.graph, SETTINGS)
     assert study.constant.sum() == 5
     assert fit.misfit == 1
     np.testing.assert_allclose(fit.model.effects, flat.effects, atol=0.1)
@@ -182,3 +187,12 @@ def test_constants_leave_the_other_estimates_alone(seed):
     found, true = (each.residual_covariances()[0].diagonal() for each in (fit.model, flat))
     np.testing.assert_allclose(found, true, rtol=0.2)
     assert fit.standardized.errors.max() < 0.1
+
+
+@pytest.mark.parametrize(("back", "runaway"), [(-0.4, ()), (-1.0, ("X1", "X2"))])
+def test_a_loop_with_no_stable_equilibrium_is_marked(back, runaway):
+    model = dl.simulate(dl.Design.screen(variables=2, hidden=0, arbitrary_units=False)).model
+    made = sample(replace(model, effects=np.array([[0, back], [1.5, 0]])), [500] * 3)
+    study = made.study.with_targets(dl.simulate(dl.Design.screen(variables=2, hidden=0)).hits)
+    fit = dl.fit(study, made.graph, dl.Settings(0, 1.0, "targeted"))
+    assert fit.degenerate_variables == runaway

@@ -90,7 +90,7 @@ def test_script_for_a_simulation_and_a_cancelled_search():
     analysis = dl.Analysis.of_simulation(dl.Design(do_targets=1), 2)
     stopped = workspace.Search((dl.Dag(analysis.study.variables, [("X1", "X2")]),), complete=False)
     analysis = replace(analysis, candidates=(analysis.reference,), found=(stopped,))
-    assert "simulation.dag" in assert_script_reproduces(analysis)
+    assert "simulation.graph" in assert_script_reproduces(analysis)
     assert analysis.rank().complete  # the user's own graph leads, and owes nothing to the search
     alone = replace(analysis, candidates=()).rank()
     assert "so far" in report.verdict(alone) and "cancelled" in kinds(alone)

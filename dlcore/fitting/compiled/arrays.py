@@ -83,14 +83,17 @@ def add_row(matrix: np.ndarray, target: int, factor: float, source: int) -> None
 
 @hot
 def invert(matrix: np.ndarray) -> float:
-    """Gauss-Jordan in place, with no pivoting. Returns log det, or NaN after a negative pivot."""
+    """Gauss-Jordan in place, with no pivoting. Returns log det, or NaN after a negative pivot.
+
+    Columns beyond the square are multiplied by its inverse.
+    """
     n, log_det, pivots = len(matrix), 0.0, 1.0
     for k in range(n):
         pivot, matrix[k, k] = matrix[k, k], 1.0
         pivots *= pivot if pivot > 0 else np.nan
         if k % 8 == 7 or k == n - 1:  # few logarithms, and no overflow
             log_det, pivots = log_det + np.log(pivots), 1.0
-        for j in range(n):
+        for j in range(matrix.shape[1]):
             matrix[k, j] /= pivot
         for i in range(n):
             if i != k and matrix[i, k] != 0:

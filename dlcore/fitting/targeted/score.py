@@ -13,7 +13,14 @@ from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
 from dlcore.data.signals import changed_covariances, changed_variables, not_following
 from dlcore.data.study import Moments, Study
-from dlcore.fitting.score import TOLERANCE, USUAL_STEPS, Score, Solution, degenerate_variables
+from dlcore.fitting.score import (
+    TOLERANCE,
+    USUAL_STEPS,
+    Score,
+    Solution,
+    degenerate_variables,
+    runaway_variables,
+)
 from dlcore.fitting.targeted import sketching, states
 from dlcore.fitting.targeted.compiled.fitting import examine, fit_structure
 from dlcore.fitting.targeted.compiled.layout import (
@@ -37,9 +44,9 @@ from dlcore.fitting.targeted.problem import (
     unpack,
     without_constants,
 )
-from dlcore.graph.reach import acyclic_part
+from dlcore.graph.reach import acyclic_part, on_loops
 from dlcore.model import Model, Settings, Structure
-from dlcore.model.thresholds import LARGE_WEIGHT
+from dlcore.model.thresholds import LARGE_WEIGHT, LOOP_PRICE
 
 _EM_STEPS_A_STEP = 3
 """How many EM steps' progress one step of Fisher scoring stands for."""
@@ -47,7 +54,8 @@ _QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-3
 _EXACT_STEPS, _EXACT_ROUNDS = 60, 30
 _RANDOM_STARTS, _COLD_STEPS, _AGREEMENT = 3, 40, 1.0
 _LEAST_WEIGHT, _LEAST_SPREAD = 0.03, 0.05
-# A quick fit in which a loading cancels a weight above this is set back, so searches shun it.
+# A quick fit in which a loading cancels a weight above this, or a loop runs away, is set back, so
+# searches shun it.
 _SUSPECT_WEIGHT, _SETBACK = 1.5, 0.1
 # An edge is settled if a condition's shift lies nearly all on its cause, the response is worth
 # some hits, and the edge as a whole many.
@@ -309,7 +317,10 @@ class TargetedScore(Score):
 
     def _degenerate(self, state: State, large: float = LARGE_WEIGHT) -> tuple[int, ...]:
         weights, p = state.shared[WEIGHT:], len(self.study.variables)
-        return degenerate_variables(weights[:, :p], weights[:, p:], state.shared[NOISE], large)
+        effects = weights[:, :p]
+        if on_loops(effects != 0).any() and (runaway := runaway_variables(effects)):
+            return runaway
+        return degenerate_variables(effects, weights[:, p:], state.shared[NOISE], large)
 
     def _exact(
         self, adjacency: np.ndarray, start: Solution, tolerance: float, rounds: int
@@ -328,6 +339,7 @@ class TargetedScore(Score):
 
     def _solution(self, adjacency: np.ndarray, state: State, loss: float, price: float) -> Solution:
         size, hidden = self.study.total_size, state.shared.shape[1] - len(adjacency)
+        price += LOOP_PRICE * self.data.hit_price * on_loops(adjacency).any(axis=0).sum()
         return Solution(
             Structure(adjacency, hidden, hits_of(state)), loss / size, state, price / size
         )

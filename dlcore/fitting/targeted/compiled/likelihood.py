@@ -154,7 +154,7 @@ def _add_block(
     data: Data, plan: Plan, state: State, lead: int, of_mean: int, done: np.ndarray, sums: Sums
 ) -> float:
     """Add the block of condition `lead` and of all that share it. Returns its loss."""
-    (m, p), block = data.means.shape, make_block(data, state, lead, of_mean)
+    (m, p), block = data.means.shape, make_block(data, plan, state, lead, of_mean)
     K, log_det, Zt = precision(plan, block)
     G = expand(plan, block, transposed(expand(plan, block, K)))
     scatter, count, loss, r, Kr = zeros(p, p), 0.0, 0.0, np.empty(p), np.empty(p)
@@ -166,8 +166,16 @@ def _add_block(
         done[e] = 1
         count += 1 if of_mean else data.sizes[e] - 1
         if of_mean:
-            own = Block(block.shared, state.own[e], block.varies, block.sources, block.share, 1.0)
-            level = levels(plan, own.shared, own.own)
+            own = Block(
+                block.shared,
+                state.own[e],
+                block.varies,
+                block.sources,
+                block.share,
+                1.0,
+                block.total,
+            )
+            level = levels(plan, own)
             for k in range(p):
                 r[k] = data.means[e, k] - level[OWN_LEVEL, k]
             for k in range(p):

@@ -42,6 +42,8 @@ column in the state, and its two vectors."""
 class Plan(NamedTuple):
     inputs: np.ndarray
     order: np.ndarray
+    """Causes before their effects, unless the graph has `loops`."""
+    loops: bool
     terms: np.ndarray
     first_term: np.ndarray
     """Where each part begins, and the last ends. Part 0 is shared, and e + 1 is condition e's."""
@@ -55,7 +57,8 @@ class Plan(NamedTuple):
 
 
 @inner
-def _causal_order(adjacency: np.ndarray) -> np.ndarray:
+def _causal_order(adjacency: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The order, and whether a loop rules out a causal one."""
     p, count = len(adjacency), 0
     order, waiting = np.empty(p, np.int64), np.empty(p, np.int64)
     for k in range(p):
@@ -66,13 +69,17 @@ def _causal_order(adjacency: np.ndarray) -> np.ndarray:
             order[count] = k
             count += 1
     for placed in range(p):
+        if placed == count:
+            for k in range(p):
+                order[k] = k
+            break
         for k in range(p):
             if adjacency[order[placed], k]:
                 waiting[k] -= 1
                 if not waiting[k]:
                     order[count] = k
                     count += 1
-    return order
+    return order, count < p
 
 
 @hot
@@ -138,5 +145,5 @@ def make_plan(data: Data, adjacency: np.ndarray, state: State) -> Plan:
     first_term[m + 1], first_row[m + 1] = n, row
     for t in range(first_term[1]):
         terms[t, COLUMN] = width + terms[t, ROW]
-    order = _causal_order(adjacency)
-    return Plan(inputs, order, terms, first_term, first_row, width, like_control, pooled)
+    order, loops = _causal_order(adjacency)
+    return Plan(inputs, order, loops, terms, first_term, first_row, width, like_control, pooled)

@@ -47,10 +47,8 @@ def worth_of_hits(optimum: Optimum, e: int) -> np.ndarray:
 def _mean_gains(data: Data, plan: Plan, state: State, e: int) -> np.ndarray:
     """Of shifting each variable, and then of shifting what each passes on, beyond the hits."""
     p, q = len(plan.order), state.shared.shape[1]
-    block, level = (
-        make_block(data, state, e, non_literal(1)),
-        levels(plan, state.shared, state.own[e]),
-    )
+    block = make_block(data, plan, state, e, non_literal(1))
+    level = levels(plan, block)
     K, _, Zt = precision(plan, block)
     ZtK, gram, gains = expand(plan, block, K), zeros(2 * p, 2 * p + 1), np.empty(2 * p)
     for a in range(2 * p):
@@ -85,7 +83,7 @@ def gains_of_hits(data: Data, plan: Plan, state: State, e: int) -> tuple[np.ndar
     """By kind and variable, the fall in loss from each new hit of condition e, and its start."""
     p, q, own = len(plan.order), state.shared.shape[1], state.own[e]
     block, rows = (
-        make_block(data, state, e, non_literal(0)),
+        make_block(data, plan, state, e, non_literal(0)),
         (data.sizes[e] - 1) * data.shows_spread[e],
     )
     K, _, Zt = precision(plan, block)
