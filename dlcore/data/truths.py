@@ -13,7 +13,8 @@ _PAPER_EDGES = ((2, 1), (10, 2), (10, 3), (7, 5), (9, 6), (6, 7), (4, 8), (5, 8)
 # A knocked-out variable keeps this share of its spread, and an inhibited one of its effects.
 _KNOCKED_OUT, _INHIBITED = 0.3, 0.1
 _DRUG_WANDER = 0.5**2
-_MOST_RADIUS = 0.95
+# A new loop uses at most this share of the room that is left under the radius.
+_MOST_RADIUS, _MOST_USED = 0.95, 0.7
 
 
 def draw_model(design: Design, rng: np.random.Generator) -> tuple[Model, np.ndarray]:
@@ -95,7 +96,7 @@ def _with_loops(effects: np.ndarray, count: int, rng: np.random.Generator) -> np
     downstream = reachable(effects != 0)
     for made in range(count):
         size = rng.uniform(0.5, 0.9)
-        while not len(pairs := np.argwhere(downstream & (size * bound < 1))):
+        while not len(pairs := np.argwhere(downstream & (size * bound < _MOST_USED))):
             if (size := 0.8 * size) < 0.1:
                 raise InputError(f"This graph has room for {made} stable loops. Ask for no more.")
         cause, effect = rng.choice(pairs)
