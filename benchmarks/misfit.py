@@ -100,8 +100,8 @@ def measure(rng, rows, spread, departure, mixing):
     return unit
 
 
-def trial(departure, targeted, seed):
-    """`claims`, and then the number of true edges. No target is declared."""
+def draw_study(departure, targeted, seed):
+    """A study that declares no target, and its true edges."""
     rng = np.random.default_rng(seed)
     weights, draws = draw_graph(rng, departure), rng.uniform(size=P)
     system = weights, 2**0.5 * draws * (draws > 0.5), rng.uniform(0.3, 1, P), rng.normal(size=P)
@@ -113,9 +113,13 @@ def trial(departure, targeted, seed):
         f"c{e}": pd.DataFrame(measure(rng, rows, spread, departure, mixing), columns=names)
         for e, rows in enumerate(tables)
     }
-    truth = [(names[a], names[b]) for a, b in np.argwhere(weights.T)]
-    edges = dl.discover(dl.Study.from_samples(samples)).edge_table()
-    return [*claims(edges, truth), len(truth)]
+    return dl.Study.from_samples(samples), [(names[a], names[b]) for a, b in np.argwhere(weights.T)]
+
+
+def trial(departure, targeted, seed):
+    """`claims`, and then the number of true edges."""
+    study, truth = draw_study(departure, targeted, seed)
+    return [*claims(dl.discover(study).edge_table(), truth), len(truth)]
 
 
 def cell(totals):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dlcore.inference.ranking import Ranking
 
 _PREDICTION, _SPREAD = "The edge's prediction", "Spread (1 SD)"
-_MOST_OUTLINES, _MOST_NAMES = 12, 4
+_MOST_OUTLINES, _MOST_NAMES, _MOST_POINTS = 12, 4, 60
 _ROOM = np.array([0.3, 0.15])
 """What a point's name needs, across or up, as a share of the axes."""
 _UNMARKED = ("other", "interferes")
@@ -169,7 +169,8 @@ def _names(
     places = profile.means / [np.ptp(across), np.ptp(up)]
     taken = [e for e, role in enumerate(profile.roles) if role not in _UNMARKED]
     most = len(taken) + _MOST_NAMES
-    for e in np.argsort(-np.hypot(*places.T)).tolist():
+    drawn = [e for group in _groups(profile) for e in group.positions]
+    for e in sorted(drawn, key=lambda e: -np.hypot(*places[e])):
         if len(taken) < most and (np.abs(places[taken] - places[e]) > _ROOM).any(axis=1).all():
             taken.append(e)
             x, y = profile.means[e].tolist()
@@ -186,6 +187,9 @@ def _groups(profile: EdgeProfile) -> Iterator[_Group]:
     for role, (text, colour, marker, size, filled) in _ROLES.items():
         if positions := [e for e, own in enumerate(profile.roles) if own == role]:
             name = shortened(profile.conditions[positions[0]], 22)
+            if len(positions) > _MOST_POINTS:  # the rest say least about the edge
+                positions.sort(key=lambda e: -abs(profile.means[e, 0]))
+                text, positions = f"{text} (top {_MOST_POINTS})", positions[:_MOST_POINTS]
             yield _Group(text.format(name), colour, marker, size, filled, positions)
 
 

@@ -53,6 +53,11 @@ class Score(ABC):
     moments: Moments
     """What is fitted: the study's own standardized moments, unless `on` replaced them."""
 
+    @property
+    def pooled(self) -> bool:
+        """Whether one covariance stands for all conditions, so that only their means differ."""
+        return False
+
     @abstractmethod
     def on(self, moments: Moments) -> Self:
         """The same score on other moments of the standardized variables."""

@@ -22,17 +22,26 @@ def _failed(fit: Fit) -> np.ndarray:
     doubted = study.held & ~study.constant
     if not doubted.any():
         return doubted
-    maps = np.where(study.held[:, :, None], np.eye(len(study.variables)), model.residual_maps())
-    residuals = maps @ study.moments.covariances @ maps.mT
-    spreads = np.sqrt(np.einsum("eii->ei", residuals)) + 1e-150
-    leaks = np.abs(residuals / spreads[:, :, None] / spreads[:, None, :]) * ~study.held[:, None, :]
     chance = CLAMP_DEVIATIONS / np.sqrt(study.sizes)[:, None]
-    tied = leaks.max(axis=2) > np.maximum(chance, CLAMP_LEAK)
-    # Cutting clear ties to causes is a change too, even with the same mean and spread.
-    ties = np.abs(model.effects).max(axis=1) > 2 * chance
-    changed = changed_variables(study).any | ties
+    changed, leaks = changed_variables(study).any, np.zeros(doubted.shape)
+    if not study.is_pooled:  # which has no covariances by condition, to show a tie or its end
+        for e in np.flatnonzero(doubted.any(axis=1)).tolist():
+            leaks[e] = _leaks(fit, e)
+        # Cutting clear ties to causes is a change too, even with the same mean and spread.
+        changed |= np.abs(model.effects).max(axis=1) > 2 * chance
     changed[0] = True
-    return np.asarray(doubted & (tied | ~changed))
+    return np.asarray(doubted & ((leaks > np.maximum(chance, CLAMP_LEAK)) | ~changed))
+
+
+def _leaks(fit: Fit, e: int) -> np.ndarray:
+    """Each do-target's largest correlation with what a free variable's causes leave."""
+    held = fit.study.held[e]
+    maps = np.where(
+        held[:, None], np.eye(len(held)), fit.standardized.select([e]).residual_maps()[0]
+    )
+    residuals = maps @ fit.study.moments.covariances[e] @ maps.T
+    spreads = np.sqrt(residuals.diagonal()) + 1e-150
+    return np.asarray((np.abs(residuals / spreads[:, None] / spreads) * ~held).max(axis=1))
 
 
 def without_failed_clamps(fit: Fit) -> Fit:

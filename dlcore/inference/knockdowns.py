@@ -8,6 +8,7 @@ from scipy.special import ndtr
 from dlcore.graph import Edge
 from dlcore.inference.prospects import SIZES, USUAL, Prospect
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.responses import own_shifts
 from dlcore.inference.solos import hit_alone
 from dlcore.inference.targets import actions_of
 from dlcore.inference.witnesses import witnesses
@@ -22,13 +23,15 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
     fit, study = ranking.best, ranking.study
     model = fit.standardized.at_rest()
     rows = np.ceil(np.median(study.sizes[1:] or study.sizes) * SIZES)
-    places = [fit.graph.edges.index(edge) for edge in doubts]
+    place_of = {edge: i for i, edge in enumerate(fit.graph.edges)}
+    places = [place_of[edge] for edge in doubts]
     causes, effects = (ends[places] for ends in np.nonzero(fit.graph.adjacency))
     # A further witness does not silence a condition that speaks against the edge.
     open_to = [witnesses(fit)[i].finding not in ("contradicted", "both_ways") for i in places]
 
     maps, weights = model.residual_maps()[0], model.effects[effects, causes]
-    moved = shift * np.sqrt(np.diag(model.covariances()[0]))[causes]
+    variances = model.covariances()[0].diagonal()
+    moved = shift * np.sqrt(variances[causes])
     predicted = moved * np.abs(weights)
     reached = np.abs(model.effects) @ np.abs(np.linalg.inv(maps))
     otherwise = moved * reached[effects, causes] - predicted
@@ -36,17 +39,20 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
     unsure = moved * np.sqrt(fit.weight_covariance.diagonal()[places]) * units
 
     chances, shares = np.zeros((2, len(doubts), len(rows)))
+    tried, own_row = np.unique(causes, return_inverse=True)
+    hit = np.eye(len(maps), dtype=bool)[tried]
+    wells = np.broadcast_to(study.well_errors.mean(axis=0), hit.shape)
+    between = 2 * (model.mean_covariances([1])[0].diagonal() - variances)
     for size, count in enumerate(rows.tolist()):
+        errors = own_shifts(fit, 0.0 * hit, hit, np.full(len(hit), count), wells)[1][
+            own_row, effects
+        ]
         # A mean is measured from the control's, which varies too.
-        spread = model.mean_covariances([count])[0] + model.mean_covariances(study.sizes[:1])[0]
-        precision = np.linalg.inv(maps @ spread @ maps.T)
-        # The variables that were not hit show how far the hidden causes moved.
-        given = precision[causes, effects] ** 2 / precision[causes, causes]
-        errors = 1 / np.sqrt(precision[effects, effects] - given)
+        spread = variances * (1 / count + 1 / study.sizes[0]) + between
         least = np.maximum(WITNESS_DEVIATIONS * errors, OTHERS_BLUR * otherwise)
         least = np.maximum(least, predicted / FOLLOWED_WITHIN)
         follows = ndtr((predicted - least) / np.hypot(errors, unsure))
-        shows = ndtr(moved / np.sqrt(spread[causes, causes]) - WITNESS_DEVIATIONS)
+        shows = ndtr(moved / np.sqrt(spread[causes]) - WITNESS_DEVIATIONS)
         chances[:, size], shares[:, size] = follows * shows, np.minimum(predicted / least, 1) ** 2
     # Where such a knock-down was made and should have settled the edge, another will not either.
     sizes, shifts = np.array(study.sizes)[:, None], np.abs(actions_of(fit).shifts[:, causes])

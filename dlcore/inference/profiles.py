@@ -47,7 +47,7 @@ def edge_profile(ranking: Ranking, cause: str, effect: str, fit: Fit | None = No
     a, b = study.variables.index(cause), study.variables.index(effect)
     witness, clear = witnesses(fit)[i], actions.clear
     named = ranking.edge_table(fit).set_index(["cause", "effect"]).witness[cause, effect]
-    blocks = actions.kinds[:, a] == "inhibitor"
+    blocks = actions.inhibited[:, a]
     interferes = clear.mean[:, b] | clear.inputs[:, b] | blocks
     roles = np.where(interferes, "interferes", "other").astype(object)
     if witness.finding in ("contradicted", "both_ways"):
@@ -57,22 +57,25 @@ def edge_profile(ranking: Ranking, cause: str, effect: str, fit: Fit | None = No
         roles[e] = "blocks" if blocks[e] else "witness"
     roles[0] = "control"
 
-    covariances, sizes = _net_covariances(fit, a, b), np.array(study.sizes)
+    sizes, apart = np.array(study.sizes), not fit.scorer.pooled
+    covariances = _net_covariances(fit, a, b) if apart else np.empty((0, 2, 2))
+    variances = (
+        np.einsum("eii->ei", covariances).clip(0) if apart else study.moments.variances[:, [a, b]]
+    )
     # A small condition's own variance is mostly noise, and the pooled one is 1.
-    variances = np.einsum("eii->ei", covariances).clip(0)
     variances[sizes < LEAST_ROWS_FOR_SPREAD] = 1
     means, errors = np.zeros_like(variances), np.sqrt(variances / sizes[:, None])
     if study.moments.means is not None:
-        seen = responses(fit, actions)
-        means = np.c_[seen.moved[:, i], seen.observed[:, i]]
+        seen = responses(fit, a, b)
+        means = np.c_[seen.moved, seen.observed]
         offsets = np.maximum(fit.standardized.offsets[a], study.well_errors[:, a])
         errors[:, 0] = np.sqrt(errors[:, 0] ** 2 + offsets)
         errors[1:, 0] = np.hypot(errors[1:, 0], errors[0, 0])
-        errors[1:, 1] = seen.error[1:, i]
+        errors[1:, 1] = seen.error[1:]
     # Where no mean stands out, the means alone would be a picture of nothing.
     by_spread = "blocks" in roles or ("witness" in roles and witness.finding != "followed")
     by_spread |= not (np.abs(means[:, 0]) > _STANDS_OUT * errors[:, 0]).any()
-    shown = np.flatnonzero((sizes >= LEAST_ROWS_FOR_SPREAD) & by_spread).tolist()
+    shown = np.flatnonzero((sizes >= LEAST_ROWS_FOR_SPREAD) & by_spread & apart).tolist()
     return EdgeProfile(
         cause,
         effect,

@@ -1,15 +1,21 @@
-"""How each edge's effect answered in each condition that moved its cause."""
+"""How an edge's effect answered in each condition that moved its cause."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 
+from dlcore.base.derived import derived
 from dlcore.fitting import Fit
-from dlcore.inference.targets import Actions
+from dlcore.inference.targets import actions_of
+
+_AT_ONCE = 32
+"""Conditions whose hits share one matrix product."""
 
 
 class Responses(NamedTuple):
-    """By condition and edge, in standard deviations within conditions."""
+    """Of one edge, by condition, in standard deviations within conditions."""
 
     moved: np.ndarray
     """The mean of the cause, from the control's."""
@@ -23,33 +29,74 @@ class Responses(NamedTuple):
     """How much the effect's other measured causes moved it, whatever the sign."""
 
 
-def responses(fit: Fit, actions: Actions) -> Responses:
+def responses(fit: Fit, cause: int, effect: int) -> Responses:
     """The weights are the control's, and the effect is not allowed a hit of its own."""
-    effects, means = fit.standardized.effects, fit.study.moments.means
+    weights, means = fit.standardized.effects[effect], fit.study.moments.means
     assert means is not None
-    causes, outcomes = np.nonzero(fit.graph.adjacency)
-    misses, errors = _unexplained(fit, actions, means)
-    predicted = means[:, causes] * effects[outcomes, causes]
-    otherwise = (np.abs(means) @ np.abs(effects).T)[:, outcomes] - np.abs(predicted)
-    observed = predicted + misses[:, outcomes]
-    return Responses(means[:, causes], predicted, observed, errors[:, outcomes], otherwise)
+    misses, errors = derived(fit.solution, "unexplained", lambda: _unexplained(fit, means))
+    parents, predicted = np.flatnonzero(weights), means[:, cause] * weights[cause]
+    otherwise = np.abs(means[:, parents]) @ np.abs(weights[parents]) - np.abs(predicted)
+    observed = predicted + misses[:, effect]
+    return Responses(means[:, cause], predicted, observed, errors[:, effect], otherwise)
 
 
-def _unexplained(fit: Fit, actions: Actions, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _unexplained(fit: Fit, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    study = fit.study
+    misses = means - means @ fit.standardized.effects.T
+    return own_shifts(fit, misses, actions_of(fit).hit, study.sizes, study.well_errors)
+
+
+def own_shifts(
+    fit: Fit,
+    misses: np.ndarray,
+    hit: np.ndarray,
+    sizes: Sequence[int] | np.ndarray,
+    well_errors: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
     """By condition and variable, the shift of its own that it would need, with its error.
 
-    The variables that nothing hit show how far the hidden causes moved, and that is taken off.
+    `misses` are what each mean's measured causes leave. The variables that are not `hit` show how
+    far the hidden causes moved, and that is taken off: it is generalised least squares.
     """
-    model, sizes = fit.standardized.at_rest(), np.array(fit.study.sizes)
-    maps = model.residual_maps()[0]
-    misses, within = means @ maps.T, model.residual_covariances()[0]
-    offsets = np.maximum(model.offsets, fit.study.well_errors)[:, None, :]
-    between = model.wander * model.loadings @ model.loadings.T + maps * offsets @ maps.T
+    basis, between, usual = derived(fit.solution, "axes of the means", lambda: _axes(fit))
+    offsets = np.maximum(fit.standardized.offsets, well_errors).mean(axis=1)
+    control = np.maximum(fit.standardized.offsets, fit.study.well_errors[0]).mean()
     # Each mean is measured from the control's, which varies too.
-    variances = within * (1 / sizes + 1 / sizes[0])[:, None, None] + between + between[0]
-    precisions = np.linalg.inv(variances + np.eye(len(maps)) * 1e6 * actions.hits.any[:, None, :])
-    own = np.einsum("eii->ei", precisions)
-    # A variable's own large variance drops out of its regression on the others.
-    slopes = np.eye(len(maps)) - precisions / own[:, :, None]
-    left = np.einsum("eii->ei", variances) - np.einsum("eij,eij->ei", slopes, variances)
-    return misses - np.einsum("eij,ej->ei", slopes, misses), np.sqrt(left.clip(1e-12))
+    rows = 1 / np.asarray(sizes) + 1 / fit.study.sizes[0]
+    wells = (offsets + control) / usual if usual else np.full(len(rows), 2.0)
+    weights = 1 / (rows[:, None] + wells[:, None] * between)
+    pulls, precisions = (misses @ basis * weights) @ basis.T, weights @ (basis**2).T
+    conditions, variables = np.nonzero(hit)
+    ends = np.searchsorted(conditions, np.arange(len(hit) + 1))
+    for first in range(0, len(hit), _AT_ONCE):
+        start, last = ends[first], min(first + _AT_ONCE, len(hit))
+        block = slice(start, ends[last])
+        ties = basis[variables[block]] * weights[conditions[block]] @ basis.T
+        for e in np.unique(conditions[block]).tolist():
+            own = slice(ends[e] - start, ends[e + 1] - start)
+            _set_free(pulls[e], precisions[e], ties[own], variables[block][own])
+    return pulls / precisions, precisions**-0.5
+
+
+def _set_free(pulls: np.ndarray, precisions: np.ndarray, ties: np.ndarray, hit: np.ndarray) -> None:
+    """Gives the `hit` variables free shifts, in place. `ties` are their rows of the precision."""
+    covariance = np.linalg.inv(ties[:, hit])
+    shifts = covariance @ pulls[hit]
+    pulls -= shifts @ ties
+    precisions -= (covariance @ ties * ties).sum(axis=0)
+    precisions[hit] = 1 / covariance.diagonal()
+    pulls[hit] = shifts * precisions[hit]
+
+
+def _axes(fit: Fit) -> tuple[np.ndarray, np.ndarray, float]:
+    """Axes along which misses are independent, both within conditions and between them.
+
+    One decomposition then inverts the covariance of every condition, whatever its size. Along each
+    axis a row has variance 1. Also returns the variances between conditions, and the usual offset.
+    """
+    model = fit.standardized.at_rest()
+    maps = model.residual_maps()[0]
+    offsets = np.maximum(model.offsets, fit.study.well_errors).mean(axis=0)
+    between = model.wander * model.loadings @ model.loadings.T + maps * offsets @ maps.T
+    variances, basis = eigh(between, model.residual_covariances()[0])
+    return basis, variances.clip(0), float(offsets.mean())

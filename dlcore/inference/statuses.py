@@ -37,7 +37,8 @@ def edge_statuses(
     agreed = np.all(graphs[:, graph], axis=0)
     # Changes in variance tell only through the score, and so only where the model fits.
     scored = np.zeros_like(graph)
-    scored[graph] = [witness.finding == "changed" and fit.misfit == 1 for witness in seen]
+    trusted = not fit.scorer.pooled and fit.misfit == 1
+    scored[graph] = [witness.finding == "changed" and trusted for witness in seen]
     ruled = _direction_is_ruled(fit, knowledge)[graph]
     judgements = {}
     for i, (edge, witness, by_score) in enumerate(
@@ -48,7 +49,7 @@ def edge_statuses(
             evidence = evidence_for(fit, Knowledge() if ruled[i] else knowledge, scored, progress)
             doubt = _doubt(evidence, i, needed_leads(fit.study.sizes))
         elif witness.finding == "changed":
-            doubt = "misfit"
+            doubt = "unseen" if fit.scorer.pooled else "misfit"
         if not doubt and not (linked[i] and agreed[i]):
             doubt = "reversal" if linked[i] else "removal"
         judgement = _judgement(fit, edge, witness, doubt)
@@ -83,14 +84,9 @@ def _judgement(fit: Fit, edge: Edge, witness: Witness, doubt: str | None) -> Jud
         return Judgement("direction_open", wording.doubt_reason(doubt, *edge), condition)
     if doubt:
         return Judgement("uncertain", wording.doubt_reason(doubt, *edge))
-    kind = (
-        actions_of(fit).kinds[witness.condition, fit.study.variables.index(edge[0])]
-        if fit.hits
-        else ""
-    )
-    reason = wording.witness_reason(
-        "blocked" if kind == "inhibitor" else finding, *edge, condition, *amounts
-    )
+    cause = fit.study.variables.index(edge[0])
+    blocked = fit.hits and actions_of(fit).inhibited[witness.condition, cause]
+    reason = wording.witness_reason("blocked" if blocked else finding, *edge, condition, *amounts)
     return Judgement("direction_open" if finding == "both_ways" else "supported", reason, condition)
 
 

@@ -35,9 +35,20 @@ class Actions:
     outputs_kept: np.ndarray
 
     @cached_property
-    def kinds(self) -> np.ndarray:
-        cases = [self.outputs_kept < CUT, self.inputs_kept < CUT, self.hits.any]
-        return np.select(cases, ["inhibitor", "knockout", "shift"], "none")
+    def inhibited(self) -> np.ndarray:
+        return self.outputs_kept < CUT
+
+    @cached_property
+    def knocked_out(self) -> np.ndarray:
+        return np.asarray((self.inputs_kept < CUT) & ~self.inhibited)
+
+    @cached_property
+    def hit(self) -> np.ndarray:
+        return self.hits.any
+
+    def kind(self, e: int, k: int) -> str:
+        kinds = (self.inhibited, "inhibitor"), (self.knocked_out, "knockout"), (self.hit, "shift")
+        return next((kind for where, kind in kinds if where[e, k]), "none")
 
 
 def actions_of(fit: Fit) -> Actions:
@@ -58,7 +69,8 @@ def _fitted(fit: Fit) -> Actions:
     clear[1:3] |= fit.study.constant & hits.inputs
     # A broad condition frees everything at one price, so only what shows is a hit of its own.
     shown = (worth > price).transpose(1, 0, 2) | ~hits.broad[:, None] | hits.inputs
-    moved = model.means() - model.means()[0]
+    moved = model.means()
+    moved -= moved[0].copy()
     # Cutting a variable from next to nothing is no knock-out.
     has_inputs = np.abs(np.hstack([model.effects, model.loadings])).max(axis=1) > LEAST_LOADING
     return Actions(
@@ -67,7 +79,7 @@ def _fitted(fit: Fit) -> Actions:
         (moved - moved @ model.effects.T) * hits.mean * shown[0],
         model.noise / model.noise[0],
         np.where(has_inputs | fit.study.constant, model.input_gains, 1.0),
-        model.output_gains,
+        np.broadcast_to(model.output_gains, moved.shape),
     )
 
 
@@ -96,8 +108,9 @@ def target_table(fit: Fit) -> pd.DataFrame:
     """A row for each hit and each declared target: by condition, the largest first."""
     study, actions = fit.study, actions_of(fit)
     loose, trusted, rows = failed_clamps(fit), _trusted(fit, actions), []
-    for e, k in np.argwhere(actions.hits.any | study.declared).tolist():
-        kind = str(actions.kinds[e, k])
+    listed = np.argwhere(actions.hit | study.declared)
+    for e, k in listed.tolist():
+        kind = actions.kind(e, k)
         status = "supported" if trusted[e, k] else "uncertain"
         if kind == "none":
             status = "missed"
@@ -114,8 +127,7 @@ def target_table(fit: Fit) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=_COLUMNS + _DETAILS).astype(
         {"declared": bool, "size": float}
     )
-    places = table.condition.map(study.conditions.index).to_numpy(int)
-    order = np.lexsort((-table["size"].abs(), ~table.declared, places))
+    order = np.lexsort((-table["size"].abs(), ~table.declared, listed[:, 0]))
     return table.iloc[order].reset_index(drop=True)
 
 
@@ -138,13 +150,11 @@ def condition_effects(fit: Fit, condition: str) -> pd.DataFrame:
     study, actions = fit.study, actions_of(fit)
     e, means = study.position_of(condition), study.moments.means
     observed = np.full(len(study.variables), np.nan) if means is None else means[e]
-    hit, total = (
-        actions.hits.any[e],
-        np.linalg.inv(np.eye(len(observed)) - fit.standardized.effects),
-    )
-    predicted = total @ actions.shifts[e]
+    hit, model = actions.hit[e], fit.standardized
     if fit.hits:
-        predicted = fit.standardized.means()[e] - fit.standardized.means()[0]
+        predicted = np.diff(model.select([0, e]).means(), axis=0)[0]
+    else:
+        predicted = np.linalg.solve(np.eye(len(hit)) - model.effects, actions.shifts[e])
     downstream = fit.reach[hit].any(axis=0)
     columns = {
         "variable": study.variables,

@@ -38,44 +38,44 @@ def _witnesses(fit: Fit) -> list[Witness]:
     if not changes.mean.any() and not fit.hits:
         return _indirect(fit, changes.mean, changes.variance)
     actions = actions_of(fit)
-    seen, main = responses(fit, actions), _main_hits(actions)
+    main = _main_hits(actions)
     aimed = _aimed(fit, main)
     # Where a condition may really have hit a hidden cause, nothing that it changed is evidence.
     suspect = (
         (main & ~aimed).any(axis=1) & ~aimed.any(axis=1) & ~actions.hits.broad & bool(fit.hits)
     )
     reached = aimed | (aimed.astype(np.float32) @ fit.reach.astype(np.float32) > 0)
-    inhibited = actions.clear.outputs & (actions.kinds == "inhibitor")
-    found = _indirect(fit, changes.mean & reached | inhibited, changes.variance & ~suspect[:, None])
-    moved = changes.mean[:, causes] & ~inhibited[:, causes] & ~actions.hits.broad[:, None]
-    moved &= ~study.declared[:, effects]
-    followed, ignored = _judge(seen)
-    shows = moved & followed & aimed[:, causes]
-    # A knocked-out effect is not expected to follow.
-    refutes = moved & ignored & (actions.kinds != "knockout")[:, effects]
-    returns = (
-        study.declared[:, effects] & main[:, effects] & main[:, causes] & ~study.declared[:, causes]
-    )
-    clarity = np.abs(seen.predicted) / seen.error
-    for i in np.flatnonzero(shows.any(axis=0) | refutes.any(axis=0)).tolist():
-        finding: Finding = "contradicted" if refutes[:, i].any() else "followed"
-        e = int(((refutes if finding == "contradicted" else shows)[:, i] * clarity[:, i]).argmax())
-        found[i] = Witness(finding, e, seen.moved[e, i], seen.observed[e, i], seen.predicted[e, i])
-        if finding == "followed" and returns[:, i].any():
-            found[i] = found[i]._replace(finding="both_ways", condition=int(returns[:, i].argmax()))
+    inhibited, shifted = actions.clear.outputs & actions.inhibited, changes.mean
+    found = _indirect(fit, shifted & reached | inhibited, changes.variance & ~suspect[:, None])
+    usable, declared = shifted & ~inhibited & ~actions.hits.broad[:, None], study.declared
+    for i, (a, b) in enumerate(zip(causes.tolist(), effects.tolist(), strict=True)):
+        seen, moved = responses(fit, a, b), usable[:, a] & ~declared[:, b]
+        followed, ignored = _judge(seen)
+        shows = moved & followed & aimed[:, a]
+        # A knocked-out effect is not expected to follow.
+        refutes = moved & ignored & ~actions.knocked_out[:, b]
+        if not (shows | refutes).any():
+            continue
+        finding: Finding = "contradicted" if refutes.any() else "followed"
+        clarity = np.abs(seen.predicted) / seen.error
+        e = int(((refutes if refutes.any() else shows) * clarity).argmax())
+        found[i] = Witness(finding, e, seen.moved[e], seen.observed[e], seen.predicted[e])
+        returns = declared[:, b] & main[:, b] & main[:, a] & ~declared[:, a]
+        if finding == "followed" and returns.any():
+            found[i] = found[i]._replace(finding="both_ways", condition=int(returns.argmax()))
     return found
 
 
 def _indirect(fit: Fit, moved: np.ndarray, spread: np.ndarray) -> list[Witness]:
     """The condition that most changed each cause, or failing that the spread of its effect."""
-    (causes, effects), strength = (
-        np.nonzero(fit.graph.adjacency),
-        changed_variables(fit.study).strength,
+    causes, effects = np.nonzero(fit.graph.adjacency)
+    strength = changed_variables(fit.study).strength
+    at_cause, at_effect = (
+        ((1 + strength) * (moved | spread)).argmax(0),
+        (strength * spread).argmax(0),
     )
-    ranks = np.where(
-        (moved | spread)[:, causes], 1e4 + strength[:, causes], (strength * spread)[:, effects]
-    )
-    return [Witness("changed", e) if e else Witness("unmoved") for e in ranks.argmax(0).tolist()]
+    conditions = np.where(at_cause[causes] > 0, at_cause[causes], at_effect[effects])
+    return [Witness("changed", e) if e else Witness("unmoved") for e in conditions.tolist()]
 
 
 def _judge(seen: Responses) -> tuple[np.ndarray, np.ndarray]:

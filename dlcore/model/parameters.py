@@ -86,7 +86,18 @@ class Model:
 
     def means(self) -> np.ndarray:
         """The expected mean of each condition, m × p."""
-        return np.linalg.solve(self.residual_maps(), self._whole("intercepts")[:, :, None])[:, :, 0]
+        kept, passed, intercepts = (
+            self._kept(),
+            self._whole("output_gains"),
+            self._whole("intercepts"),
+        )
+        rewired = (kept != kept[0]).any(axis=1) | (passed != passed[0]).any(axis=1)
+        means = np.empty(intercepts.shape)
+        # One solve serves all conditions that have the control's weights.
+        for group in [np.flatnonzero(~rewired), *np.flatnonzero(rewired)[:, None]]:
+            maps = self.select(group[:1]).residual_maps()[0]
+            means[group] = np.linalg.solve(maps, intercepts[group].T).T
+        return means
 
     def mean_covariances(self, sizes: Sequence[int]) -> np.ndarray:
         """How the mean of `sizes[e]` rows varies about `means`, m × p × p."""
@@ -110,7 +121,7 @@ class Model:
         misfit = np.trace(np.linalg.solve(expected / units, observed / units), axis1=1, axis2=2)
         return np.linalg.slogdet(expected / units)[1] + 2 * np.log(spread).sum(axis=1) + misfit
 
-    def select(self, conditions: Sequence[int]) -> Model:
+    def select(self, conditions: Sequence[int] | np.ndarray) -> Model:
         """The model of these `conditions`, by index, which may repeat."""
         chosen: dict[str, Any] = {n: self._whole(n)[list(conditions)] for n in _BY_CONDITION}
         return replace(self, **chosen)

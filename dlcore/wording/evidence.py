@@ -36,6 +36,7 @@ def doubt_reason(doubt: str, cause: str, effect: str) -> str:
         "reversal": f"The two are linked, but {effect} → {cause} explains the data about as well.",
         "misfit": f"No condition shows {effect} following {cause} alone, and the model fits too "
         "badly for indirect evidence.",
+        "unseen": f"No condition clearly shows {effect} following {cause} alone.",
     }[doubt]
     return f"{lack} {_remedy(cause)}"
 
