@@ -8,10 +8,12 @@ from math import ceil, sqrt
 from dlcore.figures import Positions, draw_graph, palette
 from dlcore.graph import Dag, Edge, Link, MixedGraph, cpdag, equivalent_dags
 from dlcore.lessons import plots
-from dlcore.lessons.scene import Control, Lesson, Panel, Scene
+from dlcore.lessons.scene import NO_HIDDEN_CAUSE, Control, Example, Lesson, Panel, Scene
 from dlcore.lessons.words import counted
+from dlcore.lessons.worlds import World
 
 PLACES = {"A": (0, 0), "B": (130, 0), "C": (130, 130), "D": (0, 130)}
+_ROWS, _WEIGHT = 1000, 0.7
 STARTS = {
     "Diamond": ("AB", "AD", "BC", "DC"),
     "Chain": ("AB", "BC", "CD"),
@@ -71,7 +73,20 @@ def draw(
             1.3,
         ),
     )
-    return Scene(panels, finding + ".")
+    return Scene(panels, finding + ".", _example(members, seed, places))
+
+
+def _example(members: Sequence[Dag], seed: int, places: Positions) -> Example:
+    """Rows simulated from the first member, on which its whole class is ranked."""
+    dag = members[0]
+    study = World(PLACES, dict.fromkeys(dag.edges, _WEIGHT)).study(_ROWS, seed)
+    names = ["Your graph", *(f"Equivalent graph {k}" for k in range(1, len(members)))]
+    note = (
+        f"These {_ROWS:,} rows were simulated from your graph, and nothing was perturbed. So every "
+        "graph of its class has the same score, and no edge is supported."
+    )
+    graphs = dict(zip(names, members, strict=True))
+    return Example(study, dag, graphs, NO_HIDDEN_CAUSE, note, dag, places)
 
 
 def _gallery(members: Sequence[Dag]) -> "plots.Figure":

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Picture: TypeAlias = "Drawing | Figure | None"
 """None stands for a picture that waits for Reveal."""
+NO_HIDDEN_CAUSE = Settings(0, 1.0, "shift")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Scene:
         The takeaway's first sentence: what the data on screen show.
     example : Example or None
         The data, for further analysis.
+    others : tuple of Example
+        Where each panel has data of its own, those of the later panels.
 
     Examples
     --------
@@ -81,6 +84,7 @@ class Scene:
     panels: tuple[Panel, ...]
     finding: str
     example: Example | None = None
+    others: tuple[Example, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -158,7 +162,7 @@ def one_condition(
         f"{method} gave this graph, from the lesson's assumptions. Explore supports an edge only "
         "if a perturbation shows it, and these data have none, so it calls every edge uncertain."
     )
-    return Example(study, truth, {method: answer}, Settings(0, 1.0, "shift"), note, None, places)
+    return Example(study, truth, {method: answer}, NO_HIDDEN_CAUSE, note, None, places)
 
 
 def truth_panel(

@@ -9,7 +9,7 @@ from dlcore.data.study import Study
 from dlcore.figures import palette
 from dlcore.graph import Dag
 from dlcore.lessons import plots
-from dlcore.lessons.scene import Control, Lesson, Panel, Scene
+from dlcore.lessons.scene import NO_HIDDEN_CAUSE, Control, Example, Lesson, Panel, Scene
 from dlcore.lessons.words import counted, joined, p_text, signed
 from dlcore.lessons.worlds import World
 from dlcore.workspace.cache import always_cached
@@ -22,6 +22,12 @@ SHAPES = {
     "fork": World(_PLACES, {("B", "A"): 0.8, ("B", "C"): 0.8}, noise={"A": 0.36, "C": 0.36}),
     "collider": World(_PLACES, {("A", "B"): 0.62, ("C", "B"): 0.62}, noise={"B": 0.2312}),
 }
+_CANDIDATES = {name.capitalize(): world.dag for name, world in SHAPES.items()}
+_ROW = {"A": (0, 0), "B": (130, 80), "C": (260, 0)}
+_NOTE = (
+    "The three shapes are ranked on this data set. The chain and the fork always tie, and no edge "
+    "is supported, since nothing was perturbed."
+)
 
 
 @always_cached
@@ -32,7 +38,7 @@ def studies(seed: int, rows: int) -> dict[str, Study]:
 
 
 def draw(seed: int, revealed: bool, given: str, rows: int) -> Scene:
-    panels, linked, errors = [], [], 0
+    panels, linked, examples, errors = [], [], [], 0
     for number, (shape, study) in enumerate(studies(seed, rows).items(), 1):
         dag, query = SHAPES[shape].dag, np.array([[0, 2, 1][: 2 + bool(given)]])
         r = partial_correlation(study, "A", "C", list(given))
@@ -50,6 +56,7 @@ def draw(seed: int, revealed: bool, given: str, rows: int) -> Scene:
         title = f"Data set {number}" + f": a {shape}" * revealed
         colour = palette.BLUE if dependent else palette.GREY
         panels.append(Panel(title, _chart(study, dag, revealed, given, colour), caption))
+        examples.append(Example(study, dag, _CANDIDATES, NO_HIDDEN_CAUSE, _NOTE, None, _ROW))
     finding = (
         f"With B {'given' if given else 'ignored'}, A and C test as dependent in "
         f"{joined(linked) or 'no data set'}"
@@ -58,7 +65,7 @@ def draw(seed: int, revealed: bool, given: str, rows: int) -> Scene:
         finding += f", so chance has set {counted(errors, 'test')} against d-separation"
     elif revealed:
         finding += ", just as d-separation predicts"
-    return Scene(tuple(panels), finding + ".")
+    return Scene(tuple(panels), finding + ".", examples[0], tuple(examples[1:]))
 
 
 def _chart(study: Study, dag: Dag, revealed: bool, given: str, colour: str) -> "plots.Figure":

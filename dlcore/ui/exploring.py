@@ -21,10 +21,11 @@ def button(
     *,
     tab: str = "Edges",
     note: str = "",
+    label: str = "Open in Explore",
     **look: Any,
 ) -> None:
     """Opens `build()` beside the user's other analyses, with this tab of details open."""
-    if st.button("Open in Explore", icon=":material/hub:", **look):
+    if st.button(label, icon=":material/hub:", **look):
         try:
             go(build(), name, tab, note)
         except InputError as error:

@@ -196,14 +196,14 @@ def _actions(lesson: Lesson, place: Place, scene: Scene) -> None:
         place.seed += 1
         place.chosen.pop("drawn", None)
 
-    if scene.example:
+    if scene.example and scene.others:
+        with st.popover("Open in Explore", icon=":material/hub:"):
+            for k, example in enumerate((scene.example, *scene.others), 1):
+                _to_explore(lesson, example, place, f", data set {k}", label=f"Data set {k}")
+    elif scene.example:
         # The stepper leaves room only for an icon.
         brief = {"key": "arrow-explore", "help": "Open in Explore"}
-        exploring.button(
-            partial(_analysis_of, lesson, scene.example, place),
-            tab="Ranking" if len(scene.example.candidates) > 1 else "Edges",
-            **(brief if lesson is stepping.LESSON else {}),
-        )
+        _to_explore(lesson, scene.example, place, **(brief if lesson is stepping.LESSON else {}))
     exact = lesson is stepping.LESSON and place.chosen["rows"] == stepping.ORACLE
     st.button("Resample", icon=":material/casino:", on_click=resample, disabled=exact)
     st.button(
@@ -214,6 +214,14 @@ def _actions(lesson: Lesson, place: Place, scene: Scene) -> None:
         on_click=partial(setattr, place, "revealed", not place.revealed),
         width=115,
     )
+
+
+def _to_explore(
+    lesson: Lesson, example: Example, place: Place, part: str = "", **look: Any
+) -> None:
+    title = f"Lesson {list(LESSONS).index(lesson.slug) + 1}: {lesson.title}{part}"
+    tab = "Ranking" if len(example.candidates) > 1 else "Edges"
+    exploring.button(partial(_analysis_of, title, example, place), tab=tab, **look)
 
 
 def _own_pair(place: Place) -> Scene:
@@ -236,8 +244,7 @@ def _own_pair(place: Place) -> Scene:
     return cached(lessons.own_pair, study, condition, x, y, place.chosen.get("model", "linear"))
 
 
-def _analysis_of(lesson: Lesson, example: Example, place: Place) -> Analysis:
-    title = f"Lesson {list(LESSONS).index(lesson.slug) + 1}: {lesson.title}"
+def _analysis_of(title: str, example: Example, place: Place) -> Analysis:
     graphs = example.candidates.items()
     return Analysis(
         example.study,

@@ -40,7 +40,7 @@ def test_pc_steps_forward_and_back_and_stays_at_its_end(open_app):
         assert "the end" in shown(app)
 
 
-@pytest.mark.parametrize("slug", [slug for slug in list(LESSONS)[1:] if slug != "equivalence"])
+@pytest.mark.parametrize("slug", list(LESSONS)[1:])
 def test_a_lesson_opens_in_explore(open_app, slug):
     example = LESSONS[slug].scene().example
     app = open_app("learn", lesson=slug).click("Open in Explore")
@@ -51,6 +51,21 @@ def test_a_lesson_opens_in_explore(open_app, slug):
     assert app.analysis.shown(ranking := app.analysis.rank()).dag == (
         example.shown or ranking.best.dag
     )
+
+
+def test_each_data_set_of_the_first_lesson_opens_and_only_the_collider_stands_alone(open_app):
+    scene, ties = next(iter(LESSONS.values())).scene(), []
+    for k, example in enumerate((scene.example, *scene.others), 1):
+        analysis = open_app("learn").click(f"Data set {k}").analysis
+        tied = [fit.graph for fit in analysis.rank().ties]
+        assert analysis.study == example.study and example.truth in tied
+        ties.append(len(tied))
+    assert sorted(ties) == [1, 2, 2]
+
+
+def test_the_class_of_a_drawn_graph_ties_in_explore(open_app):
+    analysis = open_app("learn", lesson="equivalence").click("Open in Explore").analysis
+    assert analysis.rank().gaps == pytest.approx([0, 0, 0], abs=1e-3)
 
 
 @pytest.mark.parametrize(
