@@ -4,6 +4,7 @@ The clock runs from the browser's message to the second frame after the page las
 slider's own delay before it sends pads no figure.
 """
 
+import os
 import shutil
 import socket
 import subprocess
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
+ROOT = Path(__file__).resolve().parents[1]
 GRAPH = ".network[data-edges]"
 STOPWATCH = """
 const lap = () => requestAnimationFrame(() => requestAnimationFrame(() => {
@@ -42,15 +44,19 @@ STILL = """() => window.answered
 
 
 @contextmanager
-def served(script: Path | None = None, keep_in: str = "memory") -> Iterator[tuple[str, int]]:
-    """The address and the process id of the app, or of another Streamlit script."""
+def served(
+    script: Path | None = None, keep_in: str = "memory", checkout: Path = ROOT
+) -> Iterator[tuple[str, int]]:
+    """The address and the process id of a checkout's app, or of another Streamlit script."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    start = ["dlcore", "--no-browser", f"--port={port}", f"--keep-in={keep_in}"]
+    start = ["dlcore", "--no-browser", f"--port={port}"]
     if script:
         start = ["streamlit", "run", str(script), "--server.headless=true", f"--server.port={port}"]
-    with subprocess.Popen([sys.executable, "-um", *start], stdout=subprocess.PIPE) as server:
+    command = [sys.executable, "-um", *start]
+    variables = os.environ | {"DLCORE_KEEP_IN": keep_in, "PYTHONPATH": str(checkout)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=checkout, env=variables) as server:
         try:
             next(line for line in server.stdout if b"URL" in line)
             yield f"http://127.0.0.1:{port}", server.pid

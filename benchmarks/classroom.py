@@ -2,14 +2,19 @@
 
 The users speak Streamlit's protocol, since thirty browsers would themselves fill the cores.
 Each has a secret and a simulation of their own, and checks that no other one appears.
+
+    python -m benchmarks.classroom [SECONDS] [--beside CHECKOUT]
+
+With `--beside`, another checkout, such as the last release, holds the same class first.
 """
 
+import argparse
 import asyncio
 import random
 import re
-import sys
 import time
 import urllib.request
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -18,18 +23,18 @@ from streamlit.proto.Alert_pb2 import Alert
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from benchmarks.browser import served
+from benchmarks.browser import ROOT, served
 from benchmarks.families import FIRST_SEED, print_table
-from dlcore.search import warm_up
 
 DIALLERS, SEARCHERS, SECONDS = 28, 2, 300
 PAUSE = (1, 3)
+RERUNS = 150
 
 
 def new_cookie(url):
     request = urllib.request.Request(url, headers={"Accept": "text/html"})
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as page:
-        return page.headers["Set-Cookie"].partition(";")[0]
+        return page.headers.get("Set-Cookie", "none=").partition(";")[0]
 
 
 class User:
@@ -108,9 +113,26 @@ async def memory(process, seconds):
     return sizes
 
 
+def cpu_seconds(process):
+    return sum(process.cpu_times()[:2])
+
+
+async def lone_rerun_cost(url, process):
+    """The server's CPU milliseconds for a cached rerun, once it has nothing else to do."""
+    async with User(url, FIRST_SEED) as user:
+        for hidden in range(3):
+            await user.show(hidden)
+        while await asyncio.to_thread(process.cpu_percent, 4) > 5:  # it is still warming up
+            pass
+        start = cpu_seconds(process)
+        for k in range(RERUNS):
+            await user.show(k % 3)
+    return 1000 * (cpu_seconds(process) - start) / RERUNS
+
+
 async def hold_class(url, process, seconds):
-    await asyncio.sleep(8)  # the server is still warming up
-    lone = await move_dials(url, FIRST_SEED, 20, (0.1, 0.3))
+    cost = await lone_rerun_cost(url, process)
+    lone = await move_dials(url, FIRST_SEED, min(seconds / 3, 20), (0.1, 0.3))
     lone_size = process.memory_info().rss / 1e6
     dials = [move_dials(url, FIRST_SEED + 1 + k, seconds, PAUSE) for k in range(DIALLERS)]
     searches = [search(url, 10_000 * (k + 1), seconds) for k in range(SEARCHERS)]
@@ -118,20 +140,27 @@ async def hold_class(url, process, seconds):
     times, counts, sizes = await asyncio.wait_for(asyncio.gather(*groups), seconds + 90)
     many = np.concatenate(times)
     for name, each, megabytes in (("One user", lone, [lone_size]), ("The class", many, sizes)):
-        typical, slow = 1000 * np.percentile(each, [50, 95])
-        ratio = f"{slow / 1000 / np.percentile(lone, 95):.1f}"
-        searched = sum(counts) if each is many else 0
+        typical, slow = (f"{value:.0f}" for value in 1000 * np.percentile(each, [50, 95]))
+        ratio = f"{np.percentile(each, 95) / np.percentile(lone, 95):.1f}"
+        cpu, searched = ("", sum(counts)) if each is many else (f"{cost:.1f}", 0)
         memory_use = ", ".join(f"{size:.0f}" for size in megabytes)
-        yield name, len(each), f"{typical:.0f}", f"{slow:.0f}", ratio, searched, memory_use
+        yield name, len(each), cpu, typical, slow, ratio, searched, memory_use
 
 
-async def main(seconds):
-    warm_up()
-    with served() as (url, pid):
-        rows = [row async for row in hold_class(url, psutil.Process(pid), seconds)]
-    header = ["", "Cached reruns", "Median (ms)", "95% (ms)", "Ratio", "Searches", "Memory (MB)"]
-    print_table(f"A class, for {seconds} seconds", header, rows)
+async def main(seconds, checkouts):
+    header = ["", "Cached reruns", "CPU (ms)", "Median (ms)", "95% (ms)", "Ratio", "Searches"]
+    for checkout in checkouts:
+        with served(checkout=checkout) as (url, pid):
+            rows = [row async for row in hold_class(url, psutil.Process(pid), seconds)]
+        where = "" if checkout == ROOT else f", on {checkout.name}"
+        print_table(f"A class, for {seconds} seconds{where}", [*header, "Memory (MB)"], rows)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else SECONDS))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seconds", type=int, nargs="?", default=SECONDS)
+    parser.add_argument("--beside", type=Path, help="Another checkout of the project.")
+    options = parser.parse_args()
+    asyncio.run(
+        main(options.seconds, [options.beside.resolve(), ROOT] if options.beside else [ROOT])
+    )

@@ -15,11 +15,11 @@ _opening = Lock()
 
 
 def shelf() -> Shelf:
-    if "visitor" not in st.session_state:
+    if (known := st.session_state.get("visitor")) is None:
         secret = visitor.secret()
         store = _store(visitor.folder() if secret else None)
-        st.session_state.visitor = store, secret, None if secret else store.shelf(None)
-    store, secret, fleeting = st.session_state.visitor
+        known = st.session_state.visitor = store, secret, None if secret else store.shelf(None)
+    store, secret, fleeting = known
     return fleeting or store.shelf(secret)
 
 

@@ -56,6 +56,7 @@ def _prepare() -> None:
     # What is loaded by now stays for good, so no later collection need look at it.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(20_000)  # about one quick collection a rerun, in place of dozens
 
 
 async def _tidy() -> None:

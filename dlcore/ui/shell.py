@@ -8,10 +8,9 @@ import streamlit as st
 
 from dlcore import figures, search
 from dlcore.base.errors import InputError
-from dlcore.base.paths import APP_ROOT
 from dlcore.fitting import is_compiled
 from dlcore.fitting.stored import store_fits, stored_fits
-from dlcore.ui import keeping, link, results, searching, sidebar, state, tasks
+from dlcore.ui import keeping, link, navigation, results, searching, sidebar, state, tasks
 from dlcore.ui.data import uploads
 from dlcore.ui.navigation import PAGES, Entry, page
 from dlcore.ui.network import asset
@@ -33,8 +32,7 @@ def show() -> None:
 
 def _show() -> None:
     st.set_page_config(TITLE, asset("logo.svg"), layout="wide", initial_sidebar_state=260)
-    # Streamlit serves the home page at / alone, so /explore is a second door to it.
-    door = st.Page(APP_ROOT / "pages" / "explore.py", title="Explore", visibility="hidden")
+    door = navigation.door()
     opened = st.navigation([*(page(entry.name) for entry in PAGES), door], position="top")
     entry = next(entry for entry in PAGES if entry.name == opened.title.lower())
     if "session" not in st.session_state and entry.analysis:

@@ -61,9 +61,11 @@ class Session:
 
 
 def session() -> Session:
-    if "session" not in st.session_state:
+    try:  # one look-up, since each is slow and a page asks dozens of times
+        return st.session_state["session"]
+    except KeyError:
         _show_latest()
-    return st.session_state.session
+        return st.session_state["session"]
 
 
 def analysis() -> Analysis:

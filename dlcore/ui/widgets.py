@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, MutableMapping
-from functools import partial
+from functools import cache, partial
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dlcore.base.errors import InputError
 from dlcore.ui import keeping
-from dlcore.workspace.cache import always_cached
+from dlcore.workspace.cache import MISSING, always_cached
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -64,7 +65,7 @@ def chart(figure: "Figure", key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
-def table(frame: pd.DataFrame, rows: int = 10, **options: Any) -> Any:
+def table(frame: pd.DataFrame | pa.Table, rows: int = 10, **options: Any) -> Any:
     """A compact `st.dataframe`. Beyond `rows` it scrolls, and says so."""
     height = 37 + _ROW_HEIGHT * max(1, min(rows, len(frame)))
     with st.container(gap="xxsmall"):
@@ -88,7 +89,12 @@ def clickable_table(
 
     # Without columns to select, a click on a header would count as one on the first row.
     modes = ["single-cell", "single-column"]
-    table(frame, rows, key=key, on_select=report, selection_mode=modes, **options)
+    table(_as_arrow(frame), rows, key=key, on_select=report, selection_mode=modes, **options)
+
+
+@always_cached  # Streamlit would convert it in every rerun
+def _as_arrow(frame: pd.DataFrame) -> pa.Table:
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
 
 
 def download(label: str, file_name: str, build: Callable[[], bytes | str], **options: Any) -> None:
@@ -107,7 +113,7 @@ def bound(
 ) -> None:
     """A widget that shows `value` and reports each change, so that the state is the only truth."""
     # After a restart the browser sends the value that it last had, which may be out of date.
-    if key not in st.session_state or st.session_state[key] != value:
+    if st.session_state.get(key, MISSING) != value:
         st.session_state[key] = value
     # A value that is set is sent only once. A browser that misses it shows the default.
     name = _default_parameter(getattr(widget, "func", widget).__func__)  # type: ignore[union-attr]
@@ -138,7 +144,7 @@ def kept(
     return value
 
 
-@always_cached
+@cache
 def _default_parameter(method: Callable[..., Any]) -> str:
     parameters = signature(method).parameters
     return next(name for name in ("index", "default", "value") if name in parameters)

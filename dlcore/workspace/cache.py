@@ -8,7 +8,7 @@ import hashlib
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from threading import Lock
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
@@ -17,10 +17,13 @@ import numpy as np
 import pandas as pd
 from cachetools import TTLCache
 
+from dlcore.base.derived import derived
 from dlcore.data.study import Study
+from dlcore.figures import Drawing
 from dlcore.fitting import Fit
 from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
+from dlcore.workspace.searches import Search
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -114,37 +117,61 @@ def call_key(function: Callable[..., Any], args: Any, kwargs: Any) -> Hashable:
         return call_key(function.func, (*function.args, *args), function.keywords | kwargs)
     if "<" in function.__qualname__ or hasattr(function, "__self__"):
         raise TypeError(f"{function.__qualname__} may depend on more than its arguments.")
-    return function.__module__, function.__qualname__, content_key(args), content_key(kwargs)
+    name = function.__module__, function.__qualname__
+    return _Key((name, content_key(args), content_key(kwargs) if kwargs else ()))
+
+
+class _Key(tuple[Hashable, ...]):
+    """A tuple that is hashed once. A look-up asks several times, and keys can be long."""
+
+    _hash = 0
+
+    def __hash__(self) -> int:
+        self._hash = self._hash or super().__hash__()
+        return self._hash
 
 
 def content_key(value: Any) -> Hashable:
     """A hashable stand-in that is equal for equal content, and keeps no study alive."""
-    if value is None or isinstance(value, str | int | float | bytes):
-        return value
-    if isinstance(value, Graph):
-        return value.variables, value
-    if isinstance(value, Study):
-        return value.digest
-    if isinstance(value, Fit):
-        return value.study.digest, value.graph, value.settings
-    if isinstance(value, Ranking):
-        graphs = hashlib.sha256(b"".join(fit.graph.adjacency.tobytes() for fit in value.fits))
-        rest = value.settings, value.knowledge, value.complete, content_key(value.reasons)
-        return value.study.digest, graphs.digest(), *rest
-    if isinstance(value, tuple | list):
-        return tuple(map(content_key, value))
-    if isinstance(value, Mapping):
-        return tuple((key, content_key(item)) for key, item in value.items())
-    if isinstance(value, set | frozenset):
-        return frozenset(value)
-    if isinstance(value, np.ndarray):
-        return value.shape, tuple(value.flat) if value.dtype == object else value.tobytes()
-    if isinstance(value, pd.DataFrame | pd.Series):
-        return content_key([axis.tolist() for axis in value.axes]), content_key(value.to_numpy())
-    if is_dataclass(value):
-        parts = (getattr(value, field.name) for field in fields(value) if field.compare)
-        return type(value).__qualname__, tuple(map(content_key, parts))
-    return value
+    return value if type(value) in _PLAIN else _keying(type(value))(value)
+
+
+@cache
+def _keying(kind: type) -> Callable[[Any], Hashable]:
+    key_of = next((key for kinds, key in _KEYS if issubclass(kind, kinds)), None)
+    if key_of is None and is_dataclass(kind):
+        key_of = partial(_fields_key, [field.name for field in fields(kind) if field.compare])
+    if key_of and issubclass(kind, Ranking | Search | Drawing):  # large, and met in every rerun
+        return lambda value: derived(value, "key", lambda: _Key([key_of(value)]))
+    return key_of or (lambda value: value)
+
+
+def _fields_key(names: list[str], value: Any) -> Hashable:
+    return type(value).__qualname__, *[content_key(getattr(value, name)) for name in names]
+
+
+def _ranking_key(ranking: Ranking) -> Hashable:
+    graphs = hashlib.sha256(b"".join(fit.graph.adjacency.tobytes() for fit in ranking.fits))
+    rest = ranking.settings, ranking.knowledge, ranking.complete, content_key(ranking.reasons)
+    return ranking.study.digest, graphs.digest(), *rest
+
+
+def _table_key(table: pd.DataFrame | pd.Series) -> Hashable:
+    return content_key([axis.tolist() for axis in table.axes]), content_key(table.to_numpy())
+
+
+_PLAIN = frozenset([type(None), str, int, float, bool, bytes])
+_KEYS: tuple[tuple[Any, Callable[[Any], Hashable]], ...] = (
+    (Graph, lambda graph: (graph.variables, graph)),
+    (Study, lambda study: study.digest),
+    (Fit, lambda fit: (fit.study.digest, fit.graph, fit.settings)),
+    (Ranking, _ranking_key),
+    (tuple | list, lambda items: tuple(map(content_key, items))),
+    (Mapping, lambda items: (tuple(items), tuple(map(content_key, items.values())))),
+    (set | frozenset, frozenset),
+    (np.ndarray, lambda a: (a.shape, tuple(a.flat) if a.dtype == object else a.tobytes())),
+    (pd.DataFrame | pd.Series, _table_key),
+)
 
 
 def study_bytes(study: Study) -> int:
