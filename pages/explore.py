@@ -2,17 +2,9 @@
 
 import streamlit as st
 
-from dlcore.ui import network, results, state
-from dlcore.ui.explore import conditions, evidence, exporting, panels
+from dlcore.ui import results
+from dlcore.ui.explore import exporting, panels, viewing
 from dlcore.ui.widgets import dimmed, heading, open_tab
-
-DETAILS = {
-    "Edges": panels.edges,
-    "Evidence": evidence.panel,
-    "Perturbations": conditions.panel,
-    "Hidden causes": panels.hidden_causes,
-    "Ranking": panels.ranking,
-}
 
 if results.awaited():
     st.stop()  # the search's progress and its best graph so far fill the page
@@ -25,19 +17,17 @@ with actions:
 
 with dimmed(stale):
     panels.verdict(result)
-    left, right = st.columns([10, 9], gap="medium")
-    with left:
-        network.graph(
-            results.drawing(result),
-            "graph",
-            450,
-            on_move=state.move,
-            on_edge=evidence.open_for,
-            on_condition=conditions.open_for,
-        )
-        panels.display_controls()
-    with right:
-        label, tab = open_tab(DETAILS, "details")
-        with tab:
-            DETAILS[label](result)
+    viewing.tools(result)
+    if (view := viewing.current(result)).totals:
+        viewing.totals(result, view)
+    else:
+        left, right = st.columns([10, 9], gap="medium")
+        with left:
+            viewing.graph(result, view)
+            panels.display_controls(view)
+        with right:
+            details = panels.details(result)
+            label, tab = open_tab(details, "details")
+            with tab:
+                details[label](result)
     panels.notes(result)

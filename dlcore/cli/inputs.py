@@ -171,7 +171,7 @@ def _candidate(text: str, analysis: Analysis, options: GraphOptions) -> Candidat
         say(f"{name}: {note}")
     if parsed.graph.pairs("--", "o-o"):
         return Candidate(name, parsed.graph)
-    return Candidate(name, parsed.dag(), options.equivalent)
+    return Candidate(name, parsed.directed(), options.equivalent)
 
 
 def _words(name: str) -> list[str]:

@@ -19,6 +19,7 @@ from .evidence import evidence_svg as evidence_svg
 from .experiments import curves_chart as curves_chart
 from .experiments import hidden_direction_chart as hidden_direction_chart
 from .experiments import wrong_edges_chart as wrong_edges_chart
+from .focus import Focus as Focus
 from .geometry import Positions as Positions
 from .graphs import draw_comparison as draw_comparison
 from .graphs import draw_graph as draw_graph
@@ -36,3 +37,4 @@ from .style import axis as axis
 from .style import category_axis as category_axis
 from .style import chart as chart
 from .style import literal as literal
+from .totals import total_effects_chart as total_effects_chart

@@ -13,16 +13,18 @@ from dlcore.graph import require_known
 from dlcore.inference.hidden import shift_bounds
 
 if TYPE_CHECKING:
+    import pandas as pd
     import plotly.graph_objects as go
 
     from dlcore.data.study import Study
     from dlcore.fitting import Fit
 
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
+_MOST_BARS = 30
 
 
 def loadings_chart(fit: Fit, standardized: bool = True, height: int = 320) -> go.Figure:
-    """How strongly each hidden cause acts on each variable.
+    """How strongly each hidden cause acts on each variable, or on the thirty most affected.
 
     Parameters
     ----------
@@ -43,13 +45,22 @@ def loadings_chart(fit: Fit, standardized: bool = True, height: int = 320) -> go
     'bar'
     """
     loadings = fit.standardized_loadings if standardized else fit.loadings
+    most = (
+        _MOST_BARS
+        if len(loadings) <= _MOST_BARS
+        else max(_MOST_BARS // max(loadings.shape[1], 1), 12)
+    )
+    # Each hidden cause's strongest in turn, so that a weak one is not left out.
+    places = fit.standardized_loadings.abs().rank(ascending=False, method="first").min(axis=1)
+    shown, xaxis = _most_telling(-places, most, "variables")
+    loadings = loadings.loc[shown]
     colours = (palette.HIDDEN, palette.GREEN, palette.AMBER, palette.SKY, palette.GREY)
     traces = [
         bars(f"Hidden cause {name}", loadings.index, loadings[name], colours[k % len(colours)])
         for k, name in enumerate(loadings.columns)
     ]
     title = "Standardized loading (Γ)" if standardized else "Loading (Γ)"
-    return chart(traces, height, xaxis=category_axis(), yaxis=axis(title))
+    return chart(traces, height, xaxis=xaxis, yaxis=axis(title))
 
 
 def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
@@ -72,12 +83,14 @@ def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
     'bar'
     """
     shifts, settings = fit.hidden_shifts, fit.settings
+    shown, xaxis = _most_telling(shifts.abs(), _MOST_BARS, "conditions")
+    shifts = shifts.loc[shown]
     traces = [bars("Added hidden variance", shifts.index, shifts, palette.HIDDEN)]
     name = f"Bound (C<sub>ψ</sub> = {settings.max_hidden_shift:g})"
     for k, bound in enumerate(shift_bounds(fit)):
         traces.append(_level(name, bound) | {"showlegend": k == 0})
     yaxis = axis("Hidden shift (ψ)", rangemode="tozero")
-    return chart(traces, height, xaxis=category_axis(), xaxis2=_SPAN, yaxis=yaxis)
+    return chart(traces, height, xaxis=xaxis, xaxis2=_SPAN, yaxis=yaxis)
 
 
 def distribution_chart(study: Study, variable: str, height: int = 320) -> go.Figure:
@@ -176,6 +189,14 @@ def scatter_chart(
 _BOX_LEVELS = ("lowerfence", "q1", "median", "q3", "upperfence")
 # A second x axis, from edge to edge, on which a level is a trace and so has a legend entry.
 _SPAN = {"overlaying": "x", "range": [0, 1], "visible": False, "fixedrange": True}
+
+
+def _most_telling(sizes: pd.Series, most: int, noun: str) -> tuple[pd.Index, dict[str, Any]]:
+    """The names to give a bar, and an axis that says if they are only the largest."""
+    if len(sizes) <= most:
+        return sizes.index, category_axis()
+    title = f"The {most} most affected of {len(sizes):,} {noun}"
+    return sizes.nlargest(most).index, category_axis(title, dtick=1)
 
 
 def _level(name: str, value: float) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dlcore.base.derived import derived
 from dlcore.figures import palette
 from dlcore.figures.drawing import LegendEntry, Line, Stroke
 from dlcore.figures.geometry import shortened
@@ -37,9 +39,15 @@ def condition_id(name: str) -> str:
     return f"condition {name}"
 
 
-def condition_lines(fit: Fit) -> tuple[dict[str, str], list[Line], list[LegendEntry]]:
-    """The conditions' labels by id, a line to each declared target or clear hit, and a legend."""
-    hits = main_hits(target_table(fit))
+def condition_lines(
+    fit: Fit, variables: Collection[str]
+) -> tuple[dict[str, str], list[Line], list[LegendEntry]]:
+    """The conditions' labels by id, a line to each declared target or clear hit, and a legend.
+
+    Only hits on `variables` count.
+    """
+    hits = derived(fit.solution, "main hits", lambda: main_hits(target_table(fit)))
+    hits = hits[hits.variable.isin(variables)]
     first = hits[hits.condition.isin(hits.condition.unique()[:_MOST_CONDITIONS])]
     shown = first.groupby("condition", sort=False).head(_MOST_HITS)
     lines, doubted = [], shown.status.isin(["uncertain", "partial"])

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from dlcore.figures import palette
-from dlcore.figures.geometry import SMALL, Positions, clear_bend, half_size, wrapped
+from dlcore.figures.focus import Part
+from dlcore.figures.geometry import LOOP_BEND, SMALL, Positions, clear_bend, half_size, wrapped
 from dlcore.figures.placement import place, place_beside
 
 Mark: TypeAlias = Literal["", "arrow", "circle", "bar"]
@@ -20,6 +21,8 @@ NODE_COLOURS: dict[NodeKind, tuple[str, str]] = {
     "condition": (palette.CONDITION_FILL, palette.CONDITION),
 }
 """(fill, border)"""
+_MOST_BENT = 300
+"""Among more lines no bend would help, and looking for one is slow."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ class Line:
     label: str = ""
     tooltip: str = ""
     bend: float = 0.0
+    flows: bool = False
+    """Whether it runs from one column of nodes to the next, as an S."""
 
 
 class LegendEntry(NamedTuple):
@@ -103,6 +108,8 @@ class Drawing:
         Each has a `source`, a `target` and a `stroke`.
     legend
         Each entry has a `text` and a `sample`.
+    note
+        If this is a part of a graph, a sentence on which.
 
     Examples
     --------
@@ -115,6 +122,7 @@ class Drawing:
     nodes: tuple[Node, ...]
     lines: tuple[Line, ...]
     legend: tuple[LegendEntry, ...]
+    note: str = ""
 
     @property
     def positions(self) -> dict[str, tuple[float, float]]:
@@ -133,13 +141,18 @@ def compose(
     hidden: Collection[str] = (),
     highlighted: Collection[str] = (),
     conditions: Collection[str] = (),
+    part: Part | None = None,
 ) -> Drawing:
     """Place the nodes that `positions` leaves out, and bend the lines around the nodes."""
+    part = part or Part((), (), "")
     labels = {
         n: wrapped(text, 22) if n in conditions else wrapped(text) for n, text in labels.items()
     }
     sizes = {n: half_size(text) * (SMALL if n in conditions else 1) for n, text in labels.items()}
-    pairs, positions = [(line.source, line.target) for line in lines], positions or {}
+    pairs, positions = (
+        [(line.source, line.target) for line in lines],
+        {**part.places, **(positions or {})},
+    )
     # Conditions come last, so that showing them moves nothing else.
     main = {name: size for name, size in sizes.items() if name not in conditions}
     places = place(main, [pair for pair in pairs if pair[0] in main], positions)
@@ -154,7 +167,11 @@ def compose(
     centres, halves = np.array([node.centre for node in nodes]), np.array(list(sizes.values()))
     index, drawn, bent = {name: k for k, name in enumerate(labels)}, set(pairs), []
     for line, (a, b) in zip(lines, pairs, strict=True):
-        crowded = len(lines) > 1000  # no bend would help, and looking for one is slow
-        bend = 0 if crowded else clear_bend(index[a], index[b], centres, halves, (b, a) in drawn)
+        if (a, b) in part.flows:
+            bent.append(replace(line, flows=True))
+            continue
+        bend = LOOP_BEND * ((b, a) in drawn)
+        if len(lines) <= _MOST_BENT:
+            bend = clear_bend(index[a], index[b], centres, halves, bool(bend))
         bent.append(replace(line, bend=bend) if bend else line)
-    return Drawing(nodes, tuple(bent), tuple(dict.fromkeys(legend)))
+    return Drawing(nodes, tuple(bent), tuple(dict.fromkeys(legend)), part.note)

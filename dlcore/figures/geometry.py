@@ -14,6 +14,9 @@ SMALL = 0.75
 """The size of a condition's node, beside a variable's."""
 _BENDS = np.array([0, 0.12, -0.12, 0.22, -0.22, 0.34, -0.34, 0.48, -0.48])
 _CLEARANCE = 7
+FLOW_ROUNDNESS = 0.62
+LOOP_BEND = 0.22
+"""The least bend that keeps two opposite edges apart."""
 
 
 def wrapped(name: str, width: int = 16) -> str:
@@ -48,6 +51,14 @@ def curve(start: complex, end: complex, bend: float, steps: np.ndarray) -> np.nd
     return (1 - steps) ** 2 * start + 2 * steps * (1 - steps) * via + steps**2 * end
 
 
+def flow(start: complex, end: complex, steps: np.ndarray) -> np.ndarray:
+    """Points of the S that leaves and arrives level, as vis-network's cubic curve does."""
+    lead = FLOW_ROUNDNESS * (end - start).real
+    corners = start, start + lead, end - lead, end
+    weights = (1 - steps) ** 3, 3 * steps * (1 - steps) ** 2, 3 * steps**2 * (1 - steps), steps**3
+    return np.tensordot(corners, weights, 1)
+
+
 def outside(
     points: np.ndarray, centre: complex | np.ndarray, half: complex | np.ndarray
 ) -> np.ndarray:
@@ -66,7 +77,7 @@ def clear_bend(
     near[[source, target]] = False
     steps = np.linspace(0, 1, int(min(length, 1200)) // 14 + 3)[:, None]
     overlaps = {}
-    for bend in _BENDS[_BENDS > 0.2] if curved else _BENDS:
+    for bend in _BENDS[_BENDS >= LOOP_BEND] if curved else _BENDS:
         gaps = outside(curve(start, end, bend, steps), centres[near], halves[near]).min(axis=0)
         overlaps[float(bend)] = np.maximum(_CLEARANCE - gaps, 0).sum()
         if not overlaps[bend]:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from dlcore.figures import palette
 from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, line_width
+from dlcore.figures.focus import Focus, part_in, unweighted
 from dlcore.figures.geometry import Positions
 from dlcore.figures.hidden import hidden_legend, hidden_lines
-from dlcore.graph import Dag, Edge, LinkKind, MixedGraph
+from dlcore.graph import Edge, Graph, LinkKind, MixedGraph
 from dlcore.graph.metrics import compare_edges
+from dlcore.graph.web import Web
 
 if TYPE_CHECKING:
     from dlcore.fitting import Fit
@@ -34,7 +36,7 @@ _VERDICTS = {
 
 
 def draw_graph(
-    graph: Dag | MixedGraph,
+    graph: Graph | MixedGraph,
     positions: Positions | None = None,
     *,
     labels: Mapping[Edge, str] | None = None,
@@ -42,6 +44,7 @@ def draw_graph(
     hidden: Collection[str] = (),
     highlight: Collection[str | Edge] = (),
     highlight_text: str = "Highlighted",
+    focus: Focus | None = None,
 ) -> Drawing:
     """Any graph, with FCI's marks.
 
@@ -61,6 +64,8 @@ def draw_graph(
         Variables, and edges in either direction.
     highlight_text
         What the legend calls those.
+    focus
+        The part to draw. With none, all is drawn.
 
     Examples
     --------
@@ -70,6 +75,24 @@ def draw_graph(
     {'A': (0.0, 0.0), 'B': (0.0, 90.0)}
     """
     mixed, labels, strengths = MixedGraph.of(graph), labels or {}, strengths or {}
+    part = None
+    if focus and focus.is_partial(mixed.variables):
+        pairs = [link[:2] for link in mixed.links]
+        web = (
+            Web({edge: strengths.get(edge, 0) for edge in pairs})
+            if strengths
+            else unweighted(pairs)
+        )
+        what = "The strongest part" if strengths else "The best-connected part"
+        part = part_in(focus, mixed.variables, web, web, what)
+        # Whoever edits the graph around a variable must see each edge that they draw there.
+        shown = {*part.variables}
+        drawn = (
+            {e for e in pairs if {*e} <= shown}
+            if focus.depth == len(focus.named) == 1
+            else {*part.edges}
+        )
+        mixed = MixedGraph(part.variables, tuple(link for link in mixed.links if link[:2] in drawn))
     kinds = {link.kind for link in mixed.links}
     legend = [LegendEntry(*entry) for kind, entry in _KINDS.items() if kind in kinds]
     lines = []
@@ -90,15 +113,17 @@ def draw_graph(
     marked = [name for name in highlight if isinstance(name, str)]
     legend += [LegendEntry("Hidden cause", "hidden")] if hidden else []
     legend += [LegendEntry(highlight_text, "highlight")] if marked else []
-    return compose(_named(mixed.variables), lines, legend, positions, hidden, marked)
+    marked += focus.named if focus else ()
+    return compose(_named(mixed.variables), lines, legend, positions, hidden, marked, part=part)
 
 
 def draw_comparison(
-    graph: Dag | MixedGraph | Fit,
-    reference: Dag,
+    graph: Graph | MixedGraph | Fit,
+    reference: Graph,
     positions: Positions | None = None,
     *,
     name: str | None = None,
+    focus: Focus | None = None,
 ) -> Drawing:
     """Right, reversed, extra and missed edges against the truth.
 
@@ -115,6 +140,8 @@ def draw_comparison(
         (x, y) by node. Others are placed automatically.
     name
         What to call the reference. With none, it is the truth.
+    focus
+        The part to draw. With none, all is drawn.
 
     Examples
     --------
@@ -126,21 +153,35 @@ def draw_comparison(
     """
     hidden: dict[str, str] = {}
     loadings: list[Line] = []
-    if not isinstance(graph, Dag | MixedGraph):
-        (hidden, loadings), graph = hidden_lines(graph), graph.dag
-    lines, legend = compared_lines(MixedGraph.of(graph), reference, name)
+    if not isinstance(graph, Graph | MixedGraph):
+        (hidden, loadings), graph = hidden_lines(graph), graph.graph
+    lines, legend = compared_lines(graph, reference, name)
+    labels = _named(graph.variables + reference.variables)
+    if focus and focus.is_partial(labels):
+        web = unweighted((line.source, line.target) for line in lines)
+        wrong = unweighted(
+            e[:2]
+            for e in compare_edges(graph, reference)
+            if e.verdict != "right" and e[:2] in web.strengths
+        )
+        opening = (
+            (wrong, "Where they differ") if wrong.strengths else (web, "The best-connected part")
+        )
+        part = part_in(focus, tuple(labels), web, *opening)
+        lines = [line for line in lines if (line.source, line.target) in part.edges]
+        return compose(_named(part.variables), lines, legend, positions, (), focus.named, part=part)
     legend += hidden_legend(loadings)
-    labels = _named(graph.variables + reference.variables) | hidden
+    labels |= hidden
     return compose(labels, loadings + lines, legend, positions, hidden)
 
 
 def compared_lines(
-    graph: MixedGraph, reference: Dag, name: str | None, styled: Sequence[Line] = ()
+    graph: Graph | MixedGraph, reference: Graph, name: str | None, styled: Sequence[Line] = ()
 ) -> tuple[list[Line], list[LegendEntry]]:
-    """A line for each pair that either graph joins. Those in `styled` change only in colour."""
-    own = {frozenset((line.source, line.target)): line for line in styled}
-    open_links = set(map(frozenset, graph.pairs("--", "o-o")))
-    verdicts, lines, legend = compare_edges(graph, reference), [], []
+    """A line for each edge of either graph. Those in `styled` change only in colour."""
+    own = {(line.source, line.target): line for line in styled}
+    open_links = set(map(frozenset, MixedGraph.of(graph).pairs("--", "o-o")))
+    verdicts, lines, legend = compare_edges(graph, reference, loops=bool(styled)), [], []
     for verdict, (judged, neutral, stroke) in _VERDICTS.items():
         text = judged if name is None else neutral.format(name)
         text += ", direction open" * (verdict == "undirected")
@@ -148,7 +189,7 @@ def compared_lines(
         sample = Stroke(stroke.colour, 4, head="") if styled and verdict != "missed" else stroke
         legend += [LegendEntry(f"{text} ({len(edges)})", sample)] if edges else []
         for a, b in edges:
-            if line := own.get(frozenset((a, b))):
+            if line := own.get((a, b)) or (verdict == "undirected" and own.get((b, a))):
                 drawn, tooltip = replace(line.stroke, colour=stroke.colour), line.tooltip
                 lines.append(replace(line, stroke=drawn, tooltip=f"{tooltip}\n{text}."))
                 continue

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from dlcore.figures import palette
 from dlcore.figures.drawing import NODE_COLOURS, Drawing, Line, Node, NodeKind, Stroke
-from dlcore.figures.geometry import FONT_SIZE
+from dlcore.figures.geometry import FLOW_ROUNDNESS, FONT_SIZE
 
 if TYPE_CHECKING:
     from pyvis.network import Network
@@ -66,7 +66,7 @@ def pyvis_network(drawing: Drawing) -> Network:
 
 
 def network_json(drawing: Drawing) -> dict[str, Any]:
-    """`nodes`, `edges` and `options` for vis-network, and a `legend` of {text, icon}.
+    """`nodes`, `edges` and `options` for vis-network, a `note`, and a `legend` of {text, icon}.
 
     Labels, titles and legend texts are plain text. An icon is SVG markup, free of users' text.
 
@@ -80,11 +80,12 @@ def network_json(drawing: Drawing) -> dict[str, Any]:
     >>> import dlcore as dl
     >>> drawing = dl.figures.draw_graph(dl.Dag(["A", "B"], [("A", "B")]))
     >>> sorted(dl.figures.network_json(drawing))
-    ['edges', 'legend', 'nodes', 'options']
+    ['edges', 'legend', 'nodes', 'note', 'options']
     """
     network = pyvis_network(drawing)
     legend = [{"text": text, "icon": _icon(sample)} for text, sample in drawing.legend]
-    return {"nodes": network.nodes, "edges": network.edges, "options": _OPTIONS, "legend": legend}
+    scene = {"nodes": network.nodes, "edges": network.edges, "options": _OPTIONS}
+    return scene | {"legend": legend, "note": drawing.note}
 
 
 def _node(node: Node) -> dict[str, Any]:
@@ -126,9 +127,10 @@ def _edge(line: Line) -> dict[str, Any]:
             for end, mark in ends.items()
         },
         "smooth": {
-            "enabled": bool(line.bend),
-            "type": "curvedCW" if line.bend > 0 else "curvedCCW",
-            "roundness": abs(line.bend),
+            "enabled": line.flows or bool(line.bend),
+            "type": "cubicBezier" if line.flows else "curvedCW" if line.bend > 0 else "curvedCCW",
+            "forceDirection": "horizontal",
+            "roundness": FLOW_ROUNDNESS if line.flows else abs(line.bend),
         },
         "label": line.label or None,
         "title": line.tooltip or None,

@@ -15,6 +15,9 @@ from dlcore.graph import Edge
 _CELL = 120 + 74j
 _SWEEPS, _MOVES = 45, 1500
 _NEAREST = 36
+_MOST_PAIRED, _PIVOTS = 150, 50
+"""Beyond so many nodes, only the distances to a few pivots count, and not those of all pairs."""
+_MOST_FILLED_IN = 40
 _AROUND = np.outer([56, 72, 92, 116, 150, 200], np.exp(2j * np.pi * np.arange(20) / 20)).ravel()
 
 
@@ -66,6 +69,9 @@ def _placed(
     points = np.array([np.nan if z is None else z for z in known], dtype=complex)
     if np.isnan(points).all():
         points = _arranged(halves, edges, cell)
+    elif (missing := np.isnan(points)).sum() > _MOST_FILLED_IN:  # too many to seek a spot for each
+        beside = np.nanmax(points.real) + cell.real
+        points[missing] = _arranged(halves, edges, cell)[missing] + beside
     else:
         _fill_in(points, halves, edges, cell)
     return tuple(points.tolist())
@@ -83,7 +89,7 @@ def _arranged(halves: np.ndarray, edges: np.ndarray, cell: complex) -> np.ndarra
             for c in range(columns - r % 2)
         ]
     )
-    rough = _rough(n, edges, rng)
+    rough = (_rough if n <= _MOST_PAIRED else _rough_by_pivots)(n, edges, rng)
     rough = _spread(rough.real) * slots.real.max() + 1j * _spread(rough.imag) * slots.imag.max()
     degrees = np.bincount(edges.ravel(), minlength=n)
     order = np.argsort(-degrees, kind="stable")
@@ -93,7 +99,7 @@ def _arranged(halves: np.ndarray, edges: np.ndarray, cell: complex) -> np.ndarra
         distance[at[at >= 0]] = np.inf
         at[node] = distance.argmin()
     # Crossings cost the square of the edges to count, and in a dense graph nothing removes them.
-    sweeps = min(4 * n, _SWEEPS, _MOVES // n) if len(edges) < 600 else 0
+    sweeps = min(4 * n, _SWEEPS, _MOVES // n) if len(edges) < 600 and n <= _MOST_PAIRED else 0
     for sweep in range(sweeps):
         heat = 1.1 * max(0, 1 - (sweep + 3) / sweeps)
         for node in order:
@@ -132,6 +138,27 @@ def _rough(n: int, edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             1j * (np.bincount(effects, short, n) - np.bincount(causes, short, n)) / (1 + total)
         )
     return points
+
+
+def _rough_by_pivots(n: int, edges: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The same for many nodes: each keeps its distance to its neighbours and to the pivots."""
+    from scipy.sparse import csgraph, csr_array  # slow to import
+
+    links = csr_array((np.ones(len(edges)), tuple(edges.T.astype(np.int32))), shape=(n, n))
+    pivots = rng.choice(n, _PIVOTS, replace=False)
+    steps = csgraph.shortest_path(links, directed=False, indices=pivots).T
+    steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() + 1
+    squares = steps**2 - (steps**2).mean(axis=0)
+    axes = np.linalg.svd(squares - squares.mean(axis=1)[:, None], full_matrices=False)[0]
+    points = (axes[:, :2] * sqrt(n) + rng.normal(0, 0.1, (n, 2))) @ [1, 1j]
+    weights, degrees = 1 / np.maximum(steps, 1) ** 2, np.bincount(edges.ravel(), minlength=n)
+    for _ in range(60):
+        away = points[:, None] - points[pivots]
+        pulled = (weights * (points[pivots] + steps * away / (abs(away) + 1e-9))).sum(axis=1)
+        # A cause wants to lie a little above its effect.
+        pulled += links @ (points - 0.3j) + links.T @ (points + 0.3j)
+        points = pulled / (weights.sum(axis=1) + degrees)
+    return np.asarray(points)
 
 
 def _fill_in(points: np.ndarray, halves: np.ndarray, edges: np.ndarray, cell: complex) -> None:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dlcore.figures import palette
 from dlcore.figures.conditions import condition_lines
 from dlcore.figures.drawing import Drawing, LegendEntry, Line, Stroke, compose, line_width
+from dlcore.figures.focus import Focus, Part, part_in
 from dlcore.figures.graphs import compared_lines
 from dlcore.figures.hidden import LOADING, hidden_id, hidden_legend, hidden_lines
-from dlcore.graph import Dag, Link, MixedGraph
+from dlcore.graph import Graph, Link, MixedGraph
+from dlcore.inference.wiring import wiring_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +30,7 @@ _STATUSES = {
 
 
 def layout(
-    reference: Dag | MixedGraph | Fit, moved: Positions | None = None
+    reference: Graph | MixedGraph | Fit, moved: Positions | None = None
 ) -> dict[str, tuple[float, float]]:
     """Positions that suit this graph, or this fit with its hidden causes, overridden by `moved`.
 
@@ -51,8 +53,8 @@ def layout(
     """
     hidden: dict[str, str] = {}
     lines: list[Line] = []
-    if not isinstance(graph := reference, Dag | MixedGraph):
-        (hidden, lines), graph = hidden_lines(graph), graph.dag
+    if not isinstance(graph := reference, Graph | MixedGraph):
+        (hidden, lines), graph = hidden_lines(graph), graph.graph
     lines += [Line(a, b, Stroke()) for a, b, _ in MixedGraph.of(graph).links]
     labels = {name: name for name in graph.variables} | hidden
     return compose(labels, lines, (), None).positions | dict(moved or {})
@@ -76,9 +78,15 @@ def claimed_graph(variables: tuple[str, ...], edges: pd.DataFrame) -> MixedGraph
     >>> len(dl.figures.claimed_graph(made.study.variables, ranking.edge_table()).links)
     10
     """
+    return _claimed(variables, edges.itertuples())
+
+
+def _claimed(variables: tuple[str, ...], rows: Iterable[Any]) -> MixedGraph:
+    is_open = {(e.cause, e.effect): e.status == "direction_open" and not e.imposed for e in rows}
+    # Each half of a loop of two keeps its own line.
     links = (
-        Link(e.cause, e.effect, "--" if e.status == "direction_open" and not e.imposed else "->")
-        for e in edges.itertuples()
+        Link(a, b, "--" if undirected and (b, a) not in is_open else "->")
+        for (a, b), undirected in is_open.items()
     )
     return MixedGraph(variables, tuple(links))
 
@@ -89,9 +97,10 @@ def draw_ranking(
     positions: Positions | None = None,
     threshold: float = 0.0,
     *,
-    reference: Dag | None = None,
+    reference: Graph | None = None,
     name: str | None = None,
     conditions: bool = False,
+    focus: Focus | None = None,
 ) -> Drawing:
     """The best fit, or another: width by strength, colour by sign and line style by status.
 
@@ -114,6 +123,8 @@ def draw_ranking(
         What to call the reference. With none, it is the truth.
     conditions
         Whether each condition is a small node that points at what it hit.
+    focus
+        The part to draw. With none, all is drawn. A part has no hidden causes.
 
     Examples
     --------
@@ -124,15 +135,40 @@ def draw_ranking(
     11
     """
     fit = fit or ranking.best
-    table = ranking.edge_table(fit)
-    edges = table[table.standardized.abs() >= threshold]
-    hidden, lines = hidden_lines(fit, threshold)
+    every, variables = wiring_of(ranking, fit).rows, fit.graph.variables
+    if part := ranked_part(ranking, fit, threshold, focus) if focus else None:
+        variables, rows = part.variables, [every[edge] for edge in part.edges]
+        hidden, lines = dict[str, str](), list[Line]()
+    else:
+        rows = [row for row in every.values() if abs(row.standardized) >= threshold]
+        hidden, lines = hidden_lines(fit, threshold)
     if reference is not None:  # an edge that is only hidden from view is not missed
-        unseen = {frozenset((e.cause, e.effect)) for e in table.drop(edges.index).itertuples()}
-        rest = [edge for edge in reference.edges if frozenset(edge) not in unseen]
-        reference = Dag(reference.variables, rest)
-    hits = condition_lines(fit) if conditions else None
-    return _draw(fit.graph.variables, edges, hidden, lines, positions, reference, name, hits)
+        unseen = every.keys() - {(row.cause, row.effect) for row in rows}
+        unseen |= {(b, a) for a, b in unseen} - every.keys()
+        nodes = variables if part else reference.variables
+        among = set(nodes)
+        rest = [edge for edge in reference.edges if edge not in unseen and {*edge} <= among]
+        reference = Graph(nodes, rest)
+    labels, lines, legend = _fitted(variables, rows, lines, reference, name)
+    hits, arrows, kinds = condition_lines(fit, variables) if conditions else ({}, [], [])
+    marked = focus.named if focus else ()
+    lines = [*arrows, *lines]
+    return compose(
+        labels | hidden | hits, lines, legend + kinds, positions, hidden, marked, hits, part
+    )
+
+
+def ranked_part(ranking: Ranking, fit: Fit, threshold: float, focus: Focus) -> Part | None:
+    """What `focus` takes in of the edges that reach `threshold`. None stands for the whole."""
+    if not focus.is_partial(fit.graph.variables):
+        return None
+    _, web, supported = wiring_of(ranking, fit, threshold)
+    opening = supported, "The strongest supported part"
+    if not supported.strengths:
+        opening = web, "No edge is supported. The strongest part"
+    part = part_in(focus, fit.graph.variables, web, *opening)
+    left_out = f" Edges below {threshold:g} are not counted." * bool(threshold)
+    return replace(part, note=part.note + left_out)
 
 
 def draw_consensus(
@@ -141,7 +177,7 @@ def draw_consensus(
     hidden_targets: Collection[str] = (),
     positions: Positions | None = None,
     *,
-    reference: Dag | None = None,
+    reference: Graph | None = None,
     name: str | None = None,
 ) -> Drawing:
     """Figure 4, from the kept rows of `SachsResult.table_3`, in the manner of `draw_ranking`.
@@ -177,37 +213,32 @@ def draw_consensus(
     ]
     kept = edges[edges.kept]
     kept = kept.assign(imposed=False, reason=[f"{count} winners hold it." for count in kept.folds])
-    return _draw(variables, kept, hidden, lines, positions, reference, name)
+    labels, lines, legend = _fitted(variables, list(kept.itertuples()), lines, reference, name)
+    return compose(labels | hidden, lines, legend, positions, hidden)
 
 
-def _draw(
+def _fitted(
     variables: tuple[str, ...],
-    edges: pd.DataFrame,
-    hidden: dict[str, str],
+    rows: Sequence[Any],
     loadings: Sequence[Line],
-    positions: Positions | None,
-    reference: Dag | None,
+    reference: Graph | None,
     name: str | None,
-    hits: tuple[dict[str, str], list[Line], list[LegendEntry]] | None = None,
-) -> Drawing:
-    rows = list(edges.itertuples())
+) -> tuple[dict[str, str], list[Line], list[LegendEntry]]:
+    """The variables' labels, the lines and the legend, for these rows of an edge table."""
     lines = [_line(edge) for edge in rows]
     if reference is None:
         signs = (("Raises", palette.POSITIVE), ("Lowers", palette.NEGATIVE))
         used = {line.stroke.colour for line in lines}
         legend = [LegendEntry(text, Stroke(c, 4, head="")) for text, c in signs if c in used]
     else:
-        lines, legend = compared_lines(claimed_graph(variables, edges), reference, name, lines)
+        lines, legend = compared_lines(_claimed(variables, rows), reference, name, lines)
         variables += reference.variables
     statuses = {edge.status for edge in rows if not edge.imposed}
     legend += [LegendEntry(*entry) for status, entry in _STATUSES.items() if status in statuses]
     legend += [LegendEntry("Imposed", Stroke(diamond=True))] * any(e.imposed for e in rows)
     legend += hidden_legend(loadings)
     legend += [LegendEntry("Wider is stronger", Stroke(width=6, head=""))] * bool(rows)
-    conditions, arrows, kinds = hits or ({}, [], [])
-    labels = {variable: variable for variable in variables} | hidden | conditions
-    lines = [*loadings, *arrows, *lines]
-    return compose(labels, lines, legend + kinds, positions, hidden, conditions=conditions)
+    return {variable: variable for variable in variables}, [*loadings, *lines], legend
 
 
 def _line(edge: Any) -> Line:

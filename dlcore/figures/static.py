@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from matplotlib.transforms import Affine2D
 from dlcore.figures import palette
 from dlcore.figures.drawing import NODE_COLOURS, Drawing, NodeKind, Stroke
 from dlcore.figures.fonts import families_for
-from dlcore.figures.geometry import FONT_SIZE, curve, half_size, outside, wrapped
+from dlcore.figures.geometry import FONT_SIZE, curve, flow, half_size, outside, wrapped
 
 _MARGIN, _LEGEND_ROW, _LEGEND_FONT, _SAMPLE = 14, 22, 12, 34
 _MAX_PIXELS = 25e6
@@ -88,7 +89,9 @@ def png_fonts(drawing: Drawing) -> list[str]:
     """Raises InputError if the computer has no font for some of its text."""
     texts = [part.label for parts in (drawing.nodes, drawing.lines) for part in parts]
     with _LOCK:
-        return families_for("".join([*texts, *(entry.text for entry in drawing.legend)]))
+        return families_for(
+            "".join([*texts, drawing.note, *(entry.text for entry in drawing.legend)])
+        )
 
 
 def _render(
@@ -114,7 +117,9 @@ def _figure(drawing: Drawing) -> Figure:
     paths = []
     for line in drawing.lines:
         start, end = boxes[line.source], boxes[line.target]
-        points = curve(start[0], end[0], line.bend, np.linspace(0, 1, 300))
+        steps = np.linspace(0, 1, max(300, int(abs(end[0] - start[0]) / 3)))
+        ends = start[0], end[0]
+        points = flow(*ends, steps) if line.flows else curve(*ends, line.bend, steps)
         between = points[(outside(points, *start) > 1) & (outside(points, *end) > 1)]
         paths.append(between if len(between) > 1 else points)
     corners = [centre + side * half for centre, half in boxes.values() for side in (1, -1)]
@@ -123,7 +128,7 @@ def _figure(drawing: Drawing) -> Figure:
     widths = [
         _SAMPLE + 8 + 2 * half_size(text).real * _LEGEND_FONT / FONT_SIZE for text, _ in entries
     ]
-    width = max(np.ptp(extent.real), 440 if len(entries) > 3 else 0, *widths)
+    width = max(np.ptp(extent.real), 440 if len(entries) > 3 or drawing.note else 0, *widths)
     left, top = (extent.real.min() + extent.real.max() - width) / 2, extent.imag.min()
     canvas = _Canvas(complex(left, top))
     for line, points in zip(drawing.lines, paths, strict=True):
@@ -145,6 +150,9 @@ def _figure(drawing: Drawing) -> Figure:
             canvas.node(at + _SAMPLE / 2, 12 + 7j, sample)
         canvas.text(at + _SAMPLE + 7, text, _LEGEND_FONT, ha="left")
         x += room
+    for text in textwrap.wrap(wrapped(drawing.note, 200), int(width / (0.56 * _LEGEND_FONT))):
+        y += _LEGEND_ROW
+        canvas.text(complex(left, y), text, _LEGEND_FONT, ha="left")
     return canvas.finished(width, y - top)
 
 
@@ -207,7 +215,7 @@ class _Canvas:
                     centre = tip - 5 * along / abs(along)
                     self.add(Circle((centre.real, centre.imag), 4.2, fill=False, lw=1.3, **look), 1)
             points = points[::-1]
-        points = points[np.linspace(0, len(points) - 1, 24).round().astype(int)]
+        points = points[np.linspace(0, len(points) - 1, 32).round().astype(int)]
         line = Line2D(points.real, points.imag, linewidth=stroke.width * _POINT, **look)
         line.set(solid_capstyle="butt", dash_capstyle="round")
         if stroke.dashes:

@@ -1,6 +1,6 @@
 """Directed graphs, partly directed graphs and Markov equivalence classes."""
 
-from dlcore.graph.dag import Dag, Edge, Graph, as_edge, graph_of, require_known
+from dlcore.graph.dag import Dag, Edge, Graph, as_edge, graph_of, graph_with, require_known
 from dlcore.graph.equivalence import class_size, cpdag, equivalent_dags, meek_steps, orientations
 from dlcore.graph.knowledge import Knowledge
 from dlcore.graph.mixed import Link, LinkKind, MixedGraph
@@ -19,6 +19,7 @@ __all__ = [
     "cpdag",
     "equivalent_dags",
     "graph_of",
+    "graph_with",
     "loops_in",
     "meek_steps",
     "orientations",

@@ -101,6 +101,8 @@ class Graph:
     @cached_property
     def loops(self) -> tuple[tuple[str, ...], ...]:
         """Each group of variables that all act on each other, directly or by way of others."""
+        if isinstance(self, Dag):
+            return ()
         return tuple(tuple(self.variables[k] for k in each) for each in loops_in(self.adjacency))
 
     def as_dag(self) -> Dag:
@@ -118,8 +120,16 @@ class Graph:
 
     def parents(self, variable: str) -> tuple[str, ...]:
         """The direct causes of `variable`."""
-        require_known({variable}, self.variables)
-        return tuple(cause for cause, effect in self.edges if effect == variable)
+        if variable not in self._parents:
+            require_known({variable}, self.variables)
+        return tuple(self._parents[variable])
+
+    @cached_property
+    def _parents(self) -> dict[str, list[str]]:
+        parents: dict[str, list[str]] = {name: [] for name in self.variables}
+        for cause, effect in self.edges:
+            parents[effect].append(cause)
+        return parents
 
     def skeleton(self) -> set[frozenset[str]]:
         """The pairs of variables that an edge joins, without its direction."""
@@ -200,6 +210,15 @@ class Dag(Graph):
 def graph_of(variables: Sequence[str], adjacency: np.ndarray) -> Graph:
     """The graph of a matrix with row = cause: a `Dag` wherever it has no loop."""
     return (Graph if loops_in(adjacency) else Dag).from_adjacency(variables, adjacency)
+
+
+def graph_with(variables: Iterable[str], edges: Iterable[Sequence[str]] = ()) -> Graph:
+    """The graph with these edges: a `Dag` wherever they make no loop."""
+    graph = Graph(variables, edges)
+    try:
+        return Dag(graph.variables, graph.edges)
+    except InputError:
+        return graph
 
 
 def as_edge(pair: Sequence[str]) -> Edge:

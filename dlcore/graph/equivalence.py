@@ -7,7 +7,8 @@ import cliquepicking
 import numpy as np
 
 from dlcore.base.errors import InputError, typed
-from dlcore.graph.dag import Dag
+from dlcore.base.phrases import listed
+from dlcore.graph.dag import Dag, Graph, graph_with
 from dlcore.graph.mixed import Link, MixedGraph
 
 
@@ -60,7 +61,9 @@ def class_pattern(adjacency: np.ndarray, shown: np.ndarray | bool = False) -> np
     """
     linked = adjacency | adjacency.T
     apart = ~linked & ~np.eye(len(linked), dtype=bool)
-    colliding = apart.astype(np.float32) @ adjacency.astype(np.float32) > 0
+    causes, effects = np.nonzero(adjacency)
+    colliding = np.zeros_like(linked)
+    colliding[causes, effects] = (apart[causes] & adjacency.T[effects]).any(axis=1)
     return _with_forced_directions(linked & ~(adjacency & (colliding | shown)).T)
 
 
@@ -170,11 +173,15 @@ def orientations(graph: MixedGraph) -> Iterator[Dag]:
 
     `o-o` reads as `--` and `o->` as `->`. A `<->` link is a hidden cause, not an edge.
     """
-    start = Dag(graph.variables, graph.pairs("->", "o->"))
-    pattern = start.adjacency.copy()
-    for pair in graph.pairs("--", "o-o"):
-        link = Dag(graph.variables, [pair]).adjacency
-        pattern |= link | link.T
+    directed = graph_with(graph.variables, graph.pairs("->", "o->"))
+    if directed.loops:
+        raise InputError(
+            f"{listed(directed.loops[0])} form a cycle, and only a graph without one can stand for "
+            "several. Give every link a direction, or break the loop."
+        )
+    pattern = directed.adjacency.copy()
+    links = Graph(graph.variables, graph.pairs("--", "o-o")).adjacency
+    pattern |= links | links.T
     if stuck := _unorientable(pattern):
         raise InputError(
             "The undirected links among "

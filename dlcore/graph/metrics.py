@@ -80,16 +80,18 @@ def compare_graphs(graph: Graph | MixedGraph, truth: Graph) -> Comparison:
     )
 
 
-def compare_edges(graph: Graph | MixedGraph, truth: Graph) -> tuple[EdgeVerdict, ...]:
+def compare_edges(
+    graph: Graph | MixedGraph, truth: Graph, loops: bool = False
+) -> tuple[EdgeVerdict, ...]:
     """One verdict for each edge that either graph has. A reversed edge gets one, not two.
 
     `o->` reads as directed and `<->` as no direct edge. Two opposite edges are two edges, except
-    that a rival's pair of them is an undirected link unless the reference has both.
+    in a MixedGraph, where they are an undirected link unless the reference has both, or `loops`.
     """
     arrows, true = _arrows(graph), set(truth.edges)
     undirected = set()
     if isinstance(graph, MixedGraph):
-        looped = set(graph.pairs("->", "o->")) & true
+        looped = {edge for edge in graph.pairs("->", "o->") if loops or edge in true}
         undirected = {
             (a, b) for a, b in arrows if (b, a) in arrows and not {(a, b), (b, a)} <= looped
         }

@@ -2,9 +2,17 @@
 
 import numpy as np
 
+_FEW = 150
+"""Up to so many variables, products of matrices are quicker than rows of bits."""
+
 
 def reachable(adjacency: np.ndarray) -> np.ndarray:
     """True where a directed path leads from the row's variable to the column's."""
+    if len(adjacency) > _FEW:  # Warshall's method
+        bits = np.packbits(np.ascontiguousarray(adjacency), axis=1)
+        for k in np.flatnonzero(adjacency.any(axis=0) & adjacency.any(axis=1)).tolist():
+            bits[np.flatnonzero(bits[:, k // 8] & 128 >> k % 8)] |= bits[k]
+        return np.unpackbits(bits, axis=1, count=len(adjacency)).view(bool)
     reach, count = adjacency, -1
     while count != (count := int(np.count_nonzero(reach))):  # each round doubles the paths
         paths = reach.astype(np.float32)

@@ -29,3 +29,9 @@ from .stability import bootstrap as bootstrap
 from .stability import leave_one_out as leave_one_out
 from .summary import Verdict as Verdict
 from .summary import check as check
+from .totals import measured_effects as measured_effects
+from .totals import total_effects as total_effects
+from .wiring import feedback_loops as feedback_loops
+from .wiring import neighbourhood as neighbourhood
+from .wiring import paths_between as paths_between
+from .wiring import regulators as regulators

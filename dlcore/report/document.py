@@ -10,21 +10,23 @@ import jinja2
 import pandas as pd
 
 from dlcore import figures
-from dlcore.base.phrases import counted
+from dlcore.base.phrases import counted, listed
 from dlcore.figures import palette
+from dlcore.figures.focus import Focus, is_large
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.summary import check
 from dlcore.inference.targets import main_hits
+from dlcore.inference.wiring import feedback_loops
 from dlcore.model.thresholds import TIE
 from dlcore.report.headline import headline
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
 from dlcore.report.targets import has_targets, left_out_in_words, target_rows
 from dlcore.report.words import EVIDENCE_KEY, caveats, rank_in_words, settings_in_words
-from dlcore.wording import edge_in_words, status_in_words
+from dlcore.wording import edge_in_words, loop_in_words, status_in_words
 from dlcore.workspace.analysis import Analysis
 
-_RANKS, _PICTURES, _HITS = 15, 12, 200
+_RANKS, _PICTURES, _HITS, _EDGES, _ROWS = 15, 12, 200, 150, 60
 _PACKAGES = ("directlikelihood", "numpy", "scipy", "numba", "pandas")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -55,12 +57,16 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     True
     """
     fit, tables = analysis.shown(ranking), result_tables(analysis, ranking)
-    positions, position = analysis.layout(ranking), ranking.fits.index(fit)
+    large, position = is_large(fit.study.variables), ranking.fits.index(fit)
+    positions = None if large else analysis.layout(ranking)
     ranks = tables["Ranking"]
     comparison = analysis.comparison(ranking)
-    draw = partial(figures.draw_ranking, ranking, fit, positions, analysis.threshold)
+    draw = partial(figures.draw_ranking, ranking, fit, positions, analysis.threshold, focus=Focus())
     hits = main_hits(tables["Targets"]) if has_targets(fit) or analysis.show_conditions else None
-    pictured = _pictured(tables["Edges"])
+    edges = tables["Edges"]
+    claims = _claims_first(edges)
+    loadings = fit.standardized_loadings[list(figures.notable_loadings(fit))]
+    strongest = loadings.abs().max(axis=1).nlargest(_ROWS // 2).index
     return _TEMPLATES.get_template("report.html.jinja").render(
         title=title,
         analysis=analysis,
@@ -73,20 +79,29 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         caveats=[c for c in caveats(ranking, fit) if c.kind not in ("misfit", "unperturbed")],
         graph=_inline(figures.graph_svg(draw())),
         evidence=[
-            (e, _inline(figures.evidence_svg(ranking, e.cause, e.effect, fit))) for e in pictured
+            (e, _inline(figures.evidence_svg(ranking, e.cause, e.effect, fit)))
+            for e in claims[:_PICTURES]
         ],
         evidence_key=EVIDENCE_KEY,
         hit_count=None if hits is None else len(hits),
-        hits=hits is not None and target_rows(hits.head(_HITS)).assign(note=hits.note),
+        hits=hits is not None
+        and target_rows(hits.head(_ROWS if large else _HITS)).assign(note=hits.note),
         doubtful=left_out_in_words(tables["Targets"], "The workbook"),
         hit_graph=hits is not None and _inline(figures.graph_svg(draw(conditions=True))),
         edge_in_words=edge_in_words,
-        overlay=comparison and _inline(figures.graph_svg(analysis.drawing(ranking))),
+        overlay=comparison and _inline(figures.graph_svg(analysis.drawing(ranking, Focus()))),
         comparison=comparison,
-        edges=list(tables["Edges"].itertuples()),
-        conditions=list(tables["Conditions"].itertuples()),
+        edges=claims[:_EDGES] if large else list(edges.itertuples()),
+        edge_count=len(edges),
+        regulators=list(tables["Regulators"].head(_RANKS).itertuples()) if large else [],
+        regulator_count=len(tables.get("Regulators", ())),
+        loops=list(feedback_loops(ranking, fit).itertuples()),
+        most_rows=_ROWS,
+        listed=listed,
+        loop_in_words=loop_in_words,
+        conditions=list(tables["Conditions"].head(_ROWS).itertuples()),
         ranks=list(ranks[(ranks.index < _RANKS) | (ranks.index == position)].itertuples()),
-        loadings=fit.standardized_loadings[list(figures.notable_loadings(fit))],
+        loadings=loadings.loc[strongest] if large else loadings,
         settings=settings_in_words(ranking),
         script=python_script(analysis, ranking),
         versions={"Python": python_version()} | {name: version(name) for name in _PACKAGES},
@@ -98,10 +113,10 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     )
 
 
-def _pictured(edges: pd.DataFrame) -> list[Any]:
+def _claims_first(edges: pd.DataFrame) -> list[Any]:
     """The claims before the doubts, and the strongest first."""
     places = {"supported": 0, "direction_open": 1}
-    return sorted(edges.itertuples(), key=lambda e: places.get(str(e.status), 2))[:_PICTURES]
+    return sorted(edges.itertuples(), key=lambda e: places.get(str(e.status), 2))
 
 
 def _inline(svg: str) -> str:

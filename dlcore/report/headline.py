@@ -7,6 +7,10 @@ from dlcore.workspace.analysis import Analysis
 
 def headline(analysis: Analysis, ranking: Ranking, named: bool = True) -> str:
     """The verdict if the best graph is on show, and else where the one on show stands."""
+    return f"{_standing(analysis, ranking, named)} {analysis.loops_left_out}".strip()
+
+
+def _standing(analysis: Analysis, ranking: Ranking, named: bool) -> str:
     fit = analysis.shown(ranking)
     name = analysis.graphs.get(fit.graph)
     if not (position := ranking.fits.index(fit)):

@@ -7,7 +7,7 @@ from typing import Any
 from dlcore.data.simulation import simulate
 from dlcore.data.study import Study
 from dlcore.datasets import sachs, sachs_networks
-from dlcore.graph import Dag, MixedGraph
+from dlcore.graph import Graph, MixedGraph
 from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
 from dlcore.report.targets import has_targets
@@ -47,6 +47,8 @@ def python_script(analysis: Analysis, ranking: Ranking) -> str:
         lines += _candidate(candidate, analysis)
     for search in analysis.found:
         lines += _search(search, analysis)
+    if analysis.loops_left_out:
+        lines += ["candidates = [graph for graph in candidates if not graph.loops]"]
     knowledge = ", knowledge" * bool(analysis.knowledge)
     lines += ["", f"ranking = dl.rank(study, candidates, settings{knowledge})"]
     if not ranking.complete:
@@ -131,7 +133,8 @@ def _candidate(candidate: Candidate, analysis: Analysis) -> list[str]:
         lines, dag = [], "simulation.graph"
     else:
         lines, dag = [comment, f"dag = {_dag(graph, variables)}"], "dag"
-    members = f"dl.equivalent_dags({dag})" if candidate.whole_class else f"[{dag}]"
+    whole = candidate.whole_class and not graph.loops
+    members = f"dl.equivalent_dags({dag})" if whole else f"[{dag}]"
     return [*lines, f"candidates += {members}"]
 
 
@@ -157,8 +160,8 @@ def _search(search: Search, analysis: Analysis) -> list[str]:
     ]
 
 
-def _dag(dag: Dag, variables: str = "study.variables") -> str:
-    return f"dl.Dag({variables}, {_packed(list(dag.edges))})"
+def _dag(dag: Graph, variables: str = "study.variables") -> str:
+    return f"dl.{'Graph' if dag.loops else 'Dag'}({variables}, {_packed(list(dag.edges))})"
 
 
 def _changed(value: Any) -> dict[str, Any]:

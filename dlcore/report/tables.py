@@ -3,15 +3,20 @@
 import pandas as pd
 
 from dlcore.base.phrases import counted
+from dlcore.figures.focus import is_large
 from dlcore.files.writing import table_csv, tables_xlsx
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.wiring import feedback_loops, regulators
 from dlcore.report.headline import headline
 from dlcore.report.words import caveats, settings_in_words
+from dlcore.wording import loop_in_words
 from dlcore.workspace.analysis import Analysis
 
 
 def result_tables(analysis: Analysis, ranking: Ranking) -> dict[str, pd.DataFrame]:
     """The tables of the graph on show, by title. The edge table obeys the threshold.
+
+    A large graph adds its regulators, and one with feedback its loops.
 
     Parameters
     ----------
@@ -29,7 +34,7 @@ def result_tables(analysis: Analysis, ranking: Ranking) -> dict[str, pd.DataFram
     """
     fit, study = analysis.shown(ranking), ranking.study
     edges, ranks = _edges(analysis, ranking), ranking.table()
-    ranks.insert(1, "graph", [analysis.graphs.get(other.dag, "") for other in ranking.fits])
+    ranks.insert(1, "graph", [analysis.graphs.get(other.graph, "") for other in ranking.fits])
     conditions = {
         "condition": study.conditions,
         "rows": study.sizes,
@@ -37,7 +42,7 @@ def result_tables(analysis: Analysis, ranking: Ranking) -> dict[str, pd.DataFram
         "do_targets": ["; ".join(study.do.get(name, ())) for name in study.conditions],
         "hidden_shift": fit.hidden_shifts.to_numpy(),
     }
-    return {
+    tables = {
         "Edges": edges[edges.standardized.abs() >= analysis.threshold],
         "Loadings": fit.loadings.join(
             fit.standardized_loadings.add_suffix("_standardized")
@@ -46,6 +51,14 @@ def result_tables(analysis: Analysis, ranking: Ranking) -> dict[str, pd.DataFram
         "Conditions": pd.DataFrame(conditions),
         "Ranking": ranks,
     }
+    if is_large(study.variables):
+        tables["Regulators"] = regulators(ranking, fit)
+    if fit.graph.loops:
+        loops = feedback_loops(ranking, fit)
+        tables["Loops"] = loops.assign(
+            variables=loops.variables.map("; ".join), shortest=loops.shortest.map(loop_in_words)
+        )
+    return tables
 
 
 def _edges(analysis: Analysis, ranking: Ranking) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from dlcore.inference.identification import why_unperturbed
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.statuses import status_counts
 from dlcore.inference.targets import target_table
+from dlcore.inference.wiring import feedback_loops
 from dlcore.model import bic_penalty
 from dlcore.search.choice import why_variances_fall
 from dlcore.wording import SETTING_TITLES, fit_in_words, tally
@@ -55,7 +56,8 @@ class Caveat(NamedTuple):
 def verdict(ranking: Ranking, name: str | None = None) -> str:
     """What the best graph shows: its strongest supported edges, or else what is lacking.
 
-    An edge that a rule imposes is never named.
+    It names the feedback loops whose edges are all supported. An edge that a rule imposes is
+    never named.
 
     Parameters
     ----------
@@ -85,7 +87,24 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
     if (supported := found[found.status == "supported"]).empty:
         lack = f"{subject} has no edge that the data support ({counts})."
         return f"{lack} {_what_would_help(found, best)}".strip()
-    return f"{subject} {_claim(supported, best)} ({counts}){_hidden_clause(best)}."
+    claim = f"{subject} {_claim(supported, best)} ({counts}){_hidden_clause(best)}."
+    return f"{claim} {_feedback(ranking)}".strip()
+
+
+def _feedback(ranking: Ranking) -> str:
+    loops = feedback_loops(ranking)
+    loops = loops[loops.status == "supported"]
+    if not (groups := loops.variables.tolist()):
+        return ""
+    misfit = ranking.best.misfit > 1
+    if len(groups) > _MOST_NAMED or max(map(len, groups)) > _MOST_PLACES:
+        shortest = min(loops.shortest, key=len)
+        example = f", such as that of {joined(shortest)}" * (len(shortest) <= _MOST_PLACES)
+        count = sum(map(len, groups))
+        return f"{count:,} variables {'seem to ' * misfit}lie on feedback loops{example}."
+    first, *others = map(joined, groups)
+    also = "".join(f", as do {other}" for other in others)
+    return f"{first} {'seem to ' * misfit}form a feedback loop{also}."
 
 
 def _claim(supported: pd.DataFrame, fit: Fit) -> str:
@@ -274,7 +293,7 @@ def _places(variables: Iterable[str], conditions: Iterable[str]) -> str:
 
 def _of_rivals(ranking: Ranking, fit: Fit) -> Iterator[Caveat]:
     ties = ranking.ties
-    if all(other.dag != fit.graph for other in ties):
+    if all(other.graph != fit.graph for other in ties):
         yield Caveat(
             "not_best",
             "The graph shown is not the best: another explains the data clearly better.",

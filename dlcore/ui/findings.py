@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dlcore import figures
-from dlcore.graph import Dag, Edge
+from dlcore.graph import Edge, Graph
 from dlcore.graph.metrics import compare_edges
 from dlcore.ui.widgets import clickable_table, literal
 from dlcore.wording import edge_in_words, status_in_words
@@ -29,7 +29,7 @@ def say(text: str) -> DeltaGenerator:
     return row
 
 
-def edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> pd.DataFrame:
+def edge_rows(edges: pd.DataFrame, threshold: float, reference: Graph | None) -> pd.DataFrame:
     """`Ranking.edge_table` for people, indexed by (cause, effect)."""
     kept = edges[edges.standardized.abs() >= threshold]
     in_full = list(map(edge_in_words, kept.cause, kept.effect, kept.status, kept.imposed))
@@ -46,9 +46,10 @@ def edge_rows(edges: pd.DataFrame, threshold: float, reference: Dag | None) -> p
         "Weight": kept.weight.to_numpy(),
     }
     if reference is not None:
-        verdicts = compare_edges(figures.claimed_graph(reference.variables, kept), reference)
-        found = {frozenset((a, b)): _COMPARED.get(v, v) for a, b, v in verdicts}
-        shown["Compared"] = [found[frozenset((e.cause, e.effect))] for e in kept.itertuples()]
+        claimed = figures.claimed_graph(reference.variables, kept)
+        found = {(a, b): _COMPARED.get(v, v) for a, b, v in compare_edges(claimed, reference, True)}
+        pairs = zip(kept.cause, kept.effect, strict=True)
+        shown["Compared"] = [found.get((a, b)) or found[b, a] for a, b in pairs]
     # What comes last is the first to need scrolling.
     shown["Standardized"] = kept.standardized.to_numpy()
     index = pd.MultiIndex.from_frame(kept[["cause", "effect"]])
@@ -77,9 +78,10 @@ def edge_table(rows: pd.DataFrame, most: int, on_click: Callable[[Edge], object]
         "Standardized": number(format="%.2f", help="The same, in standard deviations of both."),
         "Status": st.column_config.TextColumn(help=STATUS_HELP),
     }
-    edges = rows.index.tolist()
     shown = rows.reset_index(drop=True)
-    clickable_table(shown, most, "edges", lambda row: on_click(edges[row]), column_config=columns)
+    clickable_table(
+        shown, most, "edges", lambda row: on_click(rows.index[row]), column_config=columns
+    )
 
 
 def notes(sections: Mapping[str, Iterable[str]]) -> None:

@@ -266,7 +266,7 @@ def _spread(places: Positions, variables: tuple[str, ...]) -> network.Places:
 def _edit(action: network.Action, edge: Edge) -> None:
     place = _place(equivalence.LESSON)
     start = equivalence.starting_graph(place.seed, place.chosen["start"])
-    draft = Draft([place.chosen.get("drawn", start)])
+    draft = Draft([place.chosen.get("drawn", start)], loops=False)
     try:
         draft.edit(action, edge)
     except InputError as error:

@@ -30,12 +30,14 @@ def graph(
     on_edit: Callable[[Action, Edge], None] | None = None,
     on_edge: Callable[[Edge], None] | None = None,
     on_condition: Callable[[str], None] | None = None,
+    on_variable: Callable[[str], None] | None = None,
 ) -> None:
     """Show a drawing of `dlcore.figures`, with its legend. Build it through `cache.cached`.
 
     For the user's own variables, draw at `state.positions()` and pass `on_move=state.move`.
-    With `on_edit`, edges can be drawn, reversed and deleted. `on_edge` and `on_condition` hear of
-    a click on an edge between variables, and on a condition or one of its lines.
+    With `on_edit`, edges can be drawn, reversed and deleted. `on_edge`, `on_condition` and
+    `on_variable` hear of a click on an edge between variables, on a condition or one of its lines,
+    and on a variable.
     """
     handled = st.session_state.setdefault("handled events", {})
 
@@ -48,6 +50,8 @@ def graph(
                 on_edge(tuple(event["edge"]))
             elif event["action"] == "condition" and on_condition:
                 on_condition(event["node"].removeprefix(condition_id("")))
+            elif event["action"] == "variable" and on_variable:
+                on_variable(event["node"])
             elif event["action"] in get_args(Action) and on_edit:
                 on_edit(event["action"], tuple(event["edge"]))
             elif event["action"] == "move" and on_move:
@@ -59,6 +63,7 @@ def graph(
         "height": height,
         "editable": on_edit is not None,
         "clickable": on_edge is not None,
+        "findable": on_variable is not None,
         "handled": handled.get(key, 0),
         "alt": f"A graph of {len(drawing.nodes)} nodes and {len(drawing.lines)} edges",
     }

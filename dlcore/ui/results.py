@@ -16,12 +16,14 @@ import streamlit as st
 from dlcore import figures, report
 from dlcore.base.progress import Progress, portion
 from dlcore.data.study import Study
+from dlcore.figures.focus import Focus, is_large
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag
+from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking, max_candidates
 from dlcore.model import Settings
 from dlcore.report.headline import headline
-from dlcore.ui import state, tasks
+from dlcore.ui import focusing, state, tasks
+from dlcore.ui.widgets import literal
 from dlcore.workspace import Analysis
 from dlcore.workspace.cache import CACHE, MISSING, cached
 from dlcore.workspace.changes import has_admitted_graph
@@ -70,6 +72,9 @@ def latest() -> tuple[Result | None, bool]:
             st.markdown("No graph is in the running. Search for one, or add your own in Graphs.")
             st.button("Search for a graph", type="primary", on_click=state.search)
         return None, False
+    if not analysis.fittable:
+        _no_loops(analysis)
+        return None, False
     if analysis.settings.left_out:
         chosen = tasks.background("Choosing the dials", partial(Analysis.rank, _bare(analysis)))
         if not (chosen.fresh and (ranking := chosen.value)):
@@ -77,9 +82,27 @@ def latest() -> tuple[Result | None, bool]:
         state.amend(lambda old: replace(old.with_settings_of(ranking), selected=old.selected))
         st.rerun()
     outcome = tasks.background(_LABEL, call(analysis), long=False)
-    if outcome.value and outcome.fresh and not state.positions():
+    # A large graph is laid out whole only if it is ever drawn whole.
+    whole = not (state.positions() or is_large(analysis.study.variables))
+    if outcome.value and outcome.fresh and whole:
         state.keep_places(first_layout(outcome.value))
     return outcome.value, outcome.stale
+
+
+def _no_loops(analysis: Analysis) -> None:
+    with st.container(border=True):
+        st.markdown(f"{literal(analysis.loops_left_out)} Nothing is lost.")
+        with st.container(horizontal=True):
+            use_targeted()
+            search = partial(state.search, settings=analysis.settings)
+            st.button("Search for a graph without loops", on_click=search)
+
+
+def use_targeted(key: str | None = None) -> None:
+    """A button for the only model that takes loops, if the data can bear it."""
+    if state.analysis().study.means is not None:
+        switch = partial(state.tune, noise="targeted", hidden_covariance="scaled")
+        st.button("Use the targeted model", key=key, type="primary", on_click=switch)
 
 
 def awaited() -> bool:
@@ -125,13 +148,19 @@ def on_screen(result: Result) -> Analysis:
     )
 
 
-def drawing(result: Result, **look: Any) -> "figures.Drawing":
-    picture = cached(Analysis.drawing, replace(on_screen(result), **look), result.ranking)
+def drawing(result: Result, focus: Focus | None = None, **look: Any) -> "figures.Drawing":
+    analysis = replace(on_screen(result), **look)
+    if focus and focus.is_partial(analysis.study.variables):
+        analysis, moved = replace(analysis, positions={}), focusing.moved(focus)
+        return cached(Analysis.drawing, analysis, result.ranking, focus, moved)
+    picture = cached(Analysis.drawing, analysis, result.ranking)
     state.keep_places(picture.positions)
     return picture
 
 
-def fits_of(study: Study, dags: Iterable[Dag], settings: Settings, progress: Progress) -> list[Fit]:
+def fits_of(
+    study: Study, dags: Iterable[Graph], settings: Settings, progress: Progress
+) -> list[Fit]:
     """The fit of each graph, fitting only those that nobody has under these settings."""
     dags = list(dags)
     known = _known_fits(study, settings)
@@ -145,26 +174,26 @@ def fits_of(study: Study, dags: Iterable[Dag], settings: Settings, progress: Pro
     return [fits[dag].rescored(settings) for dag in dags]
 
 
-def remember(study: Study, settings: Settings, new: dict[Dag, Fit]) -> None:
+def remember(study: Study, settings: Settings, new: dict[Graph, Fit]) -> None:
     known = _known_fits(study, settings)
     room = _SPARE_FITS + max_candidates(len(study.variables)) // 4
     spare = islice(((dag, fit) for dag, fit in known.items() if dag not in new), room)
     CACHE.put(("fits", study.digest, settings.unscored()), new | dict(spare))
 
 
-def _known_fits(study: Study, settings: Settings) -> dict[Dag, Fit]:
+def _known_fits(study: Study, settings: Settings) -> dict[Graph, Fit]:
     known = CACHE.get(("fits", study.digest, settings.unscored()))
     return {} if known is MISSING else known
 
 
 def _result(analysis: Analysis, progress: Progress) -> Result:
     study, settings, knowledge = analysis.study, analysis.settings, analysis.knowledge
-    names = analysis.graphs
+    names = analysis.fittable
     dags = knowledge.admitted(names, study.variables) if knowledge else names
     fits = fits_of(study, dags, settings, portion(progress, 0, 0.9))
     ranking = analysis.annotated(Ranking.of(fits, settings, knowledge))
     fit, ranks = analysis.shown(ranking), ranking.table()
-    ranks.insert(1, "graph", [names[other.dag] for other in ranking.fits])
+    ranks.insert(1, "graph", [names[other.graph] for other in ranking.fits])
     return Result(
         analysis,
         ranking,

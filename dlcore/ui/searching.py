@@ -7,7 +7,8 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.base.phrases import counted
-from dlcore.graph import Dag
+from dlcore.figures.focus import Focus, is_large
+from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
 from dlcore.ui import network, state, tasks
 from dlcore.workspace.cache import cached
@@ -44,7 +45,7 @@ def advance(show_best: bool) -> None:
     state.refresh()
 
 
-def _end(record: Record, asked: Step, found: Ranking | Dag | None) -> None:
+def _end(record: Record, asked: Step, found: Ranking | Graph | None) -> None:
     """Every step that waits for this search gets its result, so that Undo runs none again."""
 
     def question(step: Step) -> tuple[object, ...]:
@@ -56,10 +57,10 @@ def _end(record: Record, asked: Step, found: Ranking | Dag | None) -> None:
     record.update(lambda history: history.mapped(answered))
 
 
-def _draw_best(dag: Dag) -> None:
+def _draw_best(dag: Graph) -> None:
     st.markdown(f"The best graph so far has {counted(len(dag.edges), 'edge')}. Cancel keeps it.")
-    places = state.positions() or _ring(dag.variables)
-    network.graph(cached(figures.draw_graph, dag, places), "best-so-far", 500)
+    places = None if is_large(dag.variables) else state.positions() or _ring(dag.variables)
+    network.graph(cached(figures.draw_graph, dag, places, focus=Focus()), "best-so-far", 500)
 
 
 def _ring(names: tuple[str, ...]) -> dict[str, tuple[float, float]]:

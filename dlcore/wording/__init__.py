@@ -15,7 +15,7 @@ from dlcore.wording.settings import (
     targeted_reason,
     variance_reason,
 )
-from dlcore.wording.statuses import edge_in_words, status_in_words, tally
+from dlcore.wording.statuses import edge_in_words, loop_in_words, status_in_words, tally
 
 __all__ = [
     "EQUAL_REASON",
@@ -29,6 +29,7 @@ __all__ = [
     "hidden_reason",
     "hit_in_words",
     "imposed_reason",
+    "loop_in_words",
     "status_in_words",
     "tally",
     "targeted_reason",

@@ -1,6 +1,6 @@
 """Edges and their statuses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dlcore.base.phrases import counted
 
@@ -19,6 +19,10 @@ def status_in_words(status: str, imposed: bool) -> str:
 def edge_in_words(cause: str, effect: str, status: str, imposed: bool = False) -> str:
     """With no arrow where the direction is open."""
     return f"{cause} {'–' if status == 'direction_open' and not imposed else '→'} {effect}"
+
+
+def loop_in_words(variables: Sequence[str]) -> str:
+    return " → ".join([*variables, variables[0]])
 
 
 def tally(statuses: Mapping[str, int]) -> str:

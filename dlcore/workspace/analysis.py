@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from dlcore import datasets, figures
 from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted
 from dlcore.base.progress import Progress, silent
 from dlcore.data.design import Design
 from dlcore.data.simulation import simulate
 from dlcore.data.study import Study
-from dlcore.graph import Dag, Knowledge, MixedGraph, equivalent_dags, orientations
+from dlcore.graph import Graph, Knowledge, MixedGraph, equivalent_dags, orientations
 from dlcore.graph.metrics import Comparison, compare_graphs
 from dlcore.inference.ranking import Ranking, max_candidates, rank
 from dlcore.model import Settings
@@ -38,10 +39,10 @@ class Candidate:
     Parameters
     ----------
     name : str
-    graph : Dag or MixedGraph
+    graph : Graph or MixedGraph
         One with undirected links stands for all its orientations.
     whole_class : bool
-        Whether a DAG stands for its whole equivalence class.
+        Whether a DAG stands for its whole equivalence class. A graph with a loop has none.
 
     Examples
     --------
@@ -52,17 +53,19 @@ class Candidate:
     """
 
     name: str
-    graph: Dag | MixedGraph
+    graph: Graph | MixedGraph
     whole_class: bool = False
 
     @cached_property
-    def dags(self) -> tuple[Dag, ...]:
+    def dags(self) -> tuple[Graph, ...]:
         """All the graphs that it stands for."""
         graph = self.graph
-        if isinstance(graph, Dag) and not self.whole_class:
+        if isinstance(graph, Graph) and (graph.loops or not self.whole_class):
             return (graph,)
         most = max_candidates(max(len(graph.variables), 1))
-        members = equivalent_dags(graph) if isinstance(graph, Dag) else orientations(graph)
+        members = (
+            equivalent_dags(graph.as_dag()) if isinstance(graph, Graph) else orientations(graph)
+        )
         if len(dags := tuple(islice(members, most + 1))) > most:
             raise InputError(
                 f"'{self.name}' stands for more than {most:,} graphs, the limit for this many "
@@ -70,7 +73,7 @@ class Candidate:
             )
         return dags
 
-    def nearest(self, dag: Dag) -> Dag:
+    def nearest(self, dag: Graph) -> Graph:
         """The one of its graphs that is most like `dag`."""
         edges = set(dag.edges)
         return max(self.dags, key=lambda own: len(edges.intersection(own.edges)))
@@ -104,7 +107,7 @@ class Analysis:
         The true graph, or another to compare with.
     compare : bool
         Whether the graph is drawn against `reference`.
-    selected : Dag or None
+    selected : Graph or None
         The candidate on show. None is the best.
     show_conditions : bool
         Whether the drawing has a small node for each condition, which points at what it hit.
@@ -131,7 +134,7 @@ class Analysis:
     threshold: float = 0.0
     reference: Candidate | None = None
     compare: bool = False
-    selected: Dag | None = None
+    selected: Graph | None = None
     show_conditions: bool = False
 
     @classmethod
@@ -209,11 +212,11 @@ class Analysis:
         return tuple(names)
 
     @cached_property
-    def graphs(self) -> dict[Dag, str]:
+    def graphs(self) -> dict[Graph, str]:
         """Every distinct graph to rank, over the study's variables, with its name."""
         groups = [(candidate.name, candidate.dags) for candidate in self.candidates]
         groups += zip(self.search_names, (search.graphs for search in self.found), strict=True)
-        names: dict[Dag, str] = {}
+        names: dict[Graph, str] = {}
         for name, dags in groups:
             for k, dag in enumerate(dags):
                 names.setdefault(
@@ -222,15 +225,38 @@ class Analysis:
         # A graph that the user named keeps that name, even if it is another's variant.
         return names | {dags[0].over(self.study.variables): name for name, dags in groups[::-1]}
 
+    @cached_property
+    def fittable(self) -> dict[Graph, str]:
+        """The `graphs` that the noise model can fit. The paper's models take no loop."""
+        if self.settings.noise is None or self.settings.model.hits:
+            return self.graphs
+        return {graph: name for graph, name in self.graphs.items() if not graph.loops}
+
+    @property
+    def loops_left_out(self) -> str:
+        """A sentence on the graphs that are not `fittable`, if there are any."""
+        names = [name for graph, name in self.graphs.items() if graph not in self.fittable]
+        if not names:
+            return ""
+        which = f"'{names[0]}' has a feedback loop, and is"
+        if len(names) > 1:
+            which = f"'{names[0]}' and {counted(len(names) - 1, 'other graph')} have loops, and are"
+        return f"{which} left out of the ranking: only the targeted model can fit a loop."
+
     @property
     def repeats_search(self) -> bool:
         """Whether to do this again on other data is to search, and not to rank the candidates."""
         return bool(self.found) or len(self.graphs) < 2
 
     def rank(self, progress: Progress = silent) -> Ranking:
-        """Fit and order `graphs`."""
+        """Fit and order the `fittable` graphs. With no noise model given, a loop decides it."""
+        settings = self.settings
+        if self.graphs and not self.fittable:
+            raise InputError(f"{self.loops_left_out} Choose that model, or add another graph.")
+        if settings.noise is None and any(graph.loops for graph in self.graphs):
+            settings = replace(settings, noise="targeted")
         return self.annotated(
-            rank(self.study, self.graphs, self.settings, self.knowledge, progress=progress)
+            rank(self.study, self.fittable, settings, self.knowledge, progress=progress)
         )
 
     def annotated(self, ranking: Ranking) -> Ranking:
@@ -251,13 +277,13 @@ class Analysis:
         """The selected candidate's fit, or else the best."""
         return next((fit for fit in ranking.fits if fit.graph == self.selected), ranking.best)
 
-    def compared_with(self, dag: Dag) -> Dag | None:
+    def compared_with(self, dag: Graph) -> Graph | None:
         """The graph to lay `dag` over, if any. Its undirected links side with `dag`."""
         return self.reference.nearest(dag) if self.compare and self.reference else None
 
     def comparison(self, ranking: Ranking) -> Comparison | None:
         """The graph on show against `reference`, if they are being compared."""
-        reference = self.compared_with(dag := self.shown(ranking).dag)
+        reference = self.compared_with(dag := self.shown(ranking).graph)
         return None if reference is None else compare_graphs(dag, reference)
 
     def layout(self, ranking: Ranking) -> dict[str, tuple[float, float]]:
@@ -269,9 +295,18 @@ class Analysis:
             return dict(self.positions)
         return figures.layout(ranking.best, self.positions)
 
-    def drawing(self, ranking: Ranking) -> figures.Drawing:
-        """The graph as it is on screen."""
-        fit, positions = self.shown(ranking), self.layout(ranking)
+    def drawing(
+        self,
+        ranking: Ranking,
+        focus: figures.Focus | None = None,
+        moved: figures.Positions | None = None,
+    ) -> figures.Drawing:
+        """The graph on show: whole, or the part in `focus`, which has a layout of its own.
+
+        `moved` holds the nodes that were dragged within that part.
+        """
+        partial = focus is not None and focus.is_partial(self.study.variables)
+        fit, positions = self.shown(ranking), moved if partial else self.layout(ranking)
         name = self.reference.name if self.reference else None
         return figures.draw_ranking(
             ranking,
@@ -281,6 +316,7 @@ class Analysis:
             reference=self.compared_with(fit.graph),
             name=None if name == TRUE_GRAPH else name,
             conditions=self.show_conditions,
+            focus=focus,
         )
 
 

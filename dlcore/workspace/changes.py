@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
-from dlcore.graph import Dag, Knowledge, MixedGraph, class_size
+from dlcore.graph import Dag, Graph, Knowledge, MixedGraph, class_size, graph_with
 from dlcore.inference.ranking import Ranking, max_candidates
 from dlcore.model import PAPER_SETTINGS, Settings, bic_penalty
 from dlcore.workspace.analysis import TRUE_GRAPH, Analysis, Candidate
@@ -26,7 +26,7 @@ def with_candidate(analysis: Analysis, candidate: Candidate) -> Analysis:
     graph, most = candidate.graph, max_candidates(len(analysis.study.variables))
     named = {other.name: other for other in analysis.candidates} | {candidate.name: candidate}
     # Counting a class takes no time, and listing one of millions would.
-    whole = candidate.whole_class and isinstance(graph, Dag)
+    whole = candidate.whole_class
     count = class_size(graph) if whole and isinstance(graph, Dag) else len(candidate.dags)
     others = sum(len(other.dags) for other in named.values() if other is not candidate)
     if count + others + sum(len(found.graphs) for found in analysis.found) > most:
@@ -69,15 +69,15 @@ def with_knowledge(step: Step, knowledge: Knowledge) -> Step:
 
 
 def has_admitted_graph(of: Analysis) -> bool:
-    if not (of.candidates or of.found):
+    if not of.fittable:
         return False
     try:
-        return not of.knowledge or bool(of.knowledge.admitted(of.graphs, of.study.variables))
+        return not of.knowledge or bool(of.knowledge.admitted(of.fittable, of.study.variables))
     except InputError:
         return False
 
 
-def broken_rule(dags: Iterable[Dag], knowledge: Knowledge) -> str | None:
+def broken_rule(dags: Iterable[Graph], knowledge: Knowledge) -> str | None:
     """If none of the graphs obeys the knowledge, a rule that the first one breaks."""
     first, *others = dags
     rules = {
@@ -87,7 +87,7 @@ def broken_rule(dags: Iterable[Dag], knowledge: Knowledge) -> str | None:
         "no variable causes one in an earlier tier": Knowledge(tiers=knowledge.tiers),
     }
 
-    def admits(rule: Knowledge, *graphs: Dag) -> bool:
+    def admits(rule: Knowledge, *graphs: Graph) -> bool:
         try:
             return bool(rule.admitted(graphs, first.variables))
         except InputError:
@@ -113,13 +113,15 @@ def unfinished(analysis: Analysis) -> Request | None:
     return None if any(search.complete for search in same) else last.request
 
 
-def after_search(step: Step, found: Ranking | Dag | None) -> Step:
+def after_search(step: Step, found: Ranking | Graph | None) -> Step:
     """The end of its search: with a ranking, with just the best graph so far, or with nothing."""
     request, analysis = step.request, step.analysis
     assert request is not None
     given, seed, method = request.settings, request.seed, request.method
-    if isinstance(found, Dag):
-        used, rules = given.filled_from(PAPER_SETTINGS), analysis.knowledge
+    if isinstance(found, Graph):
+        only_targeted = found.loops or analysis.study.is_pooled
+        used = replace(given, noise="targeted") if only_targeted else given
+        used, rules = used.filled_from(PAPER_SETTINGS), analysis.knowledge
         search = Search((found,), given, rules, seed, False, method, request.options, used)
         analysis = analysis.with_found(search)
     elif found is not None:
@@ -167,8 +169,8 @@ def _restricted(candidate: Candidate, variables: tuple[str, ...]) -> Candidate:
     if graph.variables == variables:
         return candidate
     links = tuple(link for link in MixedGraph.of(graph).links if {*link[:2]} <= {*variables})
-    if isinstance(graph, Dag):
-        return replace(candidate, graph=Dag(variables, [link[:2] for link in links]))
+    if isinstance(graph, Graph):
+        return replace(candidate, graph=graph_with(variables, [link[:2] for link in links]))
     return replace(candidate, graph=MixedGraph(variables, links))
 
 

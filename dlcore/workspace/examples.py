@@ -6,7 +6,7 @@ from dlcore import datasets
 from dlcore.base.errors import InputError
 from dlcore.data.simulation import simulate
 from dlcore.data.study import Study
-from dlcore.graph import Dag, MixedGraph
+from dlcore.graph import Dag, MixedGraph, graph_with
 from dlcore.workspace.analysis import TRUE_GRAPH, Analysis, Candidate
 from dlcore.workspace.cache import cached
 from dlcore.workspace.origins import ExampleSource, SachsSource, SimulatedSource
@@ -40,6 +40,8 @@ def same_rows(one: Study, other: Study) -> bool:
     """Whether they hold the same measurements, whatever their targets and their rounding."""
     if any(getattr(one, k) != getattr(other, k) for k in ("variables", "conditions", "sizes")):
         return False
+    if one.is_pooled:
+        return np.allclose(one.standardize(one.pooled - other.pooled), 0, atol=1e-9)
     return np.allclose(one.standardize(one.covariances - other.covariances), 0, atol=1e-9)
 
 
@@ -47,7 +49,9 @@ def rankable(name: str, graph: MixedGraph) -> Candidate:
     """Another method's answer as a candidate, if some DAG agrees with it."""
     try:
         directed = len(graph.pairs("->")) == len(graph.links)
-        candidate = Candidate(name, Dag(graph.variables, graph.pairs("->")) if directed else graph)
+        candidate = Candidate(
+            name, graph_with(graph.variables, graph.pairs("->")) if directed else graph
+        )
         if candidate.dags:
             return candidate
     except InputError as error:
@@ -61,7 +65,9 @@ def known_graphs(analysis: Analysis) -> dict[str, Candidate]:
     if isinstance(source, SimulatedSource):
         return {TRUE_GRAPH: cached(_truth, source)}
     if isinstance(source, ExampleSource) and source.truth is not None:
-        return {TRUE_GRAPH: Candidate(TRUE_GRAPH, Dag(analysis.study.variables, source.truth))}
+        return {
+            TRUE_GRAPH: Candidate(TRUE_GRAPH, graph_with(analysis.study.variables, source.truth))
+        }
     return cached(_published, analysis.study.variables)
 
 

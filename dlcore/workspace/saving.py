@@ -18,7 +18,7 @@ from dlcore.files.graphs.draft import MAX_NODES
 from dlcore.files.sources import Flaw, file_bytes, opening
 from dlcore.files.text import replacing
 from dlcore.graph import Dag, Graph, Knowledge, Link, LinkKind, MixedGraph, require_known
-from dlcore.graph.dag import as_edge, graph_of
+from dlcore.graph.dag import as_edge, graph_with
 from dlcore.model import Settings
 from dlcore.workspace.analysis import Analysis, Candidate
 from dlcore.workspace.arrays import arrays_of, study_in, write_arrays
@@ -220,7 +220,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
             raise Flaw("a graph has too many nodes")
         own = Dag(entry["variables"]).variables
         if "edges" in entry:
-            return Candidate(name, _graph(own, entry["edges"]), whole_class)
+            return Candidate(name, graph_with(own, entry["edges"]), whole_class)
         links = tuple(Link(*link) for link in entry["links"])
         for link in links:
             require_known({link.source, link.target}, own)
@@ -234,7 +234,7 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
         for name, value in options.items():
             # These end up as code in "Copy as Python".
             require_amount(name, value if name.isidentifier() else None)
-        graphs = tuple(_graph(variables, edges) for edges in entry["graphs"])
+        graphs = tuple(graph_with(variables, edges) for edges in entry["graphs"])
         if not graphs:
             raise Flaw("a search has no graph")
         return Search(
@@ -271,13 +271,9 @@ def from_index(index: dict[str, Any], study: Study) -> Analysis:
         index["threshold"],
         None if index["reference"] is None else candidate(index["reference"]),
         bool(index["compare"]),
-        None if index["selected"] is None else _graph(variables, index["selected"]),
+        None if index["selected"] is None else graph_with(variables, index["selected"]),
         bool(index.get("show_conditions")),
     )
-
-
-def _graph(variables: tuple[str, ...], edges: list[list[str]]) -> Graph:
-    return graph_of(variables, Graph(variables, edges).adjacency)
 
 
 def _settings(saved: dict[str, Any] | None) -> Settings | None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from dlcore.base.progress import Progress, silent
 from dlcore.data.study import Study
-from dlcore.graph import Dag, Knowledge
+from dlcore.graph import Graph, Knowledge
 from dlcore.inference.discovery import discover
 from dlcore.inference.paper import algorithm_2
 from dlcore.inference.ranking import Ranking
@@ -33,7 +33,7 @@ def run_search(
     study: Study,
     knowledge: Knowledge,
     progress: Progress = silent,
-    on_best: Callable[[Dag], None] | None = None,
+    on_best: Callable[[Graph], None] | None = None,
 ) -> Ranking:
     settings, seed = request.settings, request.seed
     if request.method == "algorithm_2":
@@ -47,7 +47,7 @@ class Search:
 
     Parameters
     ----------
-    graphs : tuple of Dag
+    graphs : tuple of Graph
         The best first.
     settings : Settings
         As they were given. The search chose those that are left out.
@@ -73,7 +73,7 @@ class Search:
     ('discover', True, None, 1)
     """
 
-    graphs: tuple[Dag, ...]
+    graphs: tuple[Graph, ...]
     settings: Settings = field(default_factory=Settings)
     knowledge: Knowledge = field(default_factory=Knowledge)
     seed: int = 0

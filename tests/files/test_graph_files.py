@@ -191,11 +191,48 @@ def test_graphml_weights_and_types_count():
 
 
 def test_a_gold_standard_may_have_loops():
-    parsed = dl.parse_graph("G1\tG2\t1\nG2\tG1\t1\n" + "G1\tG3\t0\n" * 9, "gold.tsv", loops=True)
+    parsed = dl.parse_graph("G1\tG2\t1\nG2\tG1\t1\n" + "G1\tG3\t0\n" * 9, "gold.tsv")
     assert parsed.graph.pairs("->") == (("G1", "G2"), ("G2", "G1"))
     assert "9 pairs marked as 0" in parsed.notes[-1]
     with pytest.raises(dl.InputError, match="cycle"):
         parsed.dag()
+
+
+LOOPY = dl.Graph("ABCDEF", map(tuple, ["AB", "BA", "BC", "CD", "DE", "EC"]))
+
+
+@pytest.mark.parametrize("format", sorted(dl.files.GRAPH_FORMATS.keys() - {"bnlearn"}))
+@pytest.mark.parametrize("graph", [LOOPY, dl.Graph("AB", [("A", "B"), ("B", "A")])])
+def test_loops_come_back_from_a_file(format, graph, tmp_path):
+    path = tmp_path / f"g{dl.files.GRAPH_FORMATS[format].suffix}"
+    dl.write_graph(graph, path)
+    assert dl.read_graph(path) == graph
+    assert list(dl.read_graphs(path)) == [graph]
+
+
+def test_what_cannot_take_a_loop_says_so(tmp_path):
+    with pytest.raises(dl.InputError, match="cannot hold a feedback loop, and 'A' and 'B'"):
+        dl.graph_text(LOOPY, "bnlearn")
+    with pytest.raises(dl.InputError, match="cycle: A → B → A"):
+        dl.parse_graph("A -> B -> A", loops=False)
+    with pytest.raises(dl.InputError, match="Give every link a direction"):
+        next(dl.parse_graph("A -> B -> A -- C").dags())
+    (path := tmp_path / "g.txt").write_text("A -> B")
+    assert dl.read_graph(path).causal_order() == ("A", "B")
+
+
+@pytest.mark.parametrize(
+    ("text", "loops"),
+    [
+        ("A,B\n0,1\n1,0", None),
+        ("A,B\n0,0.4\n-0.7,0", (("A", "B"),)),
+        ("A,B,C,D\n0,1,0,1\n0,0,1,0\n1,0,0,0\n1,0,0,0", (("A", "B", "C", "D"),)),
+    ],
+)
+def test_a_matrix_with_entries_both_ways(text, loops):
+    parsed = dl.parse_graph(text)
+    assert (None if parsed.graph.pairs("--") else parsed.directed().loops) == loops
+    assert "both ways" in parsed.notes[0]
 
 
 def test_a_matrix_states_its_reading():
@@ -224,8 +261,7 @@ def test_undirected_links_stand_for_every_orientation(text, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Raf -> Mek -> Erk -> Raf", "cycle: Raf → Mek → Erk → Raf"),
-        ("Raf -- raf", "cycle: Raf → Raf"),
+        ("Raf -- raf", "from Raf to itself"),
         ("Raf -> Mekk", "Did you mean 'Mek'?"),
         ("Raf -> Mek\nMek ->", "Line 2"),
         ("Raf -> Mek\nMek > Erk", "Line 2"),
@@ -237,9 +273,9 @@ def test_undirected_links_stand_for_every_orientation(text, tmp_path):
         ("[Raf][Mek|Raf][Erk|M", "no part of a bnlearn model"),
         ("0,1\n0,0", "has 2 rows and no names"),
         (",Raf,Mek,Erk\nRaf,0,1,0\nMek,0,0,1", "a row and a column for each"),
-        (",Raf,Mek\nRaf,0,0.2\nMek,3,0", "both ways"),
+        (",Raf,Mek\nRaf,0,0.2\nMek,0.2,0", "both ways"),
         (",Raf,Mek\nRaf,0,2\nMek,2,0", "or of pcalg"),
-        ("#" * 5_000_001, "5 MB"),
+        ("#" * 10_000_001, "10 MB"),
     ],
     ids=lambda text: text[:20],
 )

@@ -14,7 +14,7 @@ def type_graph(app, text):
 
 
 def test_edits_are_undone_and_redone_and_a_cycle_is_named():
-    draft = Draft([dl.Dag("ABC")])
+    draft = Draft([dl.Dag("ABC")], loops=False)
     for action, edge in [("add", "AB"), ("add", "BC"), ("add", "AC"), ("delete", "AC")]:
         draft.edit(action, tuple(edge))
     with pytest.raises(dl.InputError, match="A → B → C → A"):
@@ -41,7 +41,7 @@ def test_the_score_and_its_change_follow_the_text(app):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("X1 -> X2\nX2 -> X1", "X1"), ("X1 -> Zed", "'Zed'"), ("X1 -- X2", "Import")],
+    [("X1 -> X2\nX2 -> X2", "X2"), ("X1 -> Zed", "'Zed'"), ("X1 -- X2", "Import")],
 )
 def test_bad_text_is_named_and_kept_for_correction(app, text, cause):
     score = app.tab(TABS, "Editor").metric[0].value
@@ -105,8 +105,8 @@ def test_a_removed_graph_is_no_longer_compared_with(app):
     assert overlay.set_value("Mine").run() and app.analysis.reference.graph.edges == (("X3", "X4"),)
 
 
-def test_a_cycle_typed_just_before_add_adds_nothing(app):
-    app.tab(TABS, "Editor").text_area(key="editor text").set_value("X1 -> X2\nX2 -> X1")
+def test_a_flaw_typed_just_before_add_adds_nothing(app):
+    app.tab(TABS, "Editor").text_area(key="editor text").set_value("X1 -> X2\nX2 -> X2")
     app.click("Add to candidates")
     assert app.error and not app.toast and not app.analysis.candidates
 

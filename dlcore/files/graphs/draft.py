@@ -6,9 +6,10 @@ from itertools import product
 from typing import Literal, TypeAlias
 
 from dlcore.base.errors import InputError
+from dlcore.data.checking import MAX_VARIABLES
 from dlcore.graph import Link, LinkKind
 
-MAX_NODES = 1000
+MAX_NODES = MAX_VARIABLES
 MAX_LINKS = 100_000
 
 GraphFormat: TypeAlias = Literal[

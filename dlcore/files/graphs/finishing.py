@@ -12,7 +12,7 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.files.graphs.draft import MAX_LINKS, Draft, GraphFormat
 from dlcore.files.names import Names, folded
-from dlcore.graph import Dag, Link, MixedGraph
+from dlcore.graph import Dag, Graph, Link, MixedGraph
 
 
 def without_hidden(draft: Draft) -> Draft:
@@ -20,7 +20,7 @@ def without_hidden(draft: Draft) -> Draft:
     hidden = [node for node in draft.nodes if node in draft.hidden]
     links = dict.fromkeys(draft.links)
     if hidden:
-        Dag(draft.nodes, [link[:2] for link in links if link.kind == "->"])
+        Graph(draft.nodes, [link[:2] for link in links if link.kind == "->"])
         draft.notes.append(
             f"The hidden nodes {listed(hidden)} are left out. A path through one becomes an edge."
         )
@@ -29,7 +29,7 @@ def without_hidden(draft: Draft) -> Draft:
         causes = [a for a, b, kind in links if b == node and kind == "->"]
         effects = [b for a, b, kind in links if a == node and kind == "->"]
         links = {link: None for link in links if node not in link[:2]}
-        links |= dict.fromkeys(Link(a, b) for a in causes for b in effects)
+        links |= dict.fromkeys(Link(a, b) for a in causes for b in effects if a != b)
         links |= dict.fromkeys(Link(a, b, "<->") for a, b in combinations(sorted(effects), 2))
         if (work := work + len(links)) > 10 * MAX_LINKS:
             raise InputError("The hidden nodes stand for too many edges. Remove some of them.")
@@ -44,9 +44,9 @@ def finished(
     name_of = _node_names(draft, variables, format)
     nodes = tuple(variables) if variables is not None else tuple(dict.fromkeys(name_of.values()))
     links = [Link(name_of[a], name_of[b], kind) for a, b, kind in draft.links]
-    # An undirected loop is a cycle too, and Dag names it.
+    # A link from a variable to itself is refused, also without a direction.
     edges = [(a, b) for a, b, kind in links if kind in ("->", "o->") or a == b]
-    Dag(nodes, () if loops else edges)
+    (Graph if loops else Dag)(nodes, edges)
     directed = set(map(frozenset, edges))
     kept: dict[tuple[object, bool], Link] = {}
     for link in links:

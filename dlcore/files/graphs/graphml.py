@@ -6,7 +6,7 @@ from dlcore.base.errors import InputError
 from dlcore.files.graphs.draft import Draft
 from dlcore.files.graphs.relations import arrow_of
 from dlcore.files.sources import opening
-from dlcore.graph import Dag
+from dlcore.graph import Graph
 
 
 def parse_graphml(text: str, name: str) -> Draft:
@@ -33,9 +33,9 @@ def parse_graphml(text: str, name: str) -> Draft:
     return draft
 
 
-def graphml_text(dag: Dag) -> str:
+def graphml_text(graph: Graph) -> str:
     import networkx as nx
 
-    graph = dag.to_networkx()
-    nx.set_node_attributes(graph, {name: name for name in dag.variables}, "name")
-    return "\n".join(nx.generate_graphml(graph)) + "\n"
+    network = graph.to_networkx()
+    nx.set_node_attributes(network, {name: name for name in graph.variables}, "name")
+    return "\n".join(nx.generate_graphml(network)) + "\n"

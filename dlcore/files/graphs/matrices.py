@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import dropwhile
+from itertools import chain, dropwhile
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from dlcore.base.phrases import listed
 from dlcore.files.graphs.draft import Draft, Rows
 from dlcore.files.graphs.grids import CAUSES, EFFECTS, NUMBER, Grid
 from dlcore.files.names import Names, words
+from dlcore.graph import loops_in
 
+WITH_LOOPS = "with loops"
+"""In the corner cell, this says that 1 both ways is two edges."""
 _SQUARE = "Give it a row and a column for each variable, with 0 for no edge, and nothing else."
 # The arrow from a to b, for the entries [a, b] and [b, a] of a matrix of marks.
 _MARKS = {
@@ -63,11 +66,21 @@ def parse_matrix(grid: Grid, variables: Sequence[str] | None, rows: Rows | None)
     if (mutual == linked).all() and programs and (is_pag or entries - {1}):
         _add_marks(matrix, names, programs, rows, draft)
         return draft
-    if (matrix[mutual] != 1).any():
-        a, b = np.argwhere(mutual & (matrix != 1))[0]
+    weighted = (matrix[mutual] != 1).any()
+    if weighted and (matrix == matrix.T).all():
         raise InputError(
-            f"The matrix has weights both ways between '{names[a]}' and '{names[b]}', which makes "
-            "a cycle. Set one to 0, or both to 1 for a link without a direction."
+            "The matrix has the same weights both ways, as correlations do, and so gives no "
+            "direction. Keep one weight of each pair, or set both to 1 for a link without one."
+        )
+    # A class of graphs has neither weights nor a cycle, so there both ways mean feedback.
+    if weighted or WITH_LOOPS in corner.lower() or (mutual.any() and loops_in(linked & ~mutual)):
+        if mutual.any():
+            draft.notes.append("A pair with an entry both ways is read as a feedback loop.")
+        mutual = np.zeros_like(mutual)
+    elif mutual.any() and not title:
+        draft.notes.append(
+            "A pair with 1 both ways is read as a link without a direction. If it is a feedback "
+            f"loop, write '{WITH_LOOPS}' in the top left cell."
         )
     stated: Rows | None = next(
         (
@@ -141,9 +154,13 @@ def _labelled(grid: Grid) -> tuple[str, list[str] | None, np.ndarray]:
         or any(len(row) != width for row in body)
     ):
         raise InputError(f"The matrix is not square. {_SQUARE}")
-    if text := [cell for row in body for cell in row[-size:] if not NUMBER.fullmatch(cell)]:
+    cells = dict.fromkeys(
+        chain.from_iterable(row[-size:] for row in body)
+    )  # millions, few distinct
+    if text := [cell for cell in cells if not NUMBER.fullmatch(cell)]:
         raise InputError(f"The matrix holds '{text[0][:40]}' where a number belongs. {_SQUARE}")
-    matrix = np.array([[_number(cell) for cell in row[-size:]] for row in body])
+    numbers = {cell: _number(cell) for cell in cells}
+    matrix = np.array([list(map(numbers.__getitem__, row[-size:])) for row in body])
     across = first[-size:] if has_header else None
     down = [row[0] for row in body] if width > size else None
     names = across or down

@@ -28,9 +28,10 @@ from dlcore.files.graphs.pasted import unwrapped
 from dlcore.files.graphs.relations import relation
 from dlcore.files.names import tidy
 from dlcore.files.sources import WORKBOOKS, Source, encoding_of, file_bytes, gather
-from dlcore.graph import Dag, MixedGraph, orientations
+from dlcore.graph import Dag, Graph, MixedGraph, graph_with, orientations
 
-MAX_GRAPH_BYTES = 5_000_000
+MAX_GRAPH_BYTES = 10_000_000
+"""Room for the adjacency matrix of the most variables."""
 
 
 class FormatName(NamedTuple):
@@ -83,18 +84,25 @@ class ParsedGraph:
     rows: Rows | None = None
     """What the rows of an adjacency matrix were taken for."""
 
-    def dag(self) -> Dag:
-        """The one DAG. Refuses a graph with undirected links."""
+    def directed(self) -> Graph:
+        """The one graph: a `Dag` unless it has a feedback loop. Refuses undirected links."""
         if open_links := self.graph.pairs("--", "o-o"):
             raise InputError(
                 f"The graph gives no direction for {listed(' -- '.join(p) for p in open_links)}. "
                 "Direct each link, or use read_graphs for every consistent orientation."
             )
-        return Dag(self.graph.variables, self.graph.pairs("->", "o->"))
+        return graph_with(self.graph.variables, self.graph.pairs("->", "o->"))
 
-    def dags(self) -> Iterator[Dag]:
-        """Lazily, every consistent orientation."""
-        return orientations(self.graph)
+    def dag(self) -> Dag:
+        """The one DAG. Refuses a graph with undirected links or a loop."""
+        graph = self.directed()
+        return Dag(graph.variables, graph.edges)
+
+    def dags(self) -> Iterator[Graph]:
+        """Lazily, every consistent orientation. A graph with a loop stands for itself alone."""
+        if self.graph.pairs("--", "o-o"):
+            return orientations(self.graph)
+        return iter([self.directed()])
 
 
 @typed
@@ -103,8 +111,8 @@ def read_graph(
     variables: Sequence[str] | None = None,
     rows: Rows | None = None,
     format: GraphFormat | None = None,
-) -> Dag:
-    """Read a DAG from a file of any format. How it was read is logged as a warning.
+) -> Graph:
+    """Read a graph from a file of any format. How it was read is logged as a warning.
 
     Parameters
     ----------
@@ -114,8 +122,8 @@ def read_graph(
 
     Returns
     -------
-    Dag
-        A file with undirected links or a cycle is refused.
+    Graph
+        A `Dag`, unless it has a feedback loop. A file with undirected links is refused.
 
     Examples
     --------
@@ -126,7 +134,7 @@ def read_graph(
     ...     dl.read_graph(path, variables=["Raf", "Mek"]).edges
     (('Raf', 'Mek'),)
     """
-    return _parse_file(path, variables, rows, format).dag()
+    return _parse_file(path, variables, rows, format).directed()
 
 
 @typed
@@ -135,8 +143,8 @@ def read_graphs(
     variables: Sequence[str] | None = None,
     rows: Rows | None = None,
     format: GraphFormat | None = None,
-) -> Iterator[Dag]:
-    """Lazily list the DAGs that a file with undirected links stands for.
+) -> Iterator[Graph]:
+    """Lazily list the graphs that a file with undirected links stands for.
 
     Parameters
     ----------
@@ -146,8 +154,9 @@ def read_graphs(
 
     Returns
     -------
-    iterator of Dag
-        Every orientation that makes no cycle and no new collider.
+    iterator of Graph
+        Every orientation that makes no cycle and no new collider, each a `Dag`. A file with no
+        undirected link gives its one graph, which may have loops.
 
     Examples
     --------
@@ -181,7 +190,7 @@ def parse_graph(
     variables: Sequence[str] | None = None,
     rows: Rows | None = None,
     format: GraphFormat | None = None,
-    loops: bool = False,
+    loops: bool = True,
 ) -> ParsedGraph:
     """Parse a graph, telling its format from the content and the file's name.
 
@@ -198,7 +207,7 @@ def parse_graph(
     format : str, optional
         A key of `files.GRAPH_FORMATS`.
     loops : bool, optional
-        Whether to accept feedback loops, as a gold standard may have. They are kept in `graph`.
+        False refuses a graph with a feedback loop.
 
     Returns
     -------
@@ -209,8 +218,8 @@ def parse_graph(
     >>> import dlcore as dl
     >>> dl.parse_graph("Mek ~ Raf").dag().edges
     (('Raf', 'Mek'),)
-    >>> dl.parse_graph("A,B,1\\nB,A,1\\nA,C,0", loops=True).graph.pairs("->")
-    (('A', 'B'), ('B', 'A'))
+    >>> dl.parse_graph("A,B,1\\nB,A,1\\nA,C,0").directed().loops
+    (('A', 'B'),)
     """
     if rows not in (None, "cause", "effect"):
         raise InputError(f"rows is '{rows}'. Give 'cause' or 'effect'.")

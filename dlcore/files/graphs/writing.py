@@ -1,4 +1,4 @@
-"""A DAG as text in each format."""
+"""A graph as text in each format."""
 
 import json
 import os
@@ -10,18 +10,20 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
 from dlcore.files.graphs.draft import GraphFormat
 from dlcore.files.graphs.graphml import graphml_text
+from dlcore.files.graphs.matrices import WITH_LOOPS
 from dlcore.files.graphs.reading import GRAPH_FORMATS, checked_format, parse_graph
 from dlcore.files.text import csv_text, text_bytes, write_file
-from dlcore.graph import Dag
+from dlcore.graph import Dag, Graph
 
 
 @typed
-def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
-    """A DAG as text. Refuses names that would not read back from the format unchanged.
+def graph_text(dag: Graph, format: GraphFormat = "edges") -> str:
+    """A graph as text. Refuses names and loops that would not read back from the format.
 
     Parameters
     ----------
-    dag : Dag
+    dag : Graph
+        It may have loops.
     format : str
         A key of `files.GRAPH_FORMATS`, such as "edges", "dagitty", "dot" or "matrix".
 
@@ -35,6 +37,11 @@ def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
     >>> dl.graph_text(dl.Dag(["A", "B"], [("A", "B")]), "bnlearn")
     '[A][B|A]\\n'
     """
+    if format == "bnlearn" and dag.loops:
+        raise InputError(
+            f"The format 'bnlearn' cannot hold a feedback loop, and {listed(dag.loops[0])} form "
+            "one. Choose any other format."
+        )
     if (text := _faithful_text(dag, checked_format(format))) is not None:
         return text
     alone = (Dag([name, name + "2"], [(name, name + "2")]) for name in dag.variables)
@@ -46,12 +53,15 @@ def graph_text(dag: Dag, format: GraphFormat = "edges") -> str:
 
 
 @typed
-def write_graph(dag: Dag, path: str | os.PathLike[str], format: GraphFormat | None = None) -> None:
-    """Save a DAG.
+def write_graph(
+    dag: Graph, path: str | os.PathLike[str], format: GraphFormat | None = None
+) -> None:
+    """Save a graph.
 
     Parameters
     ----------
-    dag : Dag
+    dag : Graph
+        It may have loops.
     path : str or path
     format : str, optional
         A key of `files.GRAPH_FORMATS`. By default it is the one that the file's ending stands for.
@@ -78,21 +88,21 @@ def write_graph(dag: Dag, path: str | os.PathLike[str], format: GraphFormat | No
     write_file(path, text_bytes(text) if format in ("csv", "matrix") else text.encode())
 
 
-def _faithful_text(dag: Dag, format: GraphFormat) -> str | None:
+def _faithful_text(dag: Graph, format: GraphFormat) -> str | None:
     text = _WRITERS[format](dag)
     try:
-        back = parse_graph(text, "graph" + GRAPH_FORMATS[format].suffix).dag()
+        back = parse_graph(text, "graph" + GRAPH_FORMATS[format].suffix).directed()
     except InputError:
         return None
     return text if back == dag else None
 
 
-def _lone(dag: Dag) -> list[str]:
+def _lone(dag: Graph) -> list[str]:
     linked = {name for edge in dag.edges for name in edge}
     return [name for name in dag.variables if name not in linked]
 
 
-def _edges(dag: Dag) -> str:
+def _edges(dag: Graph) -> str:
     def typed(name: str, pattern: str = r"\w+([-/.+ ]\w+)*\+?") -> str:
         plain = re.fullmatch(pattern, name) and not re.search(r"o-|^[ox] | [ox]$| \d*\.\d+$", name)
         return name if plain else json.dumps(name, ensure_ascii=False)
@@ -102,11 +112,11 @@ def _edges(dag: Dag) -> str:
     return _lines([f"{typed(a)} -> {typed(b)}" for a, b in dag.edges] + lone)
 
 
-def _csv(dag: Dag) -> str:
+def _csv(dag: Graph) -> str:
     return csv_text([("cause", "effect"), *dag.edges, *((name, "") for name in _lone(dag))])
 
 
-def _braces(dag: Dag, keyword: str, bare: str, end: str) -> str:
+def _braces(dag: Graph, keyword: str, bare: str, end: str) -> str:
     spelt = {
         name: name if re.fullmatch(bare, name) else '"' + name.replace('"', r"\"") + '"'
         for name in dag.variables
@@ -115,42 +125,43 @@ def _braces(dag: Dag, keyword: str, bare: str, end: str) -> str:
     return _lines([keyword + " {", *(f"  {line}{end}" for line in body), "}"])
 
 
-def _dagitty(dag: Dag) -> str:
+def _dagitty(dag: Graph) -> str:
     return _braces(dag, "dag", r"(?!(?i:graph|node|edge)$)[0-9a-zA-Z_.]+", "")
 
 
-def _dot(dag: Dag) -> str:
+def _dot(dag: Graph) -> str:
     return _braces(
         dag, "digraph", r"(?!(?i:(di|sub)?graph|node|edge|strict)$)[a-zA-Z_][0-9a-zA-Z_]*", ";"
     )
 
 
-def _tetrad(dag: Dag) -> str:
+def _tetrad(dag: Graph) -> str:
     edges = [f"{k}. {a} --> {b}" for k, (a, b) in enumerate(dag.edges, 1)]
     return _lines(["Graph Nodes:", ";".join(dag.variables), "", "Graph Edges:", *edges])
 
 
-def _bnlearn(dag: Dag) -> str:
-    families = ([name, ":".join(dag.parents(name))] for name in dag.causal_order())
+def _bnlearn(dag: Graph) -> str:
+    families = ([name, ":".join(dag.parents(name))] for name in dag.as_dag().causal_order())
     return "".join(f"[{'|'.join(filter(None, family))}]" for family in families) + "\n"
 
 
-def _sif(dag: Dag) -> str:
+def _sif(dag: Graph) -> str:
     # Only in a file with a tab is a space part of a name.
     lone = [name + "\t" * (not dag.edges) for name in _lone(dag)]
     return _lines([f"{a}\tcauses\t{b}" for a, b in dag.edges] + lone)
 
 
-def _matrix(dag: Dag) -> str:
+def _matrix(dag: Graph) -> str:
     rows = zip(dag.variables, dag.adjacency.astype(int).tolist(), strict=True)
-    return csv_text([["cause \\ effect", *dag.variables], *([name, *row] for name, row in rows)])
+    corner = "cause \\ effect" + f" ({WITH_LOOPS})" * bool(dag.loops)
+    return csv_text([[corner, *dag.variables], *([name, *row] for name, row in rows)])
 
 
 def _lines(lines: list[str]) -> str:
     return "".join(line + "\n" for line in lines)
 
 
-_WRITERS: dict[GraphFormat, Callable[[Dag], str]] = {
+_WRITERS: dict[GraphFormat, Callable[[Graph], str]] = {
     "edges": _edges,
     "csv": _csv,
     "dagitty": _dagitty,

@@ -100,6 +100,7 @@ class View {
     sync(this.nodes, scene.nodes.map((node) => ({ ...node, ...moved[node.id] })));
     if (sync(this.edges, scene.edges)) this.menu.hidden = true;
     this.root.querySelector(".legend").replaceChildren(...scene.legend.map(legendEntry));
+    this.root.querySelector(".note").textContent = scene.note;
     if (first) this.setDrawing(data.editable);
     if (names !== this.names || conditions !== this.conditions || rearranged || (!this.zoomed && this.overflows())) this.fit();
     this.names = names;
@@ -187,12 +188,13 @@ class View {
     context.restore();
   }
 
-  // What a click here would open: an edge between variables, or a condition.
+  // What a click here would open: an edge between variables, a variable or a condition.
   clickAt(point) {
     const node = this.network.getNodeAt(point);
     const id = node === undefined ? this.network.getEdgeAt(point) : undefined;
     const edge = id === undefined ? undefined : this.edges.get(id);
     if (this.variables.has(edge?.from)) return { action: "edge", edge: [edge.from, edge.to] };
+    if (this.data.findable && this.variables.has(node)) return { action: "variable", node };
     const source = node ?? edge?.from;
     return source !== undefined && this.nodes.get(source).kind === "condition" && { action: "condition", node: source };
   }
@@ -208,6 +210,8 @@ class View {
     this.menu.hidden = !this.variables.has(this.chosen?.from);
     if (this.menu.hidden) return;
     this.menu.querySelector("span").textContent = `${this.chosen.from} → ${this.chosen.to}`;
+    this.menu.querySelector("[name=reverse]").hidden = this.edges.get().some(
+      ({ from, to }) => from === this.chosen.to && to === this.chosen.from);
     this.menu.style.left = `${Math.max(4, Math.min(point.x + 8, this.root.clientWidth - this.menu.offsetWidth - 4))}px`;
     this.menu.style.top = `${Math.min(this.canvas.offsetTop + point.y + 8, this.root.clientHeight - this.menu.offsetHeight - 4)}px`;
   }

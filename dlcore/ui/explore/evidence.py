@@ -1,6 +1,7 @@
 """The evidence for one edge: a sentence, and the picture that bears it out."""
 
-from itertools import compress
+from collections.abc import Iterator
+from itertools import chain, compress
 
 import pandas as pd
 import streamlit as st
@@ -10,19 +11,18 @@ from dlcore.fitting import Fit
 from dlcore.graph import Edge
 from dlcore.inference.ranking import Ranking
 from dlcore.report.words import EVIDENCE_KEY
-from dlcore.ui import state
+from dlcore.ui import focusing, state
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import bound, chart, literal
 from dlcore.wording import edge_in_words, status_in_words
 from dlcore.workspace.cache import cached
 
-_NOTE = "evidence of"
 _COLOURS = {"supported": "green", "direction open": "blue", "imposed": "violet"}
 
 
 def open_for(edge: Edge) -> None:
     """A callback, for a click on an edge."""
-    state.notes()[_NOTE] = list(edge)
+    state.notes()[focusing.EDGE] = list(edge)
     st.session_state["details"] = "Evidence"
 
 
@@ -33,10 +33,13 @@ def panel(result: Result) -> None:
         return
     parts = edges[["cause", "effect", "status", "imposed"]].itertuples(index=False)
     names = {row[:2]: edge_in_words(*row) for row in parts}
-    claims = compress(names, edges.status == "supported")
+    claims: Iterator[Edge] = compress(names, edges.status == "supported")
     # A dial may have reversed the edge on show, or removed it.
-    noted = tuple(state.notes().get(_NOTE, ()))
-    edge = next(each for each in (noted, noted[::-1], *claims, *names) if each in names)
+    noted = tuple(state.notes().get(focusing.EDGE, ()))
+    if variable := focusing.current().variable:  # its own edges come first in the list
+        names = {edge: names[edge] for edge in sorted(names, key=lambda edge: variable not in edge)}
+        claims = iter(names)
+    edge = next(each for each in chain((noted, noted[::-1]), claims, names) if each in names)
     bound(
         st.selectbox,
         "Edge",

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dlcore import report
 from dlcore.base.phrases import counted
 from dlcore.ui import link, pictures, results, sidebar, state
+from dlcore.ui.explore import viewing
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import download
 from dlcore.workspace.cache import cached
@@ -23,7 +24,10 @@ def menu(result: Result) -> None:
             build = partial(report.html_report, analysis, ranks)
             download("Report (HTML)", "report.html", build, icon=None)
         with _row("The graph"):
-            pictures.downloads(results.drawing(result), "graph")
+            view = viewing.current(result)
+            pictures.downloads(viewing.picture(result, view), "graph")
+            if view.part:
+                st.caption("The part on show.", width="content")
         with _row("Tables"):
             for label, name, table in (
                 ("Edges (CSV)", "edges.csv", report.edges_csv),

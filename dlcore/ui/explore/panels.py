@@ -1,6 +1,7 @@
 """The parts of a result, as Explore shows them."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -8,10 +9,13 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.base.phrases import counted
-from dlcore.graph import Dag
+from dlcore.figures.focus import is_large
+from dlcore.fitting import Fit
+from dlcore.graph import Graph
+from dlcore.inference.ranking import Ranking
 from dlcore.model.thresholds import TIE
-from dlcore.ui import findings, navigation, state
-from dlcore.ui.explore import conditions, evidence
+from dlcore.ui import findings, focusing, navigation, state
+from dlcore.ui.explore import conditions, evidence, viewing, wiring
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import bound, chart, literal, table
 from dlcore.workspace import Candidate, ExampleSource, changes
@@ -39,7 +43,7 @@ def verdict(result: Result) -> None:
         analysis = state.analysis()
         truth = analysis.compared_with(result.fit.graph)
         if truth is not None and analysis.reference and analysis.reference.name == TRUE_GRAPH:
-            flags.markdown(cached(_against_truth, result.edges, truth))
+            flags.markdown(cached(_against_truth, result.ranking, result.fit, truth))
         if any(caveat.kind == "misfit" for caveat in result.caveats):
             flags.page_link(
                 navigation.page("check"),
@@ -60,9 +64,9 @@ def verdict(result: Result) -> None:
                 st.warning(literal(caveat), icon=":material/warning:")
 
 
-def _against_truth(edges: pd.DataFrame, truth: Dag) -> str:
+def _against_truth(ranking: Ranking, fit: Fit, truth: Graph) -> str:
     """Of the whole graph, since the threshold only hides edges from view."""
-    counts = Counter(findings.edge_rows(edges, 0.0, truth).Compared)
+    counts = Counter(_edge_rows(ranking, fit, 0.0, truth).Compared)
     right, total = counts["same"], len(truth.edges)
     kinds = {
         "left open": counts["same link"],
@@ -70,12 +74,12 @@ def _against_truth(edges: pd.DataFrame, truth: Dag) -> str:
         "extra": counts["extra"],
     }
     kinds["missed"] = total - right - kinds["left open"] - kinds["reversed"]
-    rest = ", ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
-    score = f"**{right} of {counted(total, 'true edge')} right**"
+    rest = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+    score = f"**{right:,} of {counted(total, 'true edge')} right**"
     return f":small[{score}]  \n:small[{rest or 'and none extra'}]"
 
 
-def display_controls() -> None:
+def display_controls(view: viewing.View) -> None:
     """The threshold, and the graph to lay the result over."""
     analysis = state.analysis()
     options = {c.name: c for c in analysis.candidates} | known_graphs(analysis)
@@ -96,12 +100,20 @@ def display_controls() -> None:
         "show conditions",
         disabled=len(analysis.study.conditions) == 1,
     )
-    last.button(
+    buttons = last.container(horizontal=True)
+    buttons.button(
         "Tidy",
         type="tertiary",
         help="Places the variables afresh, to suit the best graph.",
-        on_click=partial(state.change, positions={}),
+        on_click=focusing.tidy if view.focus else partial(state.change, positions={}),
     )
+    if viewing.is_plain():
+        buttons.button(
+            "Less" if viewing.has_tools() else "More",
+            type="tertiary",
+            help="A search box, paths, regulators and total effects.",
+            on_click=viewing.switch_tools,
+        )
     bound(
         left.slider,
         "Hide edges below",
@@ -126,16 +138,37 @@ def display_controls() -> None:
 
 
 def edges(result: Result) -> None:
-    analysis = state.analysis()
+    analysis, view = state.analysis(), viewing.current(result)
+    if view.part and view.focus and view.focus.other:
+        wiring.paths(result, view.part)
+        return
     reference = analysis.compared_with(result.fit.graph)
-    shown = cached(findings.edge_rows, result.edges, analysis.threshold, reference)
-    if result.edges.empty:
-        st.caption("This graph has no edge.")
+    shown = cached(_edge_rows, result.ranking, result.fit, analysis.threshold, reference)
+    hidden, hint = len(result.edges) - len(shown), ""
+    if view.part and view.focus and view.focus.variable:
+        shown = shown.take(shown.index.get_indexer(list(view.part.within)))
+        hint = f"The edges around {literal(view.focus.variable)}, the nearest first. "
+    if result.edges.empty or (hint and shown.empty):
+        st.caption(f"This {'variable' if hint else 'graph'} has no edge.")
     else:
         findings.edge_table(shown, 12 + (len(shown) <= 13), evidence.open_for)
-        st.caption("Click an edge, here or in the graph, to see its evidence.")
-    if hidden := len(result.edges) - len(shown):
-        st.caption(f"The threshold hides {hidden} of {len(result.edges)} edges.")
+        st.caption(f"{hint}Click an edge, here or in the graph, to see its evidence.")
+    if hidden:
+        st.caption(f"The threshold hides {hidden:,} of {len(result.edges):,} edges.")
+
+
+def _edge_rows(ranking: Ranking, fit: Fit, threshold: float, other: Graph | None) -> pd.DataFrame:
+    return findings.edge_rows(ranking.edge_table(fit), threshold, other)
+
+
+def details(result: Result) -> dict[str, Callable[[Result], None]]:
+    """The tabs beside the graph, by label."""
+    tabs: dict[str, Callable[[Result], None]] = {"Edges": edges, "Evidence": evidence.panel}
+    tabs |= {"Regulators": wiring.regulators_panel} if viewing.has_tools() else {}
+    tabs |= {"Perturbations": conditions.panel, "Hidden causes": hidden_causes}
+    alone = len(result.ranking.fits) == 1 and is_large(result.fit.study.variables)
+    tabs |= {} if alone else {"Ranking": ranking}
+    return tabs
 
 
 def ranking(result: Result) -> None:

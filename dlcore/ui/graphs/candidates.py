@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from dlcore.base.phrases import counted
-from dlcore.graph import Dag, class_size
+from dlcore.figures.focus import is_large
+from dlcore.graph import Dag, Graph, class_size
 from dlcore.ui import results, state
 from dlcore.ui.graphs import editor
 from dlcore.ui.results import Result
@@ -32,7 +33,7 @@ def _entries(result: Result | None) -> None:
     analysis = state.analysis()
     places = {fit.graph: k for k, fit in enumerate(result.ranking.fits)} if result else {}
 
-    def describe(name: str, dags: tuple[Dag, ...], note: str = "") -> Dag:
+    def describe(name: str, dags: tuple[Graph, ...], note: str = "") -> Graph:
         """Draw a group's name and standing, and return its best graph."""
         best = min(dags, key=lambda dag: places.get(dag, len(places)))
         standing = ""
@@ -42,9 +43,13 @@ def _entries(result: Result | None) -> None:
             standing = f":gray-badge[Rank {place + 1:,}, {gap:,.1f} behind]"
             if place < len(result.ranking.ties):
                 standing = ":blue-badge[Tied with the best]" if place else ":blue-badge[Best]"
+        elif all(dag.over(analysis.study.variables) not in analysis.fittable for dag in dags):
+            standing = ":orange-badge[Left out]"
+            note += "; only the targeted model can fit a loop"
         elif result:
             standing = ":orange-badge[Left out]"
             note += f"; breaks the rule that {literal(broken_rule(dags, analysis.knowledge))}"
+        note = ", with feedback" * bool(best.loops) + note
         size = f"{counted(len(dags), 'graph')}, {counted(len(best.edges), 'edge')}{note}"
         st.markdown(f"**{literal(name)}** {standing}  \n:small[{size}]", width="stretch")
         return best
@@ -65,8 +70,10 @@ def _class_switch(candidate: Candidate) -> None:
     def switch(on: bool) -> None:
         state.put_candidate(replace(candidate, whole_class=on))
 
-    if isinstance(candidate.graph, Dag):
-        size = counted(cached(class_size, candidate.graph), "graph")
+    if isinstance(graph := candidate.graph, Dag) and (
+        candidate.whole_class or not is_large(graph.variables)
+    ):
+        size = counted(cached(class_size, graph), "graph")
         bound(
             st.toggle,
             "Whole class",
@@ -78,7 +85,7 @@ def _class_switch(candidate: Candidate) -> None:
         )
 
 
-def _buttons(key: str, best: Dag, remove: partial[None]) -> None:
+def _buttons(key: str, best: Graph, remove: partial[None]) -> None:
     st.button("Edit", key=f"edit {key}", type="tertiary", on_click=editor.open_with, args=(best,))
     st.button("Remove", key=f"remove {key}", type="tertiary", on_click=remove)
 
@@ -90,6 +97,8 @@ def _searches() -> None:
     with st.container(horizontal=True):
         st.button("Choose the dials and search", type="primary", on_click=state.search)
         st.button("Search with these dials", on_click=partial(state.search, settings=settings))
+    if state.analysis().study.is_pooled:  # the paper's models need each condition's covariance
+        return
     with st.expander("The paper's procedure (Algorithm 2)"):
         st.caption(
             "Runs GES on the pooled data and scores its equivalence class. Strong hidden causes "

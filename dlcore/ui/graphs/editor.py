@@ -1,5 +1,7 @@
 """The graph editor: a picture and a text in step, with undo and a live score."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,63 +9,69 @@ import streamlit as st
 
 from dlcore import figures, files
 from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 from dlcore.base.progress import Progress
 from dlcore.data.study import Study
-from dlcore.graph import Dag, Edge
+from dlcore.figures.focus import Focus, is_large
+from dlcore.graph import Dag, Edge, Graph, graph_with
 from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
-from dlcore.ui import network, results, state, tasks
+from dlcore.ui import focusing, network, results, state, tasks
 from dlcore.ui.widgets import attempt, bound, download, literal, refusal, show_error
 from dlcore.workspace import Candidate
 from dlcore.workspace.cache import cached
 from dlcore.workspace.changes import broken_rule
 
 TABS = "graph tools"
-_MOST_STEPS = 200
+_MOST_STEPS, _MOST_LARGE_STEPS = 200, 30
+"""A scored graph holds a p × p matrix, so fewer large ones are kept."""
 
 
 @dataclass
 class Draft:
-    steps: list[Dag]
+    steps: list[Graph]
     position: int = 0
     typed: tuple[str, str] | None = None
     """Text that is no graph yet, and why. It stays for the user to correct."""
+    loops: bool = True
+    """Without them, a cycle is refused, and drawing over an opposite edge reverses it."""
 
     @property
-    def dag(self) -> Dag:
+    def dag(self) -> Graph:
         return self.steps[self.position]
 
-    def become(self, dag: Dag) -> None:
+    def become(self, dag: Graph) -> None:
         self.typed = None
         if dag != self.dag:
-            self.steps = [*self.steps[: self.position + 1], dag][-_MOST_STEPS:]
+            most = _MOST_LARGE_STEPS if len(dag.variables) > 300 else _MOST_STEPS
+            self.steps = [*self.steps[: self.position + 1], dag][-most:]
             self.position = len(self.steps) - 1
 
     def step(self, by: int) -> None:
         self.position, self.typed = min(max(self.position + by, 0), len(self.steps) - 1), None
 
     def edit(self, action: network.Action, edge: Edge) -> None:
-        """Drawing over an edge that points the other way reverses it."""
-        edges = set(self.dag.edges) - {edge, edge[::-1]}
+        reverses = action == "reverse" or not self.loops
+        edges = set(self.dag.edges) - {edge, edge[::-1] if reverses else edge}
         new = {"add": [edge], "reverse": [edge[::-1]], "delete": []}[action]
-        self.become(Dag(self.dag.variables, [*edges, *new]))
+        self.become((graph_with if self.loops else Dag)(self.dag.variables, [*edges, *new]))
 
     def type(self, text: str) -> None:
         try:
             parsed = files.parse_graph(text, variables=self.dag.variables)
             if parsed.graph.pairs("--", "o-o"):
                 raise InputError("Give each edge a direction, or add the graph under Import.")
-            self.become(parsed.dag())
+            self.become(parsed.directed())
         except InputError as error:
             self.typed = text, str(error)
 
 
-def draft(start: Dag | None = None) -> Draft | None:
+def draft(start: Graph | None = None) -> Draft | None:
     """This analysis's draft, if it suits the variables. With `start`, one is begun if need be."""
     drafts, variables = st.session_state.setdefault("drafts", {}), state.analysis().study.variables
     key, noted = (state.session().record.id, variables), state.notes().get("draft")
     if key not in drafts and noted and {name for edge in noted for name in edge} <= {*variables}:
-        start = Dag(variables, noted)
+        start = graph_with(variables, noted)
     if start is not None and key not in drafts:
         drafts[key] = Draft([start.over(variables)])
     if key in drafts and len(drafts[key].steps) > 1:
@@ -78,11 +86,21 @@ def added(name: str, candidate: Candidate) -> None:
             f"'{name}' was added, but is left out of the ranking: it breaks the rule that {rule}. "
             "Change the graph, or remove the rule under Prior knowledge."
         )
+    elif candidate.dags[0].loops and not _takes_loops():
+        state.tell(
+            f"'{name}' was added, but is left out of the ranking: it has a feedback loop, which "
+            "only the targeted model can fit. Choose that under What conditions do."
+        )
     else:
         st.toast(f"{literal(name)} is now among the candidates.")
 
 
-def open_with(dag: Dag) -> None:
+def _takes_loops() -> bool:
+    settings = state.analysis().settings
+    return settings.noise is None or settings.model.hits
+
+
+def open_with(dag: Graph) -> None:
     if current := draft(dag):
         current.become(dag.over(current.dag.variables))
     st.session_state[TABS] = "Editor"
@@ -96,14 +114,17 @@ def show() -> None:
         st.caption("The editor opens on the search's graph once that is found.")
         st.button("Begin with an empty graph", on_click=open_with, args=(empty,))
         return
-    current = draft(result.fit.graph if result else empty)
+    current = draft(result.fit.graph if result else next(iter(analysis.graphs), empty))
     assert current is not None
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        picture = cached(figures.draw_graph, current.dag, state.positions())
-        state.keep_places(picture.positions)
         edit = attempt(current.edit, "editor")
-        network.graph(picture, "editor", 480, on_move=state.move, on_edit=edit)
+        if is_large(current.dag.variables):
+            _part(current.dag, edit)
+        else:
+            picture = cached(figures.draw_graph, current.dag, state.positions())
+            state.keep_places(picture.positions)
+            network.graph(picture, "editor", 480, on_move=state.move, on_edit=edit)
         with st.container(horizontal=True, vertical_alignment="center"):
             at, last = current.position, len(current.steps) - 1
             st.button(
@@ -132,12 +153,51 @@ def show() -> None:
         _keep(current)
 
 
-def _score(current: Draft, best: Dag | None) -> None:
+def _part(graph: Graph, edit: Callable[[network.Action, Edge], None]) -> None:
+    """A large graph is edited around one variable. Its partners are found by name."""
+
+    def join(role: str) -> None:
+        partner, st.session_state[role] = st.session_state[role], None
+        if partner:
+            edit("add", (partner, variable) if role == "cause" else (variable, partner))
+
+    variable = focusing.current().variable or st.session_state.get("editor hub", "")
+    if variable not in graph.variables:
+        ends = Counter(name for edge in graph.edges for name in edge)
+        variable = st.session_state["editor hub"] = max(graph.variables, key=ends.__getitem__)
+    with st.container(horizontal=True, wrap=False):
+        focusing.search_box(graph.variables, variable)
+        for role, label in (("cause", "Add a cause"), ("effect", "Add an effect")):
+            st.selectbox(
+                label,
+                [name for name in graph.variables if name != variable],
+                None,
+                key=role,
+                on_change=partial(join, role),
+                placeholder=f"{label}…",
+                label_visibility="collapsed",
+            )
+    focus = Focus(variable)
+    picture = cached(figures.draw_graph, graph, focusing.moved(focus), focus=focus)
+    network.graph(picture, "editor", 430, on_move=partial(focusing.move, focus), on_edit=edit)
+
+
+def _score(current: Draft, best: Graph | None) -> None:
     analysis = state.analysis()
     if analysis.settings.left_out:
         st.caption("The graph gets a score once the dials have been chosen.")
         return
+    if current.dag.loops and not _takes_loops():
+        st.warning(
+            f"{literal(listed(current.dag.loops[0]))} form a feedback loop, which only the "
+            "targeted model can fit. You can still edit, add and export this graph.",
+            icon=":material/sync:",
+        )
+        results.use_targeted("editor targeted")
+        return
     before = current.steps[max(current.position - 1, 0)]
+    if before.loops and not _takes_loops():
+        before = current.dag
     dags = (current.dag, before, best or current.dag)
     call = partial(_scores, analysis.study, dags, analysis.settings)
     outcome = tasks.background("Scoring", call, long=False)
@@ -148,7 +208,7 @@ def _score(current: Draft, best: Dag | None) -> None:
     left.metric(
         "Score",
         f"{now:,.1f}",
-        f"{now - earlier:+,.1f} by the last edit" if current.position else None,
+        f"{now - earlier:+,.1f} by the last edit" if before != current.dag else None,
         delta_color="inverse",
         help="N · score. Lower is better.",
     )
@@ -161,7 +221,7 @@ def _score(current: Draft, best: Dag | None) -> None:
 
 
 def _scores(
-    study: Study, dags: tuple[Dag, ...], settings: Settings, progress: Progress
+    study: Study, dags: tuple[Graph, ...], settings: Settings, progress: Progress
 ) -> list[float]:
     return [study.total_size * f.score for f in results.fits_of(study, dags, settings, progress)]
 

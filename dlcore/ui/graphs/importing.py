@@ -6,6 +6,7 @@ import streamlit as st
 
 from dlcore import figures, files
 from dlcore.base.errors import InputError
+from dlcore.figures.focus import Focus, is_large
 from dlcore.files.graphs.draft import Rows
 from dlcore.files.graphs.reading import MAX_GRAPH_BYTES
 from dlcore.ui import network, state
@@ -52,13 +53,14 @@ def show() -> None:
 
 def _preview(parsed: files.ParsedGraph, name: str) -> None:
     undirected = bool(parsed.graph.pairs("--", "o-o"))
-    network.graph(cached(figures.draw_graph, parsed.graph, state.positions()), "imported", 400)
+    places = {} if is_large(parsed.graph.variables) else state.positions()
+    network.graph(cached(figures.draw_graph, parsed.graph, places, focus=Focus()), "imported", 400)
     st.caption(
         literal(" ".join([f"Read as: {files.GRAPH_FORMATS[parsed.format].title}.", *parsed.notes]))
     )
 
     def add() -> None:
-        candidate = Candidate(name, parsed.graph if undirected else parsed.dag())
+        candidate = Candidate(name, parsed.graph if undirected else parsed.directed())
         editor.added(state.add_candidate(candidate), candidate)
 
     with st.container(horizontal=True):

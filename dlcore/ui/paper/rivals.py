@@ -14,8 +14,9 @@ from dlcore.base.progress import Progress
 from dlcore.baselines import RIVALS, DirectCauses, WeightedGraph, run_rival
 from dlcore.baselines.rivals import FOR_ONE_VARIABLE
 from dlcore.data.study import Study
+from dlcore.figures.focus import Focus
 from dlcore.files.writing import table_csv
-from dlcore.graph import Dag, MixedGraph
+from dlcore.graph import Graph, MixedGraph
 from dlcore.graph.metrics import compare_edges, wrong_edges
 from dlcore.model import Settings
 from dlcore.ui import exploring, network, results, searching, sidebar, state, tasks
@@ -59,24 +60,27 @@ def on_current_data() -> None:
         question = _question(ours) if name in FOR_ONE_VARIABLE else None
         verdict = st.container(key="verdict")
     if question:
-        ours = Dag(ours.variables, [edge for edge in ours.edges if edge[1] == question[0]])
+        ours = Graph(ours.variables, [edge for edge in ours.edges if edge[1] == question[0]])
     call = partial(_answer, name, study, result.ranking.settings.unscored(), question)
     outcome = tasks.background("Running the rival", call)
     answer = outcome.value if outcome.fresh else None
     left, right = st.columns(2, gap="medium")
     with left, dimmed(stale):
-        drawing = results.drawing(result, selected=None)
+        drawing = results.drawing(result, Focus(), selected=None)
+        move = None if drawing.note else state.move
         st.markdown(f"**DirectLikelihood** · {literal(sidebar.data_name(state.analysis()))}")
-        network.graph(drawing, "ours", _HEIGHT, on_move=state.move)
-        st.caption("Explore's best graph. Drag a variable, and it moves in both pictures.")
+        network.graph(drawing, "ours", _HEIGHT, on_move=move)
+        both = " Drag a variable, and it moves in both pictures." * bool(move)
+        st.caption(f"Explore's best graph.{both}")
     with right:
         st.markdown(f"**{name}**")
         if isinstance(answer, str):
             st.warning(f"{name} refused these data. {literal(answer)}", icon=":material/block:")
         elif answer is not None:
             verdict.markdown(literal(_in_words(name, answer, ours)))
-            picture = cached(_drawing, answer, ours if marked else None, drawing.positions)
-            network.graph(picture, "theirs", _HEIGHT, on_move=state.move)
+            places = drawing.positions if move else {}
+            picture = cached(_drawing, answer, ours if marked else None, places)
+            network.graph(picture, "theirs", _HEIGHT, on_move=move)
         st.caption(RIVALS[name])
         if isinstance(answer, MixedGraph):
             with st.container(horizontal=True):
@@ -86,7 +90,7 @@ def on_current_data() -> None:
                 exploring.beside_the_candidates(name, answer)
 
 
-def _question(ours: Dag) -> _Question:
+def _question(ours: Graph) -> _Question:
     """It opens on the variable with the most causes."""
     explained = st.selectbox(
         "The variable to explain",
@@ -124,10 +128,12 @@ def _strengths(graph: MixedGraph) -> dict[tuple[str, str], float]:
     return dict(graph.strengths) if isinstance(graph, WeightedGraph) else {}
 
 
-def _drawing(graph: MixedGraph, ours: Dag | None, places: "figures.Positions") -> "figures.Drawing":
+def _drawing(
+    graph: MixedGraph, ours: Graph | None, places: "figures.Positions"
+) -> "figures.Drawing":
     if ours is not None:
-        return figures.draw_comparison(graph, ours, places, name="DirectLikelihood")
-    return figures.draw_graph(graph, places, strengths=_strengths(graph))
+        return figures.draw_comparison(graph, ours, places, name="DirectLikelihood", focus=Focus())
+    return figures.draw_graph(graph, places, strengths=_strengths(graph), focus=Focus())
 
 
 def _links(graph: MixedGraph) -> pd.DataFrame:
@@ -138,7 +144,7 @@ def _links(graph: MixedGraph) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["from", "link", "to", "standardized"])
 
 
-def _in_words(name: str, graph: MixedGraph, ours: Dag) -> str:
+def _in_words(name: str, graph: MixedGraph, ours: Graph) -> str:
     if isinstance(graph, DirectCauses):
         return graph.reason
     counts: Counter[str] = Counter(edge.verdict for edge in compare_edges(graph, ours))

@@ -1,0 +1,189 @@
+"""The part of a graph that one picture can show legibly, and the words that say which it is."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+
+from dlcore.base.errors import InputError
+from dlcore.base.phrases import counted
+from dlcore.figures.arrangements import along_paths, in_columns
+from dlcore.figures.geometry import Positions, shortened
+from dlcore.graph import Edge, require_known
+from dlcore.graph.web import Reach, Web
+from dlcore.inference.wiring import require_count
+
+MOST_DRAWN_WHOLE = 30
+"""In variables. The names of more are too small to read in one picture."""
+_MOST_OPENING, _MOST_IN_COLUMN, _MOST_PATHS, _MOST_ON_PATHS = 20, 12, 5, 24
+_SPARE_EDGES = 10
+"""Those that are drawn beyond the ones that hold a part together."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Which part of a graph to draw. With no `variable`, a large graph's strongest part.
+
+    Parameters
+    ----------
+    variable
+        It stands between its causes and its effects.
+    depth
+        How many steps of those to show.
+    other
+        In place of them, the strongest paths between the two variables, in both directions.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> chain = dl.Dag("ABCD", [("A", "B"), ("B", "C"), ("C", "D")])
+    >>> dl.figures.draw_graph(chain, focus=dl.figures.Focus("B")).note
+    'B has 1 direct cause and 1 direct effect.'
+    """
+
+    variable: str | None = None
+    depth: int = 1
+    other: str | None = None
+
+    def __post_init__(self) -> None:
+        require_count("depth", self.depth)
+        if self.other is not None and self.variable in (None, self.other):
+            raise InputError("Paths join two different variables. Give `variable` and `other`.")
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The variables that it is about."""
+        return tuple(name for name in (self.variable, self.other) if name is not None)
+
+    def is_partial(self, variables: Collection[str]) -> bool:
+        """Whether it leaves anything out of a graph of these `variables`."""
+        return self.variable is not None or is_large(variables)
+
+
+@dataclass(frozen=True)
+class Part:
+    variables: tuple[str, ...]
+    edges: tuple[Edge, ...]
+    """Those to draw."""
+    note: str
+    within: tuple[Edge, ...] = ()
+    """Around a variable, all that the focus takes in, the nearest first."""
+    places: Positions = field(default_factory=dict)
+    paths: tuple[tuple[str, ...], ...] = ()
+    flows: frozenset[Edge] = frozenset()
+    """The edges from one column to the next."""
+
+
+def is_large(variables: Collection[str]) -> bool:
+    return len(variables) > MOST_DRAWN_WHOLE
+
+
+def part_in(focus: Focus, variables: Sequence[str], web: Web, preferred: Web, what: str) -> Part:
+    """With no variable in focus, it is made of the `preferred` edges, and `what` describes it."""
+    require_known(set(focus.named), variables)
+    if focus.variable is None:
+        return _opening(variables, web, preferred, what)
+    if focus.other is None:
+        return _around(focus.variable, focus.depth, web)
+    return _between(focus.variable, focus.other, web)
+
+
+def unweighted(edges: Iterable[Edge]) -> Web:
+    """Edges between well-connected variables count as a little stronger."""
+    edges = list(edges)
+    degrees = Counter(name for edge in edges for name in edge)
+    return Web({(a, b): 0.6 - 0.2 / (degrees[a] + degrees[b]) for a, b in edges})
+
+
+def _opening(variables: Sequence[str], web: Web, preferred: Web, what: str) -> Part:
+    # The verdict names the two strongest edges, so both are in the picture.
+    frame = preferred.grown(islice(preferred.strengths, 2), _MOST_OPENING)
+    if not frame:
+        return Part((), (), f"No edge joins any of the {len(variables):,} variables.")
+    shown = tuple(dict.fromkeys(name for edge in frame for name in edge))
+    edges = _filled(frame, preferred.strengths, shown, preferred)
+    note = (
+        f"{what}: {len(shown)} of {len(variables):,} variables, "
+        f"{len(edges)} of {counted(len(web.strengths), 'edge')}."
+    )
+    return Part(shown, edges, note)
+
+
+def _around(variable: str, depth: int, web: Web) -> Part:
+    (causes, up), (effects, down) = (web.walk(variable, depth, side) for side in (True, False))
+    columns, frame = _columns(variable, causes, effects)
+    column_of = {name: k for k, names in columns.items() for name in names}
+    steps = {edge: min(up.get(edge, depth), down.get(edge, depth)) for edge in up | down}
+    within = sorted(steps, key=lambda edge: (steps[edge], -web.strengths[edge]))
+    edges = _filled(frame, within, column_of, web)
+    kind, scope = ("direct ", "") if depth == 1 else ("", f" within {depth} steps")
+    note = (
+        f"{shortened(variable, 24)} has {counted(len(causes), kind + 'cause')} and "
+        f"{counted(len(effects), kind + 'effect')}{scope}"
+    )
+    if both := len(causes.keys() & effects.keys()):
+        note += f"; {both:,} {'is' if both == 1 else 'are'} both, by feedback"
+    note += "."
+    if len(edges) < len(within):
+        note += f" Drawn: {len(edges)} of their {len(within):,} edges, the strongest routes."
+    flows = frozenset((a, b) for a, b in edges if column_of[b] == column_of[a] + 1)
+    places = in_columns(columns, frame)
+    return Part(tuple(column_of), edges, note, tuple(within), places, flows=flows)
+
+
+def _columns(
+    variable: str, causes: dict[str, Reach], effects: dict[str, Reach]
+) -> tuple[dict[int, list[str]], list[Edge]]:
+    """The variables by their steps, causes below 0, and the edge that leads to each."""
+    columns, frame, placed = {0: [variable]}, [], {variable}
+    deepest = max((way.steps for way in (*causes.values(), *effects.values())), default=0)
+    for step in range(1, deepest + 1):
+        for side, reached in ((1, effects), (-1, causes)):
+            open_to = [
+                name
+                for name, way in reached.items()
+                if way.steps == step and way.via in placed and name not in placed
+            ]
+            names = sorted(open_to, key=lambda name: -reached[name].strength)[:_MOST_IN_COLUMN]
+            ends = [(reached[name].via, name) for name in names]
+            frame += ends if side > 0 else [(name, via) for via, name in ends]
+            placed.update(names)
+            columns |= {side * step: names} if names else {}
+    return columns, frame
+
+
+def _between(first: str, second: str, web: Web) -> Part:
+    ways = [web.paths(*ends, _MOST_PATHS + 1) for ends in ((first, second), (second, first))]
+    drawn: list[tuple[str, ...]] = []
+    shown = dict.fromkeys((first, second))
+    for rank in range(_MOST_PATHS):
+        for path in (paths[rank] for paths in ways if rank < len(paths)):
+            if not rank or len(shown | dict.fromkeys(path)) <= _MOST_ON_PATHS:
+                drawn.append(path)
+                shown |= dict.fromkeys(path)
+    a, b = shortened(first, 24), shortened(second, 24)
+    there, back = (
+        _paths_in_words(sum(path[0] == start for path in drawn), len(paths))
+        for start, paths in zip((first, second), ways, strict=True)
+    )
+    note = f"From {a} to {b}: {there}. Back: {back}."
+    if not drawn:
+        note = f"No directed path joins {a} and {b}, in either direction."
+    edges = tuple(dict.fromkeys(edge for path in drawn for edge in pairwise(path)))
+    return Part(tuple(shown), edges, note, edges, along_paths(first, second, drawn), tuple(drawn))
+
+
+def _paths_in_words(drawn: int, found: int) -> str:
+    if drawn == found:
+        return counted(found, "path") if found else "no path"
+    return f"the {drawn} strongest of more paths" if drawn > 1 else "the strongest of more paths"
+
+
+def _filled(
+    frame: list[Edge], others: Iterable[Edge], shown: Collection[str], web: Web
+) -> tuple[Edge, ...]:
+    """The frame, and the first of the other edges among its variables. No loop of two is halved."""
+    shown, held = set(shown), set(frame)
+    spare = (edge for edge in others if edge not in held and {*edge} <= shown)
+    edges = [*frame, *islice(spare, _SPARE_EDGES)]
+    return tuple(dict.fromkeys([*edges, *((b, a) for a, b in edges if (b, a) in web.strengths)]))
