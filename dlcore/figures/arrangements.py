@@ -1,6 +1,7 @@
 """Layouts that follow from a part's own shape, and so take no search: columns, and paths."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from dlcore.figures.geometry import Positions, half_size, wrapped
 from dlcore.graph import Edge
@@ -34,21 +35,40 @@ def in_columns(columns: Mapping[int, Sequence[str]], frame: Sequence[Edge]) -> P
 
 def along_paths(first: str, second: str, paths: Sequence[tuple[str, ...]]) -> Positions:
     """`first` above `second`, the strongest path straight between them and the others beside it."""
-    rows = max((len(path) - 1 for path in paths), default=1)
-    cells = {first: (0, 0), second: (0, rows)}
-    for number, path in enumerate(paths):
-        downwards = path if path[0] == first else path[::-1]
-        wanted = {
-            name: round(step * rows / (len(path) - 1))
-            for step, name in enumerate(downwards)
-            if name not in cells
-        }
-        lanes = (side * k for k in range(len(paths) + 1) for side in (-1, 1))
-        # A direct edge needs the middle lane to itself.
-        taken = {*cells.values(), *((0, row) for row in range(rows) if number or not wanted)}
-        lane = next(x for x in lanes if taken.isdisjoint((x, row) for row in wanted.values()))
-        cells |= {name: (lane, row) for name, row in wanted.items()}
+    downwards = [path if path[0] == first else path[::-1] for path in paths] or [(first, second)]
+    row_of = _rows(downwards)
+    rows, lane_of, taken = row_of[second], {first: 0, second: 0}, set[tuple[int, int]]()
+    for path in downwards:
+        known = [step for step, name in enumerate(path) if name in lane_of]
+        # Each detour from the earlier paths gets a lane that is free for all its length.
+        for start, end in pairwise(known):
+            if end == start + 1 and taken:
+                continue
+            top, bottom = sorted((row_of[path[start]], row_of[path[end]]))
+            span = {*range(top + 1, bottom), *(row_of[name] for name in path[start + 1 : end])}
+            near = (lane_of[path[start]] + lane_of[path[end]]) / 2
+            lanes = sorted(
+                range(-len(row_of), len(row_of)), key=lambda x: abs(x - near) + abs(x) / 4
+            )
+            lane = next(x for x in lanes if taken.isdisjoint((x, row) for row in span))
+            taken |= {(lane, row) for row in span}
+            lane_of |= dict.fromkeys(path[start + 1 : end], lane)
+    cells = {name: (lane, row_of[name]) for name, lane in lane_of.items()}
     halves = [half_size(wrapped(name)) for name in cells]
     width = 2 * max(half.real for half in halves) + 52
-    height = 2 * max(half.imag for half in halves) + min(max(330 / rows - 28, 26), 90)
+    height = 2 * max(half.imag for half in halves) + min(max(300 / rows - 28, 22), 90)
     return {name: (lane * width, row * height) for name, (lane, row) in cells.items()}
+
+
+def _rows(paths: Sequence[tuple[str, ...]]) -> dict[str, int]:
+    """Each variable lies below those before it on a path. Where two disagree, the first wins."""
+    above: dict[str, set[str]] = {name: set() for path in paths for name in path}
+    for upper, lower in (edge for path in paths for edge in pairwise(path)):
+        if lower not in above[upper]:
+            for name, higher in above.items():
+                if name == lower or lower in higher:
+                    higher |= {upper, *above[upper]}
+    rows: dict[str, int] = {}
+    for name in sorted(above, key=lambda name: len(above[name])):
+        rows[name] = 1 + max((rows[higher] for higher in above[name]), default=-1)
+    return rows

@@ -8,7 +8,8 @@ from itertools import islice, pairwise
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted
 from dlcore.figures.arrangements import along_paths, in_columns
-from dlcore.figures.geometry import Positions, shortened
+from dlcore.figures.geometry import Positions, half_size, shortened, wrapped
+from dlcore.figures.placement import place
 from dlcore.graph import Edge, require_known
 from dlcore.graph.web import Reach, Web
 from dlcore.inference.wiring import require_count
@@ -106,7 +107,8 @@ def _opening(variables: Sequence[str], web: Web, preferred: Web, what: str) -> P
         f"{what}: {len(shown)} of {len(variables):,} variables, "
         f"{len(edges)} of {counted(len(web.strengths), 'edge')}."
     )
-    return Part(shown, edges, note)
+    halves = {name: half_size(wrapped(name)) for name in shown}
+    return Part(shown, edges, note, places=place(halves, edges, {}, compact=True))
 
 
 def _around(variable: str, depth: int, web: Web) -> Part:
@@ -118,14 +120,16 @@ def _around(variable: str, depth: int, web: Web) -> Part:
     edges = _filled(frame, within, column_of, web)
     kind, scope = ("direct ", "") if depth == 1 else ("", f" within {depth} steps")
     note = (
-        f"{shortened(variable, 24)} has {counted(len(causes), kind + 'cause')} and "
-        f"{counted(len(effects), kind + 'effect')}{scope}"
+        f"{shortened(variable, 24)} has {_some(len(causes), kind + 'cause')} and "
+        f"{_some(len(effects), kind + 'effect')}{scope}"
     )
     if both := len(causes.keys() & effects.keys()):
         note += f"; {both:,} {'is' if both == 1 else 'are'} both, by feedback"
     note += "."
     if len(edges) < len(within):
-        note += f" Drawn: {len(edges)} of their {len(within):,} edges, the strongest routes."
+        nodes = len(column_of) - 1
+        which = "all" if nodes == len(causes | effects) else f"the {nodes} strongest"
+        note += f" Drawn: {which}, with {len(edges)} of {len(within):,} edges."
     flows = frozenset((a, b) for a, b in edges if column_of[b] == column_of[a] + 1)
     places = in_columns(columns, frame)
     return Part(tuple(column_of), edges, note, tuple(within), places, flows=flows)
@@ -175,8 +179,12 @@ def _between(first: str, second: str, web: Web) -> Part:
 
 def _paths_in_words(drawn: int, found: int) -> str:
     if drawn == found:
-        return counted(found, "path") if found else "no path"
-    return f"the {drawn} strongest of more paths" if drawn > 1 else "the strongest of more paths"
+        return _some(found, "path")
+    return f"the strongest {counted(drawn, 'path').removeprefix('1 ')} (there are more)"
+
+
+def _some(count: int, noun: str) -> str:
+    return counted(count, noun) if count else f"no {noun}"
 
 
 def _filled(

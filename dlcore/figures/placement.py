@@ -6,13 +6,23 @@ one at a time. The effort is counted, not timed, so the result is repeatable.
 
 from collections.abc import Mapping, Sequence
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from dlcore.figures.geometry import Positions, outside
 from dlcore.graph import Edge
 
-_CELL = 120 + 74j
+
+class _Grid(NamedTuple):
+    cell: complex
+    gap: complex
+    """The least room around a node."""
+    aspect: float
+    """The frame's width over its height."""
+
+
+_ROOMY, _COMPACT = _Grid(120 + 74j, 36 + 44j, 1.1), _Grid(92 + 64j, 24 + 35j, 1.5)
 _SWEEPS, _MOVES = 45, 1500
 _NEAREST = 36
 _MOST_PAIRED, _PIVOTS = 150, 50
@@ -22,7 +32,7 @@ _AROUND = np.outer([56, 72, 92, 116, 150, 200], np.exp(2j * np.pi * np.arange(20
 
 
 def place(
-    halves: Mapping[str, complex], edges: Sequence[Edge], given: Positions
+    halves: Mapping[str, complex], edges: Sequence[Edge], given: Positions, compact: bool = False
 ) -> dict[str, tuple[float, float]]:
     """A position for each node of these half sizes. Those in `given` stay where they are."""
     names = sorted(halves)
@@ -32,6 +42,7 @@ def place(
             tuple(halves[name] for name in names),
             tuple(sorted({(index[a], index[b]) for a, b in edges if a != b})),
             tuple(complex(*given[name]) if name in given else None for name in names),
+            _COMPACT if compact else _ROOMY,
         )
         given = {name: (z.real, z.imag) for name, z in zip(names, points, strict=True)}
     return {name: (float(given[name][0]), float(given[name][1])) for name in halves}
@@ -53,7 +64,7 @@ def place_beside(
         room = (room - np.where(pointed_at, 24, 7)).min(axis=1)
         spots, placed[node] = spots[room > min(0, room.max() - 1)], True
         drawn = pairs[placed[pairs].all(axis=1)][:600]
-        points[node] = spots[_costs(node, spots, points, sizes, drawn, 0.5 * _CELL).argmin()]
+        points[node] = spots[_costs(node, spots, points, sizes, drawn, 0.5 * _ROOMY.cell).argmin()]
     return {name: (z.real, z.imag) for name, z in zip(halves, points.tolist(), strict=True)}
 
 
@@ -61,26 +72,28 @@ def _placed(
     sizes: tuple[complex, ...],
     pairs: tuple[tuple[int, int], ...],
     known: tuple[complex | None, ...],
+    grid: _Grid,
 ) -> tuple[complex, ...]:
     halves, edges = np.array(sizes), np.array(pairs, dtype=int).reshape(-1, 2)
     cell = complex(
-        max(_CELL.real, 2 * halves.real.max() + 36), max(_CELL.imag, 2 * halves.imag.max() + 44)
+        max(grid.cell.real, 2 * halves.real.max() + grid.gap.real),
+        max(grid.cell.imag, 2 * halves.imag.max() + grid.gap.imag),
     )
     points = np.array([np.nan if z is None else z for z in known], dtype=complex)
     if np.isnan(points).all():
-        points = _arranged(halves, edges, cell)
+        points = _arranged(halves, edges, cell, grid.aspect)
     elif (missing := np.isnan(points)).sum() > _MOST_FILLED_IN:  # too many to seek a spot for each
         beside = np.nanmax(points.real) + cell.real
-        points[missing] = _arranged(halves, edges, cell)[missing] + beside
+        points[missing] = _arranged(halves, edges, cell, grid.aspect)[missing] + beside
     else:
         _fill_in(points, halves, edges, cell)
     return tuple(points.tolist())
 
 
-def _arranged(halves: np.ndarray, edges: np.ndarray, cell: complex) -> np.ndarray:
+def _arranged(halves: np.ndarray, edges: np.ndarray, cell: complex, aspect: float) -> np.ndarray:
     n, rng = len(halves), np.random.default_rng(0)
-    # Over two slots a node, in a frame a little wider than tall.
-    rows = max(2, round(sqrt(2.2 * n * cell.real / cell.imag / 1.1)))
+    # Over two slots a node.
+    rows = max(2, round(sqrt(2.2 * n * cell.real / cell.imag / aspect)))
     columns = round(2.2 * n / rows + 0.5)
     slots = np.array(
         [

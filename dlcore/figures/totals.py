@@ -89,6 +89,12 @@ def total_effects_chart(
         }
         look = {"text": f"<b>{title}</b>", "xanchor": "center", "showarrow": False}
         layout["annotations"].append(above | look)
+    empty = {"xref": "paper", "x": sum(_PANELS[1][2]) / 2, "xanchor": "center", "showarrow": False}
+    layout["annotations"] += [
+        empty
+        | {"y": row, "text": "not perturbed alone", "font": {"size": 11, "color": palette.GREY}}
+        for row in np.flatnonzero(np.isnan(both[1][rows]).all(axis=1)).tolist()
+    ]
     bar = {"title": {"text": "SD for one SD of the cause", "side": "right"}, "thickness": 12}
     return chart(
         traces,

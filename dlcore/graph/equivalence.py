@@ -22,10 +22,16 @@ def meek_steps(
     """
     linked = pattern | pattern.T if linked is None else linked
     apart = ~(linked | np.eye(len(pattern), dtype=bool))
+    return _forced(pattern, apart, np.argwhere(pattern & pattern.T).tolist())
+
+
+def _forced(
+    pattern: np.ndarray, apart: np.ndarray, links: list[list[int]]
+) -> Iterator[tuple[int, int, int]]:
     changed = True
     while changed:
         changed = False
-        for a, b in np.argwhere(pattern & pattern.T).tolist():
+        for a, b in links:
             if pattern[a, b] and pattern[b, a] and (rule := _forcing_rule(pattern, apart, a, b)):
                 pattern[b, a] = False
                 changed = True
@@ -189,16 +195,30 @@ def orientations(graph: MixedGraph) -> Iterator[Dag]:
             + " cannot be directed without a cycle or a new collider. Direct some of them."
         )
     # Once Meek's rules are applied, either direction of any open link can be completed.
-    pending = [pattern]
+    # Only the marks of those links are stacked, since a pattern takes p × p.
+    apart = ~(pattern | pattern.T | np.eye(len(pattern), dtype=bool))
+    ends = np.argwhere(pattern & pattern.T)
+    forward, backward = tuple(ends.T), tuple(ends.T[::-1])
+    pending = [(pattern[forward], ends)]
     while pending:
-        pattern = _with_forced_directions(pending.pop())
-        open_links = np.argwhere(pattern & pattern.T)
-        if len(open_links) == 0:
+        pattern[forward], affected = pending.pop()
+        for _ in _forced(pattern, apart, affected.tolist()):
+            pass
+        if not (still_open := pattern[forward] & pattern[backward]).any():
             yield Dag.from_adjacency(graph.variables, pattern)
             continue
-        for a, b in (open_links[0], open_links[0][::-1]):
-            pending.append(pattern.copy())
-            pending[-1][a, b] = False
+        first = ends[still_open.argmax()]
+        affected = _joined_with(first, ends[still_open])
+        for link in (first, first[::-1]):
+            pending.append((pattern[forward] & (ends != link).any(axis=1), affected))
+
+
+def _joined_with(link: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """Those of the open `links` that a chain of them joins to one."""
+    joined = (links == link).all(axis=1)
+    while (more := np.isin(links, links[joined]).any(axis=1)).sum() > joined.sum():
+        joined = more
+    return np.asarray(links[joined])
 
 
 def _unorientable(pattern: np.ndarray) -> list[int]:

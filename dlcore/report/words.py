@@ -16,8 +16,8 @@ from dlcore.inference.identification import why_unperturbed
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.statuses import status_counts
 from dlcore.inference.targets import target_table
-from dlcore.inference.wiring import feedback_loops
 from dlcore.model import bic_penalty
+from dlcore.report.wiring import feedback_in_words
 from dlcore.search.choice import why_variances_fall
 from dlcore.wording import SETTING_TITLES, fit_in_words, tally
 
@@ -88,23 +88,7 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
         lack = f"{subject} has no edge that the data support ({counts})."
         return f"{lack} {_what_would_help(found, best)}".strip()
     claim = f"{subject} {_claim(supported, best)} ({counts}){_hidden_clause(best)}."
-    return f"{claim} {_feedback(ranking)}".strip()
-
-
-def _feedback(ranking: Ranking) -> str:
-    loops = feedback_loops(ranking)
-    loops = loops[loops.status == "supported"]
-    if not (groups := loops.variables.tolist()):
-        return ""
-    misfit = ranking.best.misfit > 1
-    if len(groups) > _MOST_NAMED or max(map(len, groups)) > _MOST_PLACES:
-        shortest = min(loops.shortest, key=len)
-        example = f", such as that of {joined(shortest)}" * (len(shortest) <= _MOST_PLACES)
-        count = sum(map(len, groups))
-        return f"{count:,} variables {'seem to ' * misfit}lie on feedback loops{example}."
-    first, *others = map(joined, groups)
-    also = "".join(f", as do {other}" for other in others)
-    return f"{first} {'seem to ' * misfit}form a feedback loop{also}."
+    return f"{claim} {feedback_in_words(ranking)}".strip()
 
 
 def _claim(supported: pd.DataFrame, fit: Fit) -> str:

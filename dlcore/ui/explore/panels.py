@@ -140,7 +140,7 @@ def display_controls(view: viewing.View) -> None:
 def edges(result: Result) -> None:
     analysis, view = state.analysis(), viewing.current(result)
     if view.part and view.focus and view.focus.other:
-        wiring.paths(result, view.part)
+        wiring.paths(result, view.part, *view.focus.named)
         return
     reference = analysis.compared_with(result.fit.graph)
     shown = cached(_edge_rows, result.ranking, result.fit, analysis.threshold, reference)
@@ -151,7 +151,8 @@ def edges(result: Result) -> None:
     if result.edges.empty or (hint and shown.empty):
         st.caption(f"This {'variable' if hint else 'graph'} has no edge.")
     else:
-        findings.edge_table(shown, 12 + (len(shown) <= 13), evidence.open_for)
+        rows = 10 if viewing.has_tools() else 12
+        findings.edge_table(shown, rows + (len(shown) == rows + 1), evidence.open_for)
         st.caption(f"{hint}Click an edge, here or in the graph, to see its evidence.")
     if hidden:
         st.caption(f"The threshold hides {hidden:,} of {len(result.edges):,} edges.")

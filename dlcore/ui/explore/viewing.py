@@ -11,7 +11,7 @@ from dlcore.figures.results import ranked_part
 from dlcore.ui import focusing, network, results, state
 from dlcore.ui.explore import conditions, evidence
 from dlcore.ui.results import Result
-from dlcore.ui.widgets import chart, kept
+from dlcore.ui.widgets import bound, chart
 from dlcore.workspace.cache import cached
 
 _MOST_PLAIN = 15
@@ -43,9 +43,9 @@ def switch_tools() -> None:
 def current(result: Result) -> View:
     if not has_tools():
         return View()
-    focus, chosen = focusing.current(), state.notes().get("view")
+    focus, chosen = focusing.current(), _chosen()
     part = cached(ranked_part, result.ranking, result.fit, state.analysis().threshold, focus)
-    if part is None or (chosen == _WHOLE and focus.variable is None):
+    if part is None or chosen == _WHOLE:
         return View(totals=chosen == _TOTALS)
     return View(focus, part, chosen == _TOTALS)
 
@@ -57,20 +57,31 @@ def tools(result: Result) -> None:
         return
     variables = result.fit.study.variables
     with st.container(horizontal=True, vertical_alignment="center", key="tools"):
-        views = st.container(width="content")
-        focus = focusing.controls(variables)
-        whole = [_WHOLE] * (is_large(variables) and focus.variable is None)
-        with views:
-            kept(
-                st.segmented_control,
-                "View",
-                _GRAPH,
-                "view",
-                state.notes(),
-                options=[_GRAPH, *whole, _TOTALS],
-                required=True,
-                label_visibility="collapsed",
-            )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            focusing.controls(variables)
+        bound(
+            st.segmented_control,
+            "View",
+            _chosen(),
+            _choose,
+            "view",
+            options=[_GRAPH, *[_WHOLE] * is_large(variables), _TOTALS],
+            required=True,
+            label_visibility="collapsed",
+        )
+
+
+def _chosen() -> str:
+    """Finding a variable leaves the whole graph, and clearing the search box returns to it."""
+    chosen: str = state.notes().get("view", _GRAPH)
+    whole = is_large(state.analysis().study.variables) and focusing.current().variable is None
+    return _GRAPH if chosen == _WHOLE and not whole else chosen
+
+
+def _choose(view: str) -> None:
+    state.notes()["view"] = view
+    if view == _WHOLE:
+        focusing.turn_to(None)
 
 
 def picture(result: Result, view: View) -> "figures.Drawing":
@@ -81,7 +92,7 @@ def graph(result: Result, view: View) -> None:
     network.graph(
         picture(result, view),
         "graph",
-        450,
+        405 if has_tools() else 450,
         on_move=partial(focusing.move, view.focus) if view.focus else state.move,
         on_edge=evidence.open_for,
         on_condition=conditions.open_for,
@@ -91,9 +102,9 @@ def graph(result: Result, view: View) -> None:
 
 def totals(result: Result, view: View) -> None:
     causes = view.part.variables if view.part and view.focus and view.focus.variable else None
-    chart(cached(figures.total_effects_chart, result.fit, causes, 450), "total effects")
+    chart(cached(figures.total_effects_chart, result.fit, causes, 430), "total effects")
     st.caption(
         "How far each column moves when the row's variable is raised: blue is up, and orange is "
         "down. The graph sums over all paths. A measured row comes from the conditions that hit "
-        "that variable alone, and is empty if none did. The graph was fitted to these same data."
+        "that variable alone, sampling noise included. The graph was fitted to these same data."
     )

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dlcore.figures.focus import Part
 from dlcore.inference.wiring import path_table, regulators, wiring_of
+from dlcore.report.wiring import effect_in_words
 from dlcore.ui import focusing
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import clickable_table, literal
@@ -35,7 +36,7 @@ def regulators_panel(result: Result) -> None:
         return
     clickable_table(
         table,
-        11,
+        10,
         "regulators",
         lambda row: focusing.turn_to(table.variable.iloc[row]),
         column_config=_REGULATORS,
@@ -44,17 +45,18 @@ def regulators_panel(result: Result) -> None:
     st.caption("Click a heading to sort, and a row to see that variable's causes and effects.")
 
 
-def paths(result: Result, part: Part) -> None:
+def paths(result: Result, part: Part, first: str, second: str) -> None:
     """A list, since a path is too long for a cell."""
     table = path_table(wiring_of(result.ranking, result.fit), list(part.paths))
-    if table.empty:
-        st.caption(literal(part.note) + " They may still share a cause.")
-        return
-    with st.container(height=390, border=False, gap="xsmall", key="paths"):
-        st.markdown("\n".join(map(_path_in_words, table.to_dict("records"))))
+    with st.container(height=385, border=False, gap="xsmall", key="paths"):
+        for cause, effect in ((first, second), (second, first)):
+            st.markdown(literal(cached(effect_in_words, result.fit, cause, effect)))
+            own = [row for row in table.to_dict("records") if row["path"][0] == cause]
+            if own:
+                st.markdown("\n".join(map(_path_in_words, own)))
     st.caption(
-        "A path's effect is the product of its standardized weights, and its status is that of its "
-        "weakest edge. Click an edge in the graph to see its evidence."
+        "A path's effect is the product of its standardized weights. Its status is that of its "
+        "weakest edge."
     )
 
 

@@ -157,7 +157,7 @@ def _part(graph: Graph, edit: Callable[[network.Action, Edge], None]) -> None:
     """A large graph is edited around one variable. Its partners are found by name."""
 
     def join(role: str) -> None:
-        partner, st.session_state[role] = st.session_state[role], None
+        partner, st.session_state[f"add {role}"] = st.session_state[f"add {role}"], None
         if partner:
             edit("add", (partner, variable) if role == "cause" else (variable, partner))
 
@@ -172,7 +172,7 @@ def _part(graph: Graph, edit: Callable[[network.Action, Edge], None]) -> None:
                 label,
                 [name for name in graph.variables if name != variable],
                 None,
-                key=role,
+                key=f"add {role}",
                 on_change=partial(join, role),
                 placeholder=f"{label}…",
                 label_visibility="collapsed",
