@@ -15,7 +15,7 @@ from scipy.linalg.lapack import dpotrf
 from dlcore.base.errors import require_amount, typed
 from dlcore.base.progress import Progress, portion, silent
 from dlcore.base.seeds import generator
-from dlcore.baselines.pooling import Pooled, require_level
+from dlcore.baselines.pooling import Pooled, require_few, require_level
 from dlcore.baselines.skeleton import conditioning_queries, remove_independent_links
 from dlcore.data.study import Study
 from dlcore.graph import Dag, Link, LinkKind, MixedGraph, cpdag
@@ -115,6 +115,7 @@ def fci(study: Study, alpha: float = 0.01, progress: Progress = silent) -> Mixed
     from causallearn.search.ConstraintBased.FCI import getPossibleDsep, rule0
 
     require_level(alpha)
+    require_few(len(study.variables), "FCI")
     pooled, count = Pooled.of(study), len(study.variables)
     linked, separators = ~np.eye(count, dtype=bool), {}
     for pair in remove_independent_links(linked, pooled.p_values, alpha, portion(progress, 0, 0.5)):
@@ -169,6 +170,7 @@ def _first_separator(pooled: Pooled, a: int, b: int, pool: list[int], alpha: flo
 def _bic_score(study: Study, multiple: float) -> SimpleNamespace:
     """causal-learn's Gaussian score of a variable given its parents, by one Cholesky factor."""
     require_amount("bic_multiple", multiple)
+    require_few(len(study.variables), "BOSS")
     pooled = Pooled.of(study)
     price = multiple * log(pooled.size) / 2
 

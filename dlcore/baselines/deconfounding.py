@@ -12,6 +12,7 @@ from dlcore.base.progress import Progress, portion, silent
 from dlcore.base.seeds import generator
 from dlcore.baselines.classical import boss
 from dlcore.baselines.greedy import ges
+from dlcore.baselines.pooling import require_few
 from dlcore.baselines.weighted import WeightedGraph
 from dlcore.data.study import Study
 from dlcore.graph import Dag, orientations
@@ -126,6 +127,7 @@ def deconfound(study: Study, hidden: int, seed: int = 0, progress: Progress = si
     >>> dl.baselines.deconfound(study, hidden=1).covariances.shape
     (3, 4, 4)
     """
+    require_few(len(study.variables), "Two-stage deconfounding")
     rng, hidden = generator(seed), Settings(hidden=hidden).hidden
     sizes = dict(zip(study.conditions, study.sizes, strict=True))
     if tiny := [name for name, size in sizes.items() if size < MIN_ROWS]:

@@ -10,6 +10,7 @@ import numpy as np
 from dlcore.base.errors import InputError, require_amount, typed
 from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
+from dlcore.baselines.pooling import require_few
 from dlcore.baselines.weighted import WeightedGraph
 from dlcore.data.study import Study
 
@@ -62,6 +63,7 @@ def backshift(
             raise InputError(f"stability is a share from 0 to 1, such as 0.75, not {stability!r}.")
     if strongest is not None and not (stability and isinstance(strongest, int) and strongest > 0):
         raise InputError("strongest must be a whole number of 1 or more, and needs `stability`.")
+    require_few(len(study.variables), "backShift")
     usable = [name for name in study.conditions if name not in study.do]
     if len(usable) < 3:
         raise InputError(

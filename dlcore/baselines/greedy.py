@@ -15,7 +15,7 @@ import numpy as np
 from dlcore.base.errors import require_amount, typed
 from dlcore.base.progress import Progress, silent
 from dlcore.baselines.perturbed import require_targets
-from dlcore.baselines.pooling import Pooled
+from dlcore.baselines.pooling import Pooled, require_few
 from dlcore.data.study import Study
 from dlcore.graph import MixedGraph
 from dlcore.graph.equivalence import class_pattern, equivalent_with, pattern_graph
@@ -53,6 +53,7 @@ def ges(study: Study, bic_multiple: float = 2.0, progress: Progress = silent) ->
     >>> dl.baselines.ges(made.study) == dl.cpdag(made.dag)
     True
     """
+    require_few(len(study.variables), "GES")
     samples = [Pooled.of(study)] * len(study.variables)
     search = _Search(study, samples, bic_multiple, np.zeros_like(study.declared))
     for moves in (search.additions, search.deletions):
@@ -90,6 +91,7 @@ def gies(study: Study, bic_multiple: float = 1.0, progress: Progress = silent) -
     >>> dl.baselines.gies(study).pairs("->")
     (('A', 'B'),)
     """
+    require_few(len(study.variables), "GIES")
     require_targets(study, "GIES")
     samples = [Pooled.of(study, sparing=k) for k in range(len(study.variables))]
     search = _Search(study, samples, bic_multiple, study.declared)

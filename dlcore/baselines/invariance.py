@@ -11,7 +11,7 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import counted, joined
 from dlcore.base.progress import Progress, silent
 from dlcore.baselines.perturbed import standardized_means
-from dlcore.baselines.pooling import require_level
+from dlcore.baselines.pooling import require_few, require_level
 from dlcore.baselines.weighted import WeightedGraph
 from dlcore.data.checking import as_names
 from dlcore.data.study import Study
@@ -208,6 +208,7 @@ def causal_dantzig(
     """
     require_level(alpha)
     columns = _columns(study, outcome, candidates)
+    require_few(len(columns), "The Causal Dantzig")
     progress(0.0, f"The Causal Dantzig is finding the causes of {outcome}")
     used = ~study.declared[:, columns[-1]] & ~study.held.any(axis=1)
     tables = [study.rows(study.conditions[e]).to_numpy()[:, columns] for e in np.flatnonzero(used)]

@@ -5,6 +5,7 @@ import numpy as np
 from dlcore.base.errors import InputError, typed
 from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
+from dlcore.baselines.pooling import require_few
 from dlcore.baselines.weighted import WeightedGraph
 from dlcore.data.study import Study
 
@@ -37,6 +38,7 @@ def direct_lingam(study: Study, seed: int = 0, progress: Progress = silent) -> W
     [('dose', 'growth')]
     """
     rng, count = generator(seed), len(study.variables)
+    require_few(count, "DirectLiNGAM")
     if study.total_size <= count + 1:
         raise InputError(
             f"DirectLiNGAM needs over {count + 1} rows for {count} variables. Add rows."

@@ -9,7 +9,10 @@ from scipy.special import ndtr
 
 from dlcore.base.errors import InputError
 from dlcore.data.study import Study
+from dlcore.data.within import average_of
 from dlcore.graph import Dag, require_known
+
+MAX_VARIABLES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Pooled:
         if sparing is not None:
             freedom[study.declared[:, sparing]] = 0
             which = f" that do not target '{study.variables[sparing]}'"
-        scatter = np.tensordot(freedom, study.covariances, axes=1)
+        scatter = average_of(study.within, freedom)
         spread = np.sqrt(np.diag(scatter) + 1e-300)
         correlation = scatter / np.outer(spread, spread)
         if np.linalg.eigvalsh(correlation)[0] < 1e-12:
@@ -102,6 +105,15 @@ def d_separated(dag: Dag, a: str, b: str, given: Iterable[str] = ()) -> bool:
 
     _, _, *blockers = _checked_names(dag.variables, a, b, given)
     return bool(nx.is_d_separator(dag.to_networkx(), a, b, set(blockers)))
+
+
+def require_few(variables: int, method: str) -> None:
+    """Beyond the limit, the work of these methods has no useful bound."""
+    if variables > MAX_VARIABLES:
+        raise InputError(
+            f"{method} takes at most {MAX_VARIABLES} variables, not {variables:,}. Choose fewer, "
+            "or Inversion, which is made for whole screens."
+        )
 
 
 def require_level(alpha: object) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dlcore.base.errors import typed
 from dlcore.base.progress import Progress, silent
-from dlcore.baselines.pooling import Pooled, d_separated, require_level
+from dlcore.baselines.pooling import Pooled, d_separated, require_few, require_level
 from dlcore.baselines.skeleton import PairTests, remove_independent_links
 from dlcore.data.study import Study
 from dlcore.graph import Dag, Edge, Link, MixedGraph, meek_steps
@@ -76,6 +76,7 @@ class _Run:
 
     def __init__(self, source: Study | Dag, alpha: float) -> None:
         require_level(alpha)
+        require_few(len(source.variables), "PC")
         self.source, self.alpha, self.names = source, alpha, sorted(source.variables)
         self.pooled = Pooled.of(source) if isinstance(source, Study) else None
         self.columns = np.array([source.variables.index(name) for name in self.names])
