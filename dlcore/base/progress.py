@@ -1,5 +1,6 @@
 """How long calls report progress and are cancelled."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from threading import Lock
 from time import monotonic
@@ -7,6 +8,7 @@ from typing import TypeAlias
 
 Progress: TypeAlias = Callable[[float, str], None]
 """Called with the share done (0 to 1) and a short text. Raise `Cancelled` in it to stop."""
+_PATIENT_SECONDS, _TELLING_SHARE, _FINEST_SHARE = 3, 0.005, 0.001
 
 
 class Cancelled(Exception):
@@ -34,6 +36,41 @@ def silent(share: float, text: str) -> None:
 def portion(progress: Progress, start: float, end: float) -> Progress:
     """A callback for one stage, which fills `start` to `end` of the whole."""
     return lambda share, text: progress(start + (end - start) * share, text)
+
+
+class TimeLeft:
+    """Estimates from the pace over the latter half of the work so far, which skips a slow start."""
+
+    def __init__(self) -> None:
+        self.restart()
+
+    def restart(self, share: float = 0.0) -> None:
+        self._marks = [(share, monotonic())]
+
+    def note(self, share: float) -> None:
+        if share < self._marks[-1][0]:  # other work has begun
+            self.restart(share)
+        elif share >= self._marks[-1][0] + _FINEST_SHARE:
+            self._marks.append((share, monotonic()))
+
+    def __str__(self) -> str:
+        """Such as "about 3 min left". Empty while there is too little to go by."""
+        marks, now = self._marks, monotonic()
+        share, reached = marks[-1]
+        if now - marks[0][1] < _PATIENT_SECONDS or not marks[0][0] + _TELLING_SHARE < share < 1:
+            return ""
+        earlier, then = marks[max(bisect_right(marks, (share / 2, now)) - 1, 0)]
+        if earlier == share:
+            return ""
+        pace, waited = (reached - then) / (share - earlier), now - reached
+        step = pace * (share - marks[-2][0])
+        # The estimate counts down within a step, and grows if that takes longer than the last.
+        left = pace * (1 - share) - min(waited, step) + max(waited - step, 0)
+        if left < 55:
+            return f"about {max(5, 5 * round(left / 5))} s left"
+        return (
+            f"about {left / 60:.0f} min left" if left < 5400 else f"about {left / 3600:.1f} h left"
+        )
 
 
 class Reporter:

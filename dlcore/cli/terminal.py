@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from dlcore.base.progress import Cancelled, Progress
+from dlcore.base.progress import Cancelled, Progress, TimeLeft
 
 INTERRUPTED = 130
 """The exit code after Ctrl-C."""
+_TIME_LEFT = TimeLeft()
 
 
 def printable(text: object) -> str:
@@ -26,7 +27,8 @@ def say(text: object) -> None:
 
 
 def show_progress(share: float, text: str) -> None:
-    _status(f"{share:4.0%}  {printable(text)}")
+    _TIME_LEFT.note(share)
+    _status("  ".join(filter(None, [f"{share:4.0%}", printable(text), str(_TIME_LEFT)])))
 
 
 @lru_cache(maxsize=1)  # a search reports the same line hundreds of times a second
@@ -42,6 +44,7 @@ def working() -> Iterator[Progress]:
     from numba.core import event
 
     stopping, compiling = threading.Event(), threading.Lock()
+    _TIME_LEFT.restart()
 
     class CompileNote(event.Listener):
         def on_start(self, event: object) -> None:

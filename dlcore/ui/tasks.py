@@ -161,8 +161,8 @@ def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
     job = slot.job
     if job is None or slot.ended:
         st.rerun()
-    doing = "waiting for a free core" if job.started is None else literal(job.text)
-    text = " · ".join(filter(None, [f"**{label}**", "stopping" if slot.cancelled else doing]))
+    doing = [literal(job.text), str(job.time_left)] if job.started else ["waiting for a free core"]
+    text = " · ".join(filter(None, [f"**{label}**", *(["stopping"] if slot.cancelled else doing)]))
     if stale := slot.value is not None:
         text += " · :orange-badge[The result shown is out of date]"
     # A refit's bar floats over the old result, so that the page does not jump with each dial.

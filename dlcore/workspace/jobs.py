@@ -12,7 +12,7 @@ from threading import RLock
 from typing import Any, NamedTuple
 
 from dlcore.base.errors import InputError
-from dlcore.base.progress import Cancelled
+from dlcore.base.progress import Cancelled, TimeLeft
 from dlcore.workspace.cache import Cache
 
 MAX_RUNNING = 6
@@ -65,6 +65,7 @@ class Job:
     started: bool = False
     share: float = 0.0
     text: str = ""
+    time_left: TimeLeft = field(default_factory=TimeLeft)
     partial: Any = None
     value: Any = None
     error: str | None = None
@@ -78,6 +79,7 @@ class Job:
         while self.long and len(_drawing) > len(_waiting) and time.monotonic() < resume:
             time.sleep(0.002)
         self.share, self.text = min(max(share, 0.0), 1.0), text
+        self.time_left.note(self.share)
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether it ends in time. For a page that would rather show no progress bar."""
@@ -191,6 +193,7 @@ class Pool:
             if job is None or load(job) >= MAX_RUNNING_A_USER:
                 return None
             job.started = True
+            job.time_left.restart()
             return job
 
     def _run(self, job: Job) -> None:
