@@ -38,7 +38,7 @@ def check(
     analysis = inputs.read_analysis(data, graphs, settings, knowledge, search)
     checking.require_variables(checks, analysis.study)
     if search := search or not analysis.graphs:
-        analysis, ranking = computing.searched(analysis, seed)
+        analysis, ranking = computing.searched(analysis, seed, scheduler=checks.scheduler)
         if not ranking.complete:
             raise typer.Exit(INTERRUPTED)
     else:

@@ -16,12 +16,12 @@ def scored(analysis: Analysis) -> tuple[Analysis, Ranking]:
 
 
 def searched(
-    analysis: Analysis, seed: int, method: Method = "discover"
+    analysis: Analysis, seed: int, method: Method = "discover", scheduler: str | None = None
 ) -> tuple[Analysis, Ranking]:
     """The analysis with a search's results, and its ranking."""
     request = Request(method, analysis.settings, seed=seed)
     with working() as progress:
-        found = run_search(request, analysis.study, analysis.knowledge, progress)
+        found = run_search(request, analysis.study, analysis.knowledge, progress, None, scheduler)
     analysis = analysis.with_search(found, seed, method, given=request.settings)
     graphs = [fit.graph for fit in found.fits]
     if (graphs, found.knowledge) != (list(analysis.graphs), analysis.knowledge):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from dlcore.base.errors import InputError
 from dlcore.cli.options import (
     DataOptions,
     GraphOptions,
@@ -13,6 +14,7 @@ from dlcore.cli.options import (
     Seed,
     SettingOptions,
     grouped,
+    option,
 )
 from dlcore.cli.terminal import INTERRUPTED
 
@@ -29,6 +31,9 @@ def discover(
         Literal["direct", "algorithm-2"],
         typer.Option(help="The direct search, or the paper's, which starts from GES."),
     ] = "direct",
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Run the direct search's starts on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Find the graph. Ctrl-C keeps the best so far.
 
@@ -39,12 +44,14 @@ def discover(
     """
     from dlcore.cli import computing, inputs, outputs
 
+    if scheduler and method != "direct":
+        raise InputError("Algorithm 2 has no starts to send to a cluster. Leave out --scheduler.")
     outputs.check_outputs(output, data, graphs)
     analysis = inputs.read_analysis(data, graphs, settings, knowledge, searching=True)
     if data.data == ["sachs"] and not graphs.graph:
         analysis = replace(analysis, candidates=())
     analysis, ranking = computing.searched(
-        analysis, seed, "discover" if method == "direct" else "algorithm_2"
+        analysis, seed, "discover" if method == "direct" else "algorithm_2", scheduler
     )
     outputs.deliver(analysis, ranking, output)
     raise typer.Exit(0 if ranking.complete else INTERRUPTED)

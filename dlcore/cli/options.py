@@ -209,7 +209,9 @@ class CheckOptions:
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Threads for the repeats.")
     ] = None
-    scheduler: Annotated[str | None, option("ADDRESS", "Repeat on this Dask cluster.")] = None
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Search and repeat on this Dask cluster.")
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ def discover(
     *,
     progress: Progress = silent,
     on_best: Callable[[Graph], None] | None = None,
+    scheduler: str | None = None,
 ) -> Ranking:
     """Find the best-scoring graph and its close rivals.
 
@@ -39,6 +40,8 @@ def discover(
         `Cancelled`, the best graph so far is returned, with `complete` false.
     on_best
         Called with each better graph.
+    scheduler
+        The address of a Dask scheduler, whose workers then run the starts. The result is the same.
 
     Examples
     --------
@@ -48,6 +51,8 @@ def discover(
     True
     """
     knowledge = knowledge or Knowledge()
-    found = find_graphs(study, settings or Settings(), knowledge, seed, progress, on_best)
+    found = find_graphs(
+        study, settings or Settings(), knowledge, seed, progress, on_best, scheduler
+    )
     ranking = Ranking.of(found.fits, found.fits[0].settings, knowledge)
     return replace(ranking, reasons=found.reasons, complete=found.complete)

@@ -30,10 +30,12 @@ def find_graphs(
     seed: int = 0,
     progress: Progress = silent,
     on_best: Callable[[Graph], None] | None = None,
+    scheduler: str | None = None,
 ) -> Found:
     """The best graph and its close rivals, or after `Cancelled` the best so far."""
     settings = without_idle_choice(settings)
-    search = Searcher(study, first_settings(study, settings), knowledge, seed, progress, on_best)
+    first = first_settings(study, settings)
+    search = Searcher(study, first, knowledge, seed, progress, on_best, scheduler)
     try:
         if settings.left_out:
             choose_settings(search, settings.left_out)

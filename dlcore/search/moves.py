@@ -35,11 +35,12 @@ def _large_moves(space: Space) -> LargeMoves:
 
 
 def first_graphs(space: Space, hidden: int, numbers: Iterable[int], seed: int) -> list[Point]:
-    def first_graph(number: int) -> Point:
-        rng = np.random.default_rng([seed, number])
-        return _large_moves(space).first_graph(space, hidden, number, rng)
+    return space.each(partial(_first_graph, space, hidden, seed), numbers)
 
-    return list(in_parallel(first_graph, numbers))
+
+def _first_graph(space: Space, hidden: int, seed: int, number: int) -> Point:
+    rng = np.random.default_rng([seed, number])
+    return _large_moves(space).first_graph(space, hidden, number, rng)
 
 
 def fresh_starts(
@@ -49,7 +50,7 @@ def fresh_starts(
     points = first_graphs(space, hidden, numbers, seed)
     promising = _large_moves(space).worth_improving(points, best)
     improved = dict(
-        zip(map(id, promising), in_parallel(partial(improve, space), promising), strict=True)
+        zip(map(id, promising), space.each(partial(improve, space), promising), strict=True)
     )
     return [improved.get(id(point), point) for point in points]
 

@@ -39,11 +39,12 @@ class Searcher:
         seed: int,
         progress: Progress,
         on_best: Callable[[Graph], None] | None,
+        scheduler: str | None = None,
     ) -> None:
         self.given, self.study, self.knowledge = study, _in_canonical_order(study), knowledge
         self.seed = int(generator(seed).integers(2**62))
         self.report, self.on_best = Reporter(progress, "Starting"), on_best
-        self.space = Space.of(self.study, settings, knowledge, self.report.checkpoint)
+        self.space = Space.of(self.study, settings, knowledge, self.report.checkpoint, scheduler)
         self.best: Point | None = None
         self.reasons: dict[str, str] = {}
 

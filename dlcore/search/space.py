@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from dlcore.base.parallel import Item, in_parallel
 from dlcore.data.study import Study
 from dlcore.fitting import Score, Solution, score_for
 from dlcore.fitting.score import USUAL_STEPS
@@ -59,6 +60,15 @@ class Space:
     precedes: np.ndarray
     checkpoint: Callable[[], None]
     """Called before each piece of work. It raises to stop the search."""
+    scheduler: str | None = None
+    """The address of the Dask cluster that runs the starts."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker of the cluster has nobody to report to, and hands nothing on."""
+        return vars(self) | {"checkpoint": lambda: None, "scheduler": None}
+
+    def each(self, work: Callable[[Item], Point], items: Iterable[Item]) -> list[Point]:
+        return list(in_parallel(work, items, None, self.scheduler, self.checkpoint))
 
     @classmethod
     def of(
@@ -67,9 +77,10 @@ class Space:
         settings: Settings,
         knowledge: Knowledge,
         checkpoint: Callable[[], None] = lambda: None,
+        scheduler: str | None = None,
     ) -> Space:
         penalty, rules = settings.penalty_for(study.total_size), knowledge.matrices(study.variables)
-        return cls(score_for(study, settings), penalty, *rules, checkpoint)
+        return cls(score_for(study, settings), penalty, *rules, checkpoint, scheduler)
 
     @property
     def least_gain(self) -> float:

@@ -34,11 +34,14 @@ def run_search(
     knowledge: Knowledge,
     progress: Progress = silent,
     on_best: Callable[[Graph], None] | None = None,
+    scheduler: str | None = None,
 ) -> Ranking:
     settings, seed = request.settings, request.seed
     if request.method == "algorithm_2":
         return algorithm_2(study, settings, progress=progress, **request.options)  # type: ignore[arg-type]
-    return discover(study, settings, knowledge, seed, progress=progress, on_best=on_best)
+    return discover(
+        study, settings, knowledge, seed, progress=progress, on_best=on_best, scheduler=scheduler
+    )
 
 
 @dataclass(frozen=True)

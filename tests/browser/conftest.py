@@ -29,7 +29,7 @@ WATCHED_SEARCH = """
 import os, time
 from dlcore.workspace import searches
 
-def watched(*args, progress, on_best, real=searches.discover):
+def watched(*args, progress, on_best, scheduler, real=searches.discover):
     with open("searches", "a") as log:
         print("started", file=log)
     found = []

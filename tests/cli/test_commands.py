@@ -88,7 +88,7 @@ def test_discover_obeys_knowledge_and_chooses_the_settings_left_out(run):
 
 
 def test_ctrl_c_keeps_the_best_so_far(run, monkeypatch):
-    def interrupted(*arguments, progress, on_best):
+    def interrupted(*arguments, progress, on_best, scheduler):
         presses = [signal.SIGINT]
 
         def press_once(_):
@@ -128,7 +128,7 @@ def test_files_are_not_overwritten(run):
         ("score missing.csv", "missing.csv"),
         ("score data.csv", "no graph to score"),
         ("score data.csv -g missing.txt", "no graph file"),
-        ("score data.csv -g X1->X2;X2->X3;X3->X1", "cycle"),
+        ("score data.csv -g X1->X2;X2->X3;X3->X1 --noise shift", "loop"),
         ("score data.csv -g X1->Y", "'Y'"),
         ("score data.csv -g truth.txt --hidden 99", "hidden"),
         ("score data.csv -g truth.txt --penalty 1 --penalty-bic 1", "same thing"),

@@ -1,3 +1,4 @@
+import secrets
 import socket
 import subprocess
 import sys
@@ -18,6 +19,20 @@ def slow_draw():
         return np.random.default_rng(seed).random()
 
     return draw
+
+
+def counting_its_copies():
+    class Work:
+        def __init__(self):
+            self.mark = secrets.token_hex()
+
+        def __reduce__(self):  # each arrival gets a new mark
+            return type(self), ()
+
+        def __call__(self, item):
+            return self.mark
+
+    return Work()
 
 
 def free_address():
@@ -57,7 +72,7 @@ def test_closing_drops_the_remaining_work():
 def test_a_missing_extra_and_a_silent_scheduler_name_the_remedy(monkeypatch):
     monkeypatch.setattr(parallel, "CONNECT_SECONDS", 0.3)
     with pytest.raises(dl.InputError, match="No Dask scheduler answers"):
-        list(in_parallel(abs, [1], scheduler=free_address()))
+        dl.discover(dl.simulate().study, scheduler=free_address())
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(dl.InputError, match=r"directlikelihood\[cluster\]"):
         list(in_parallel(abs, [1], scheduler=free_address()))
@@ -77,7 +92,11 @@ def test_a_cluster_equals_the_local_run_even_when_a_worker_dies():
             if len(results) == 8:
                 doomed.kill()
         assert results == list(in_parallel(slow_draw(), range(30)))
-        ranking = dl.discover(dl.simulate(dl.Design("random", 5, condition_size=10)).study)
+        loads = list(in_parallel(counting_its_copies(), range(12), scheduler=address))
+        assert len(set(loads)) == 1
+        study = dl.simulate(dl.Design("random", 5, condition_size=10)).study
+        ranking, far = dl.discover(study), dl.discover(study, scheduler=address)
+        assert far.table().equals(ranking.table()) and far.settings == ranking.settings
         assert (
             dl.bootstrap(ranking, 8, scheduler=address).winners == dl.bootstrap(ranking, 8).winners
         )

@@ -49,7 +49,7 @@ def test_the_last_result_stays_while_a_refit_runs_or_is_cancelled(open_app, monk
 def test_cancel_keeps_the_best_graph_so_far(open_app, monkeypatch, users):
     found = Event()
 
-    def endless(study, settings, knowledge, seed, progress, on_best):
+    def endless(study, settings, knowledge, seed, progress, on_best, scheduler):
         on_best(dl.Dag(study.variables, [("X2", "X1")]))
         found.set()
         while not Event().wait(0.01):
