@@ -15,9 +15,11 @@ from dlcore.cli.options import CheckOptions
 from dlcore.cli.outputs import bullets, columns, filled, records
 from dlcore.cli.terminal import say, working
 from dlcore.data.study import Study
+from dlcore.fitting import Fit
 from dlcore.graph import require_known
 from dlcore.inference.effects import links
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.screens import why_not
 from dlcore.inference.shuffling import require_shufflable
 from dlcore.workspace import Analysis
 
@@ -89,7 +91,7 @@ def _tables(
     yield "Edges", ranking.edge_table(fit)[_EDGE_COLUMNS]
     if options.details:
         yield "Largest residual correlations", inference.residual_correlations(fit).head(10)
-        if fit.study.samples is not None:
+        if fit.study.samples is not None and _applies("held out", fit):
             try:
                 held_out = inference.held_out_likelihood(fit, seed, progress=progress)
                 yield "Held out likelihood", held_out
@@ -106,14 +108,21 @@ def _tables(
     if options.bootstrap is not None:
         stability = inference.bootstrap(ranking, options.bootstrap, **how, **where)
         yield "Bootstrap", stability.edge_table(least=0.1)
-    if options.leave_one_out:
+    if options.leave_one_out and _applies("leave one out", fit):
         yield "Leave one out", inference.leave_one_out(ranking, **how, **where).edge_table()
-    if options.dial:
-        dial: Any = options.dial.replace("-", "_")
+    dial: Any = options.dial and options.dial.replace("-", "_")
+    if dial and _applies(dial, fit):
         path = inference.dial_path(ranking, dial, **how)
         yield "Dial", path.table()
         words = path.survival().replace({1: "present", -1: "reversed", 0: "absent"})
         yield "Edges along the dial", words.set_axis(path.labels(), axis=1).reset_index()
+
+
+def _applies(check: str, fit: Fit) -> bool:
+    """If not, it says why. An error would cost the checks that follow."""
+    if reason := why_not(check, fit):
+        say(reason)
+    return not reason
 
 
 def _setting(options: CheckOptions, study: Study) -> tuple[str | None, float | None]:

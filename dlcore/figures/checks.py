@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from dlcore.inference import DialPath, FitTest, Hits, Stability
 
-_MOST_ROWS, _MOST_LABELLED_CELLS = 40, 260
+_MOST_ROWS, _MOST_BARS, _MOST_LABELLED_CELLS = 40, 24, 260
 _IN_ORDER = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"}
 # Translucent, so that the theme's text stays legible on the strongest cells.
 _SHADES = (
@@ -29,7 +29,7 @@ _SHADES = (
 
 
 def misfit_chart(test: FitTest, height: int = 300) -> go.Figure:
-    """Each condition's distance from the fit, beside what sampling explains.
+    """Each condition's distance from the fit, beside what sampling explains. Of many, the worst.
 
     Parameters
     ----------
@@ -47,8 +47,11 @@ def misfit_chart(test: FitTest, height: int = 300) -> go.Figure:
     >>> figure.data[0].type
     'bar'
     """
-    names = list(map(literal, test.by_condition))
-    actual, expected = zip(*test.by_condition.values(), strict=True)
+    parts = list(test.by_condition.items())
+    if len(parts) > _MOST_BARS:
+        parts = sorted(parts, key=lambda part: part[1][1] - part[1][0])[:_MOST_BARS]
+    names = [literal(name) for name, _ in parts]
+    actual, expected = zip(*(pair for _, pair in parts), strict=True)
     common = {"type": "bar", "x": names, "hovertemplate": "%{x}: %{y:,.0f}<extra></extra>"}
     bars = [
         {**common, "name": "These data", "y": actual, "marker": {"color": palette.BLUE}},
@@ -66,6 +69,8 @@ def residuals_chart(
     correlations: pd.DataFrame, variables: Iterable[str], height: int = 300
 ) -> go.Figure:
     """One condition's rows of `residual_correlations`, as a matrix.
+
+    Of many variables it shows those of the clearest pairs.
 
     Parameters
     ----------
@@ -86,7 +91,10 @@ def residuals_chart(
     >>> figure.data[0].type
     'heatmap'
     """
-    names = pd.Index(list(variables))
+    if len(names := pd.Index(list(variables))) > _MOST_BARS:
+        pairs = correlations[["first", "second"]]
+        names = names[names.isin(pd.unique(pairs.head(_MOST_BARS**2).to_numpy().ravel())[:12])]
+        correlations = correlations[pairs.isin(set(names)).all(axis=1)]
     a, b = names.get_indexer(correlations["first"]), names.get_indexer(correlations["second"])
     excess, p_values = np.full((2, len(names), len(names)), np.nan)
     excess[b, a], p_values[b, a] = correlations.excess, correlations.p_value

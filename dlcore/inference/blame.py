@@ -9,7 +9,15 @@ from scipy.special import chdtrc
 from dlcore.base.errors import InputError, typed
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import graph_of
-from dlcore.inference.leftovers import POOL, Scatters, residual_scatters
+from dlcore.inference.leftovers import (
+    POOL,
+    Pearson,
+    Scatters,
+    pearson,
+    residual_scatters,
+    whitened_excess,
+)
+from dlcore.inference.screens import leftovers_of
 from dlcore.inference.significance import holm
 from dlcore.model.thresholds import (
     CULPRIT_CONDITION,
@@ -110,28 +118,11 @@ def culprits(fit: Fit) -> Culprits:
     The pair X4 – X8 holds ... of the misfit: the two go together in a way that the graph ...
     """
     scatters = residual_scatters(fit)
-    statistics, beyond = _pearson(fit, scatters)
-    counts = scatters.live.sum(axis=1)
-    cells = counts * (counts + 1) / 2
-    total = max(beyond.sum(), 1.0)
-    parts = _as_deviances(scatters, statistics) - statistics + beyond
-    shares = parts.clip(0) / max(parts.clip(0).sum(), 1.0)
-    # A condition with most of the rows would hold most of a misfit that is everywhere.
-    fair = scatters.freedom / scatters.freedom.sum()
-    needed, worst = fair + CULPRIT_CONDITION * (1 - fair), np.argmax(shares / fair)
-    if fit.misfit > 1 and shares[worst] < needed[worst]:
-        # A fit that bends to one condition misses in all, so only a fit without it shows its share.
-        left = _left_without(fit, scatters.names[worst])
-        shares[worst] = max(shares[worst], 1 - left / total)
-    large = shares >= needed
-    # With few rows Pearson's statistic has a longer tail than χ².
-    tails = 1 + (2 * counts + 1) / np.maximum(scatters.freedom, 1)
-    p_values = holm(chdtrc(np.maximum(cells, 1) / tails, statistics / tails))
-    rows = [
-        ("condition", name, None, shares[e], p_values[e], large[e] and name != POOL)
-        for e, name in enumerate(scatters.names)
-        if len(scatters.names) > 1
-    ]
+    test = pearson(fit, scatters)
+    if fit.scorer.pooled:
+        rows, total = _means_of_screen(fit, test)
+    else:
+        rows = _conditions(fit, scatters, test, total := max(test.beyond.sum(), 1.0))
     rows += _links(fit, scatters, total)
     table = pd.DataFrame(rows, columns=_COLUMNS, dtype=object)
     table = table.astype({"share": float, "p_value": float, "culprit": bool})
@@ -142,26 +133,38 @@ def culprits(fit: Fit) -> Culprits:
     )
 
 
-def _whitened(scatters: Scatters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(L, L⁻¹, L⁻¹ (observed − expected) L⁻ᵀ), where L Lᵀ is what the model expects."""
-    roots = np.linalg.cholesky(scatters.expected)
-    whiten = np.linalg.inv(roots)
-    return roots, whiten, whiten @ (scatters.observed - scatters.expected) @ whiten.mT
+def _conditions(fit: Fit, scatters: Scatters, test: Pearson, total: float) -> list[tuple]:
+    parts = _as_deviances(scatters, test.statistics) - test.statistics + test.beyond
+    shares = parts.clip(0) / max(parts.clip(0).sum(), 1.0)
+    # A condition with most of the rows would hold most of a misfit that is everywhere.
+    fair = scatters.freedom / scatters.freedom.sum()
+    needed, worst = fair + CULPRIT_CONDITION * (1 - fair), np.argmax(shares / fair)
+    if fit.misfit > 1 and shares[worst] < needed[worst]:
+        # A fit that bends to one condition misses in all, so only a fit without it shows its share.
+        left = _left_without(fit, scatters.names[worst])
+        shares[worst] = max(shares[worst], 1 - left / total)
+    large = shares >= needed
+    p_values = holm(chdtrc(np.maximum(test.cells, 1) / test.tails, test.statistics / test.tails))
+    return [
+        ("condition", name, None, shares[e], p_values[e], large[e] and name != POOL)
+        for e, name in enumerate(scatters.names)
+        if len(scatters.names) > 1
+    ]
 
 
-def _pearson(fit: Fit, scatters: Scatters) -> tuple[np.ndarray, np.ndarray]:
-    """Each condition's statistic, and how far that exceeds what sampling explains."""
-    statistics = scatters.freedom * (_whitened(scatters)[2] ** 2).sum(axis=(1, 2)) / 2
-    counts = scatters.live.sum(axis=1)
-    cells = counts * (counts + 1) / 2
-    # Each condition is let off an equal share of what the fitted parameters absorb.
-    chance = cells * max(1 - sum(fit.scorer.counts(fit.solution)) / cells.sum(), 0)
-    return statistics, np.maximum(statistics - chance, 0)
+def _means_of_screen(fit: Fit, test: Pearson) -> tuple[list[tuple], float]:
+    """A whole screen's conditions differ only in their means. Also returns the whole misfit."""
+    left = leftovers_of(fit)
+    beyond, p_values = (left.misses - left.chance).clip(0), holm(chdtrc(left.chance, left.misses))
+    total = max(test.beyond.sum() + beyond[p_values < NOTICE_LEVEL].sum(), 1.0)
+    found = zip(fit.study.conditions, (beyond / total).clip(0, 1), p_values, strict=True)
+    rows = [("condition", name, None, s, p, s >= CULPRIT_CONDITION) for name, s, p in found]
+    return rows, total
 
 
 def _as_deviances(scatters: Scatters, statistics: np.ndarray) -> np.ndarray:
     """As the fit test counts each condition. With few rows, Pearson's statistic stands in."""
-    values = np.linalg.eigvalsh(_whitened(scatters)[2]).clip(1e-9 - 1)
+    values = np.linalg.eigvalsh(whitened_excess(scatters)[2]).clip(1e-9 - 1)
     deviances = scatters.freedom * (values - np.log1p(values)).sum(axis=1)
     return np.where(scatters.freedom >= _ROWS_A_VARIABLE * values.shape[1], deviances, statistics)
 
@@ -172,7 +175,7 @@ def _link_statistics(scatters: Scatters) -> np.ndarray:
     A weight moves the whitened covariance along u vᵀ + v uᵀ, where u is the effect's residual
     and v is the cause.
     """
-    roots, effects, excess = _whitened(scatters)
+    roots, effects, excess = whitened_excess(scatters)
     causes = np.linalg.solve(scatters.maps, roots)
     slopes, overlaps = causes @ excess @ effects, causes @ effects
     lengths = (causes**2).sum(axis=2)[:, :, None] * (effects**2).sum(axis=1)[:, None, :]
@@ -191,9 +194,10 @@ def _links(fit: Fit, scatters: Scatters, total: float) -> list[tuple]:
     p_values = holm(np.minimum(2 * chdtrc(np.maximum(freedom, 1), sums), 1))
     shares, rows = np.clip((sums - freedom) / total, 0, 1), []
     # The fit hides most of a missing edge in other weights, so only a refit shows its share.
-    missing = [i for i in np.argsort(-sums) if not graph[causes[i], effects[i]]]
+    order = np.argsort(-sums)
+    missing = [] if fit.scorer.pooled else order[~graph[causes, effects][order]].tolist()
     trials = [(i, False) for i in missing[:_REFITTED] if p_values[i] < NOTICE_LEVEL]
-    if fit.misfit > 1 and fit.settings.hidden:
+    if missing and fit.misfit > 1 and fit.settings.hidden:
         # A hidden cause may have left its own work to stand in for the edge. It must start afresh.
         expected = np.tensordot(scatters.freedom, scatters.expected, 1)
         ties = (
@@ -202,7 +206,8 @@ def _links(fit: Fit, scatters: Scatters, total: float) -> list[tuple]:
         trials += [(i, True) for i in sorted(missing, key=lambda i: -ties[i])[:_MIMICKED]]
     for i, afresh in trials:
         ways = [(causes[i], effects[i]), (effects[i], causes[i])]
-        gain = total - min(_left_with(fit, a, b, afresh) for a, b in ways if not fit.reach[b, a])
+        ways = [(a, b) for a, b in ways if fit.reach[a, b] or not fit.reach[b, a]]  # no new loop
+        gain = total - min(_left_with(fit, a, b, afresh) for a, b in ways)
         shares[i] = max(shares[i], gain / total)
         p_values[i] = min(p_values[i], 2 * len(sums) * chdtrc(1, max(gain, 0)))
     for i in np.argsort(-shares, kind="stable")[:_MOST_LINKS]:
@@ -226,7 +231,7 @@ def _left_without(fit: Fit, condition: str) -> float:
         (smaller,) = fit_each(study, [fit.graph], fit.settings)
     except InputError:
         return np.inf
-    return float(_pearson(smaller, residual_scatters(smaller))[1].sum())
+    return float(pearson(smaller, residual_scatters(smaller)).beyond.sum())
 
 
 def _left_with(fit: Fit, cause: int, effect: int, afresh: bool) -> float:
@@ -238,4 +243,4 @@ def _left_with(fit: Fit, cause: int, effect: int, afresh: bool) -> float:
         start = score.with_hidden(graph, fit.settings.hidden, None, lambda: None)
     solution = score.polish(graph, start, _PRECISION / fit.study.total_size)
     larger = replace(fit, graph=graph_of(fit.study.variables, graph), solution=solution)
-    return float(_pearson(larger, residual_scatters(larger))[1].sum())
+    return float(pearson(larger, residual_scatters(larger)).beyond.sum())

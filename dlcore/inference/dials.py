@@ -10,10 +10,11 @@ import pandas as pd
 from dlcore.base.errors import InputError, require_choice, typed
 from dlcore.base.progress import Cancelled, Progress, portion, silent
 from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Dag
+from dlcore.graph import Graph
 from dlcore.inference.discovery import discover
 from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.screens import require_applicable
 from dlcore.inference.stability import CONTENDERS
 from dlcore.model import MAX_HIDDEN, Settings, bic_penalty
 
@@ -36,7 +37,7 @@ class DialPath:
     """
 
     dial: Dial
-    dag: Dag
+    graph: Graph
     """The winner at the original settings."""
     fits: dict[float, Fit] = field(repr=False)
 
@@ -44,7 +45,7 @@ class DialPath:
         """A row a value. `changes` counts the pairs that differ from the original winner."""
         rows = []
         for value, fit in self.fits.items():
-            differs = fit.graph.adjacency != self.dag.adjacency
+            differs = fit.graph.adjacency != self.graph.adjacency
             rows.append(
                 {
                     "value": value,
@@ -84,13 +85,17 @@ class DialPath:
 
     def survival(self) -> pd.DataFrame:
         """Edges (the original first) by values: 1 if present, −1 if reversed, 0 if absent."""
-        edges = dict.fromkeys(self.dag.edges)
+        edges, first = dict.fromkeys(self.graph.edges), set(self.graph.edges)
         for fit in self.fits.values():
-            edges |= {(a, b): None for a, b in fit.graph.edges if (b, a) not in edges}
+            own = set(fit.graph.edges)
+            edges |= {
+                (a, b): None for a, b in fit.graph.edges if (b, a) not in edges or (b, a) in own
+            }
         columns = {}
         for value, fit in self.fits.items():
             own = set(fit.graph.edges)
-            columns[value] = [((a, b) in own) - ((b, a) in own) for a, b in edges]
+            turned = {(b, a) for a, b in own if not {(a, b), (b, a)} <= first}
+            columns[value] = [1 if edge in own else -(edge in turned) for edge in edges]
         return pd.DataFrame(
             columns, pd.MultiIndex.from_tuples(list(edges), names=["cause", "effect"])
         )
@@ -108,7 +113,7 @@ def dial_path(
 ) -> DialPath:
     """Turn λ (`penalty`), h̄ (`hidden`) or C_ψ (`max_hidden_shift`), and see which graph wins.
 
-    The ranking's candidates compete at every value.
+    The ranking's candidates compete at every value. In a whole screen each search stands alone.
 
     Parameters
     ----------
@@ -134,6 +139,7 @@ def dial_path(
     [0, 0]
     """
     require_choice("dial", dial, Dial)
+    require_applicable(dial, ranking.best)
     study, knowledge = ranking.study, ranking.knowledge
     steps: dict[Any, Settings] = {
         value: replace(ranking.settings, **{str(dial): value})  # type: ignore[arg-type]
@@ -142,20 +148,25 @@ def dial_path(
     steps = {value: steps[value] for value in sorted(steps)}
     if not steps:
         raise InputError("Give at least one value of the dial.")
-    dags = dict.fromkeys(fit.graph for fit in ranking.fits[:CONTENDERS])
-    begin = 0.6 * search
+    graphs = dict.fromkeys(fit.graph for fit in ranking.fits[:CONTENDERS])
+    # Fitting every winner at every value would cost a whole screen more than its searches.
+    alone = search and ranking.best.scorer.pooled
+    begin, winners = 1.0 if alone else 0.6 * search, []
     for k, settings in enumerate(steps.values() if search else ()):
         stage = portion(progress, begin * k / len(steps), begin * (k + 1) / len(steps))
         found = discover(study, settings, knowledge, seed, progress=stage)
         if not found.complete:
             raise Cancelled
-        dags[found.best.graph] = None
+        graphs[found.best.graph] = None
+        winners.append(found.best)
+    if alone:
+        return DialPath(dial, ranking.best.graph, dict(zip(steps, winners, strict=True)))
     shared: Settings | None = None
     fits, best, marks = [], {}, np.linspace(begin, 1, len(steps) + 1).tolist()
     for k, (value, settings) in enumerate(steps.items()):
         if settings.unscored() != shared:
             stage = portion(progress, marks[k], marks[k + 1])
-            shared, fits = settings.unscored(), list(fit_each(study, list(dags), settings, stage))
+            shared, fits = settings.unscored(), list(fit_each(study, list(graphs), settings, stage))
         best[value] = Ranking.of(fits, settings).best
     return DialPath(dial, ranking.best.graph, best)
 
@@ -168,7 +179,8 @@ def _usual_values(ranking: Ranking, dial: Dial) -> set[float]:
         return {own, *(value for value in usual if not np.isclose(value, own))}
     if dial == "hidden":
         most = min(max(settings.hidden + 1, 3), MAX_HIDDEN, len(ranking.study.variables) - 1)
-        return set(range(most + 1))
+        least = max(most - 3, 1) if ranking.best.scorer.pooled else 1
+        return {0, *range(least, most + 1)}
     if not settings.bounds_hidden:
         cause = (
             "The full hidden covariance has no"

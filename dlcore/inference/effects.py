@@ -8,15 +8,15 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from dlcore.base.derived import derived
 from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
-from dlcore.data.signals import changed_variables
 from dlcore.fitting import Fit
-from dlcore.graph import Edge, require_known
+from dlcore.fitting.score import runaway_variables
+from dlcore.graph import Edge, reachable, require_known
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.solos import hit_alone
-from dlcore.inference.targets import actions_of
-from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD, Z_95
+from dlcore.inference.totals import measured_effects
+from dlcore.model.thresholds import DOUBT_SHARE, LEAST_DOUBT, LEAST_ROWS_FOR_SPREAD, Z_95
 
 
 @typed
@@ -27,7 +27,8 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     takes the graph as given and widens with the misfit. `regression` is the slope on `cause` alone
     in the control. `measured` is what the conditions that shifted `cause` alone did, for one unit,
     and NaN if there is none. `doubts` lists the edges, not supported, that a path runs through or
-    would if they were reversed.
+    would if they were reversed. On a loop `cause` is held at its new value, which cuts it from its
+    own causes, and `total` is the change of the equilibrium.
 
     Parameters
     ----------
@@ -49,32 +50,56 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     fit = fit or ranking.best
     study = fit.study
     require_known({cause}, study.variables)
-    j, p = study.variables.index(cause), len(study.variables)
+    j = study.variables.index(cause)
     causes, effects = np.nonzero(fit.graph.adjacency)
-    paths = (
-        np.linalg.inv(np.eye(p) - fit.standardized.effects) * study.scales[:, None] / study.scales
-    )
-    paths *= fit.reach.T | np.eye(p, dtype=bool)
+    paths = _paths_when_set(fit, j)
+    units, covariance = study.scales / study.scales[j], fit.weight_covariance
+    direct, total = np.zeros((2, len(paths)))
+    direct[effects[causes == j]] = covariance.diagonal()[causes == j]
     # The delta method: a weight's error travels from the cause to its edge, and on from there.
-    slopes = {
-        "direct": (np.arange(p)[:, None] == effects) * (causes == j),
-        "total": paths[:, effects] * paths[causes, j],
-    }
+    used = np.flatnonzero((paths[causes, j] != 0) & (effects != j))
+    reached, tails, heads = np.flatnonzero(paths[:, j]), causes[used], effects[used]
+    slopes = paths[np.ix_(reached, heads)] * paths[tails, j] * units[tails] / units[heads]
+    slopes *= units[reached, None]
+    total[reached] = (slopes @ covariance[np.ix_(used, used)] * slopes).sum(axis=1)
     table = pd.DataFrame({"effect": study.variables})
-    for name, size in (("direct", fit.model.effects[:, j]), ("total", paths[:, j])):
-        margin = Z_95 * np.sqrt((slopes[name] @ fit.weight_covariance * slopes[name]).sum(axis=1))
+    for name, size, variance in (
+        ("direct", fit.standardized.effects[:, j] * units, direct),
+        ("total", paths[:, j] * units, total),
+    ):
+        margin = Z_95 * np.sqrt(variance)
         table[name], table[f"{name}_low"], table[f"{name}_high"] = (
             size,
             size - margin,
             size + margin,
         )
-    enough = study.sizes[0] >= LEAST_ROWS_FOR_SPREAD and study.covariances[0, j, j] > 0
-    plain = study.covariances[0] if enough else study.pooled
+    enough = study.sizes[0] >= LEAST_ROWS_FOR_SPREAD and study.variances[0, j] > 0
+    plain = study.covariances[0] if enough and not study.is_pooled else study.pooled
     table["regression"] = plain[:, j] / plain[j, j]
-    table["measured"] = _measured(fit, j)
-    table["doubts"] = pd.Series(_doubts(ranking, fit, j), dtype=object)
-    order = np.lexsort((-np.abs(plain[:, j]) / study.scales, -np.abs(paths[:, j]) / study.scales))
+    table["measured"] = measured_effects(fit)[cause].to_numpy()
+    doubtful = list(doubtful_edges(ranking, fit))
+    doubts = (
+        _weighty_doubts(fit, doubtful, j, paths) if fit.scorer.pooled else _doubts(fit, doubtful, j)
+    )
+    table["doubts"] = pd.Series(doubts, dtype=object)
+    order = np.lexsort((-np.abs(plain[:, j]) / study.scales, -np.abs(paths[:, j])))
     return table.iloc[order[order != j]].reset_index(drop=True)
+
+
+def _paths_when_set(fit: Fit, j: int) -> np.ndarray:
+    """Standardized total effects (row = effect) once j is cut from its causes."""
+    effects, graph = fit.standardized.effects.copy(), fit.graph.adjacency.copy()
+    effects[j] = graph[:, j] = 0
+    below = np.flatnonzero(_reached(graph, j))
+    if runaway := runaway_variables(effects[np.ix_(below, below)]):
+        names = fit.study.variables
+        raise InputError(
+            f"With '{names[j]}' held, the loop of {listed(names[below[k]] for k in runaway)} "
+            "amplifies each change and has no equilibrium to predict. Check the edges of that loop."
+        )
+    identity = np.eye(len(graph))
+    # Rounding must not invent a path.
+    return np.asarray(np.linalg.inv(identity - effects) * (reachable(graph).T | (identity > 0)))
 
 
 @typed
@@ -103,7 +128,8 @@ def predict_setting(
     >>> print(dl.predict_setting(ranking, "X2", 10).set_index("effect").predicted["X1"].round())
     -7.0
     """
-    study, effects = ranking.study, effects_of(ranking, variable, fit)
+    fit = fit or ranking.best
+    study, effects = fit.study, effects_of(ranking, variable, fit)
     if study.means is None:
         raise InputError(
             "Predicting a level needs the means, and the study holds covariances only. "
@@ -111,9 +137,13 @@ def predict_setting(
         )
     if not isinstance(value, Real) or not isfinite(value):
         raise InputError(f"The value of '{variable}' must be a finite number, not {value!r}.")
-    j, others = study.variables.index(variable), list(map(study.variables.index, effects.effect))
+    j, others = (
+        study.variables.index(variable),
+        pd.Index(study.variables).get_indexer(effects.effect),
+    )
     means, total = study.means[0], effects.total
-    step, spread = value - means[j], _control_mean_covariance(fit or ranking.best)
+    step = value - means[j]
+    spread = derived(fit.solution, "error of the control", lambda: _control_mean_covariance(fit))
     left = np.diag(spread)[others] - 2 * total * spread[others, j] + total**2 * spread[j, j]
     margin = np.hypot(step * (effects.total_high - total), Z_95 * np.sqrt(left.clip(0)))
     predicted = means[others] + step * total
@@ -128,20 +158,6 @@ def predict_setting(
             "doubts": effects.doubts,
         }
     )
-
-
-def _measured(fit: Fit, j: int) -> np.ndarray:
-    """The slope of each mean on that of j, over the conditions that shifted j and nothing else."""
-    study = fit.study
-    if study.means is None or len(study.conditions) == 1:
-        return np.full(len(study.variables), np.nan)
-    hits = actions_of(fit).hits
-    shifted = (hit_alone(fit) & hits.mean & ~hits.outputs)[:, j] & changed_variables(study).mean[
-        :, j
-    ]
-    moved = study.means[shifted] - study.means[0]
-    weights = study.weights[shifted] * moved[:, j]
-    return weights @ moved / (weights @ moved[:, j] or np.nan)
 
 
 def _control_mean_covariance(fit: Fit) -> np.ndarray:
@@ -168,28 +184,48 @@ def doubtful_edges(ranking: Ranking, fit: Fit) -> dict[Edge, str]:
     return dict(zip(zip(table.cause, table.effect, strict=True), table.status, strict=True))
 
 
-def _doubts(ranking: Ranking, fit: Fit, source: int) -> list[tuple[Edge, ...]]:
+def _doubts(fit: Fit, edges: list[Edge], source: int) -> list[tuple[Edge, ...]]:
     index = fit.study.variables.index
-    doubtful = {edge: (index(edge[0]), index(edge[1])) for edge in doubtful_edges(ranking, fit)}
-    possible = fit.graph.adjacency.copy()
+    doubtful = {edge: (index(edge[0]), index(edge[1])) for edge in edges}
+    own, possible = fit.graph.adjacency.copy(), fit.graph.adjacency.copy()
     for a, b in doubtful.values():
         possible[b, a] = True
-    possible[:, source] = False
+    own[:, source] = possible[:, source] = False
     doubts: list[dict[Edge, None]] = [{} for _ in possible]
-    # Edges on the graph's own paths come first.
-    for graph, turns in ((fit.graph.adjacency, (1,)), (possible, (1, -1))):
+    # Edges on the graph's own paths come first. Only those may lead round a loop.
+    for graph, turns in ((own, (1,)), (possible, (1, -1))):
         for (edge, ends), turn in product(doubtful.items(), turns):
             start, end = ends[::turn]
-            if end != source and _reached(graph, source, end)[start]:
-                for k in np.flatnonzero(_reached(graph, end, start)):
+            before, after = ((), ()) if graph is own else ((end,), (start,))
+            if end != source and _reached(graph, source, *before)[start]:
+                for k in np.flatnonzero(_reached(graph, end, *after)):
                     doubts[k][edge] = None
     return [tuple(edges) for edges in doubts]
 
 
-def _reached(adjacency: np.ndarray, start: int, avoided: int) -> np.ndarray:
+def _weighty_doubts(
+    fit: Fit, edges: list[Edge], source: int, paths: np.ndarray
+) -> list[tuple[Edge, ...]]:
+    """In a whole screen a faint path runs through nearly every edge, so only strong ones count."""
+    place = {name: k for k, name in enumerate(fit.study.variables)}
+    causes, effects = (np.array([place[edge[end]] for edge in edges], int) for end in (0, 1))
+    weights, total = np.abs(fit.standardized.effects[effects, causes]), np.abs(paths[:, source])
+    along, against = (
+        np.abs(paths[:, ends]) * weights * total[starts] * (ends != source)
+        for starts, ends in ((causes, effects), (effects, causes))
+    )
+    changes, least = np.maximum(along, against), np.maximum(DOUBT_SHARE * total, LEAST_DOUBT)
+    doubts = []
+    for row, large in zip(changes, changes > least[:, None], strict=True):
+        found = np.flatnonzero(large)
+        doubts.append(tuple(edges[i] for i in found[np.argsort(-row[found])]))
+    return doubts
+
+
+def _reached(adjacency: np.ndarray, start: int, *avoided: int) -> np.ndarray:
     reached = frontier = np.arange(len(adjacency)) == start
     while frontier.any():
         frontier = adjacency[frontier].any(axis=0) & ~reached
-        frontier[avoided] = False
+        frontier[list(avoided)] = False
         reached = reached | frontier
     return reached

@@ -77,6 +77,8 @@ class Fold:
             squares = ((rows - mean) @ maps[scored].T @ vectors) ** 2 / values
             each = np.log(values * self.trained.scales[scored] ** 2) + log(2 * pi)
             total -= (squares.sum() + len(rows) * each.sum()) / 2
+            # From the residuals' density to that of the rows. Without a loop this is zero.
+            total += len(rows) * np.linalg.slogdet(maps[np.ix_(scored, scored)])[1]
         return total / sum(map(len, self.tested))
 
 

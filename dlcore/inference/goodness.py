@@ -6,7 +6,7 @@ from math import sqrt
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import chdtrc, stdtr
 
 from dlcore.base.errors import typed
 from dlcore.base.parallel import in_parallel, workers_for
@@ -15,7 +15,16 @@ from dlcore.base.seeds import generator
 from dlcore.data.resampling import gaussian_covariances, square_roots
 from dlcore.data.study import Moments
 from dlcore.fitting import Fit
-from dlcore.inference.leftovers import has_residual, mean_misses, pooled, with_identity
+from dlcore.inference.leftovers import (
+    has_residual,
+    mean_misses,
+    pearson,
+    pooled,
+    residual_scatters,
+    with_identity,
+)
+from dlcore.inference.screens import leftovers_of
+from dlcore.inference.significance import holm
 from dlcore.model import Model
 from dlcore.model.thresholds import LEAST_TESTABLE, LEVEL, NEAR_BOUND
 from dlcore.wording import fit_in_words
@@ -42,7 +51,7 @@ class FitTest:
     """Its mean on data simulated from the fit."""
     p_value: float
     by_condition: dict[str, tuple[float, float]]
-    """(statistic, expected) of each condition."""
+    """(statistic, expected) of each condition. In a whole screen, of its means."""
     misfit: float = 1.0
     """`Fit.misfit`."""
 
@@ -72,7 +81,8 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     The χ² reference fails with few rows or with variances at their bounds, so Gaussian data of the
     same sizes are simulated from the fit and fitted again. The statistic's cube root is close to
     normal (Wilson and Hilferty), which lets a t test read small p-values from few simulations.
-    Under the targeted model the means are tested too, with the hits taken as given.
+    Under the targeted model the means are tested too, with the hits taken as given. A whole screen
+    has rows enough for χ², and is tested by Pearson's statistic with no simulation.
 
     Parameters
     ----------
@@ -91,6 +101,8 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     >>> print(dl.goodness_of_fit(fit))
     The model fits, as far as these data can show (p = ...).
     """
+    if fit.scorer.pooled:
+        return _test_of_screen(fit)
     study, observed = fit.study, fit.study.moments.covariances
     singular = np.array(study.sizes) <= len(study.variables) + 1
     singular |= np.linalg.eigvalsh(_whitened(fit, fit.standardized, observed))[:, 0] < 1e-9
@@ -117,6 +129,17 @@ def goodness_of_fit(fit: Fit, seed: int = 0, *, progress: Progress = silent) -> 
     return FitTest(
         float(actual.sum()), float(expected.sum()), float(stdtr(rounds - 1, -t)), parts, fit.misfit
     )
+
+
+def _test_of_screen(fit: Fit) -> FitTest:
+    """Two tests at half the level: of the one covariance, and of the worst condition's means."""
+    left = leftovers_of(fit)
+    statistic, _, chance, tails = (float(a[0]) for a in pearson(fit, residual_scatters(fit)))
+    together = chdtrc(max(chance, 1) / tails, statistic / tails)
+    p_value = min(1.0, 2 * together, 2 * holm(chdtrc(left.chance, left.misses)).min())
+    pairs = zip(left.misses.tolist(), left.chance.astype(float).tolist(), strict=True)
+    parts = dict(zip(fit.study.conditions, pairs, strict=True))
+    return FitTest(statistic, chance, float(p_value), parts, fit.misfit)
 
 
 def _simulator(fit: Fit) -> Callable[[np.random.Generator], Moments]:

@@ -13,6 +13,7 @@ from dlcore.data.study import Moments, Study
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
 from dlcore.inference.forecasts import folds_of
+from dlcore.inference.screens import require_applicable
 
 FOLDS = 5
 _SATURATED, _FITTING = "Any covariance (saturated)", "Fitting without each fold"
@@ -45,6 +46,7 @@ def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent)
     'This graph'
     """
     study, settings = fit.study, fit.settings
+    require_applicable("held out", fit)
     study.rows(study.control)  # refuses a study of covariances
     if not fit.hits and max(study.sizes) < FOLDS:
         raise InputError(f"Holding rows out needs a condition with at least {FOLDS} rows.")

@@ -103,19 +103,24 @@ def condition_hits(fit: Fit) -> Hits:
 def _fitted_hits(fit: Fit) -> Hits:
     assert fit.hits
     study, model = fit.study, fit.standardized
-    worth, moved = fit.scorer.hit_worth(fit.solution)[1:], model.means()[1:] - model.means()[0]
+    worth, means = fit.scorer.hit_worth(fit.solution)[1:], model.means()
+    moved = means[1:] - means[0]
     shifts = (moved - moved @ model.effects.T) * fit.hits.mean[1:]
     # Offsets already allow for the misfit of the means.
     mean_p, variance_p = chdtrc(1, worth[:, 0]), chdtrc(1, worth[:, 1] / fit.misfit)
     # A constant has no spread left to test.
     variance_p[(study.constant & fit.hits.variance)[1:]] = 0
     tables = (model.noise[1:] / model.noise[0], holm(variance_p), shifts, holm(mean_p))
+    cuts = model.held, model.input_gains, model.output_gains
     ratio, ratio_p, shift, shift_p, held, inputs, outputs = (
         _by_condition(study, table)
-        for table in (*tables, model.held[1:], model.input_gains[1:], model.output_gains[1:])
+        for table in (*tables, *(np.broadcast_to(each, model.noise.shape)[1:] for each in cuts))
     )
     freedom = np.maximum(np.array(study.sizes)[:, None] - 1, 1)
-    log_errors = np.sqrt(_log_noise_variances(model, study, full=False) / freedom)
+    if fit.scorer.pooled:  # all conditions share each variance
+        log_errors = np.broadcast_to(np.sqrt(2 / study.total_size), model.noise.shape)
+    else:
+        log_errors = np.sqrt(_log_noise_variances(model, study, full=False) / freedom)
     return Hits(ratio, ratio_p, shift, shift_p, held, model, log_errors, inputs, outputs)
 
 

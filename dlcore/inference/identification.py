@@ -78,12 +78,14 @@ def identifiability(fit: Fit, target: str | None = None) -> Identifiability:
     study = fit.study
     subject = "the whole graph" if target is None else f"the causes of '{target}'"
     require_known(set() if target is None else {target}, study.variables)
-    hits = condition_hits(fit)
+    # The paper's theorems are about changes in variance, in a graph without loops.
+    by_variances = not fit.hits or (fit.hits.broad.any() and not fit.graph.loops)
+    hits = condition_hits(fit) if by_variances else None
     if reason := why_unperturbed(fit, hits):
         unmet = (Requirement(False, reason),)
         return Identifiability("no", f"These data cannot identify {subject}.", unmet)
     options = [tuple(_for_single_hits(fit, target))] if fit.hits else []
-    if not fit.hits or fit.hits.broad.any():
+    if hits:
         shifted, groups = _hidden_shifted(fit), _groups(fit, target).items()
         options += [tuple(_requirements(fit, hits, shifted, *group)) for group in groups]
     requirements = min(options, key=lambda option: sum(not each.met for each in option))
@@ -112,8 +114,8 @@ def _for_single_hits(fit: Fit, target: str | None) -> Iterator[Requirement]:
     needed, who = np.ones(len(names), dtype=bool), "each variable"
     if target is not None:
         k = study.variables.index(target)
-        # What follows the target when that is hit cannot be its cause.
-        needed = ~(fit.reach[k] & alone[k]) & (names != target)
+        # What follows the target when that is hit cannot be its cause, unless it feeds back.
+        needed = ~(fit.reach[k] & ~fit.reach[:, k] & alone[k]) & (names != target)
         who = f"each variable that may cause '{target}'"
     text = (
         f"It takes a condition for {who} that hits it alone, and these data have that for "

@@ -7,6 +7,7 @@ import numpy as np
 from dlcore.data.resampling import standardized_rows
 from dlcore.data.study import Moments
 from dlcore.fitting import Fit
+from dlcore.inference import screens
 from dlcore.model import Model
 from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
 
@@ -24,6 +25,22 @@ class Scatters(NamedTuple):
     """False for a variable with no residual. It has variance 1 and no covariance in both."""
     maps: np.ndarray
     """From variables to residuals."""
+
+
+class Pearson(NamedTuple):
+    """Pearson's statistic for each of some `Scatters`."""
+
+    statistics: np.ndarray
+    cells: np.ndarray
+    """The variances and covariances that it sums over."""
+    chance: np.ndarray
+    """What sampling explains."""
+    tails: np.ndarray
+    """Its variance over that of χ², which is above 1 with few rows."""
+
+    @property
+    def beyond(self) -> np.ndarray:
+        return np.maximum(self.statistics - self.chance, 0)
 
 
 class Rows(NamedTuple):
@@ -59,6 +76,10 @@ def mean_misses(model: Model, moments: Moments, sizes: tuple[int, ...]) -> np.nd
 
 
 def residual_scatters(fit: Fit) -> Scatters:
+    if fit.scorer.pooled:
+        left = screens.leftovers_of(fit)
+        only = left.observed, left.expected, left.freedom, np.ones(len(left.maps), bool), left.maps
+        return Scatters([screens.ALL], *(np.asarray(part)[None] for part in only))
     study, model, small, live = fit.study, fit.standardized, pooled(fit), has_residual(fit)
     observed, expected = (
         with_identity(each, live) for each in model.residual_pair(study.moments.covariances)
@@ -76,8 +97,28 @@ def residual_scatters(fit: Fit) -> Scatters:
     return Scatters(names, *parts)
 
 
+def whitened_excess(scatters: Scatters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(L, L⁻¹, L⁻¹ (observed − expected) L⁻ᵀ), where L Lᵀ is what the model expects."""
+    roots = np.linalg.cholesky(scatters.expected)
+    whiten = np.linalg.inv(roots)
+    return roots, whiten, whiten @ (scatters.observed - scatters.expected) @ whiten.mT
+
+
+def pearson(fit: Fit, scatters: Scatters) -> Pearson:
+    statistics = scatters.freedom * (whitened_excess(scatters)[2] ** 2).sum(axis=(1, 2)) / 2
+    counts = scatters.live.sum(axis=1)
+    cells = counts * (counts + 1) / 2
+    # Each condition is let off an equal share of what the fitted parameters absorb.
+    chance = cells * max(1 - sum(fit.scorer.counts(fit.solution)) / cells.sum(), 0)
+    tails = 1 + (2 * counts + 1) / np.maximum(scatters.freedom, 1)
+    return Pearson(statistics, cells, chance, tails)
+
+
 def residual_rows(fit: Fit) -> list[Rows]:
     """A single row has no spread about its own mean, so it counts by its miss of the model's."""
+    if fit.scorer.pooled:
+        rows, every = screens.sampled_rows(fit), np.ones(len(fit.study.variables), bool)
+        return [Rows(rows, rows - rows @ fit.standardized.effects.T, every)]
     maps, small, live = fit.standardized.residual_maps(), pooled(fit), has_residual(fit)
     blocks = standardized_rows(fit.study)
     found = [Rows(blocks[e], blocks[e] @ maps[e].T, live[e]) for e in np.flatnonzero(~small)]

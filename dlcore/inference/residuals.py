@@ -35,7 +35,8 @@ def residual_correlations(fit: Fit) -> pd.DataFrame:
     `observed` is the correlation of what the two variables' parents leave unexplained, `expected`
     what the hidden causes account for, and `excess` the difference. `p_value` is adjusted for the
     number of rows in the table. Do-targets and constants have no residual. Under the targeted
-    model, conditions of under 8 rows count as one, which includes the misses of their means.
+    model, conditions of under 8 rows count as one, which includes the misses of their means. In a
+    whole screen all conditions do.
 
     Parameters
     ----------

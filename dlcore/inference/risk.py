@@ -58,7 +58,7 @@ def worst_case_risk(
     mixing = own_map @ np.linalg.inv(true_map)
     residuals = mixing @ sources @ mixing.T
     losses = _refitted_losses(residuals, own_loadings, own_noise, max_shift, max_hidden_shift)
-    return max(float((losses - np.linalg.slogdet(sources)[1] - len(noise)).max()) / 2, 0.0)
+    return max(float((losses - np.linalg.slogdet(residuals)[1] - len(noise)).max()) / 2, 0.0)
 
 
 @typed

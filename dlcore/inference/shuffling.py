@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from numbers import Integral
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,17 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import counted, joined
 from dlcore.base.progress import Cancelled, Progress, portion, silent
 from dlcore.base.seeds import generator
+from dlcore.data.resampling import gaussian_covariances, square_roots
+from dlcore.data.screen_resampling import gaussian_within
 from dlcore.data.study import Study, study_of_arrays
+from dlcore.data.within import Within
 from dlcore.inference.discovery import discover
 from dlcore.inference.ranking import Ranking, rank
 from dlcore.inference.stability import CONTENDERS
 
 MAX_SHUFFLES = 100
+_Claim: TypeAlias = tuple[str, str, str]
+"""(kind, cause, effect). The cause of a hit is its condition."""
 _KINDS = ("supported", "direction_open", "hits")
 
 
@@ -78,7 +84,8 @@ def negative_control(
 
     Each condition keeps its size and its declared targets, and now differs from the control by
     chance alone. The variables still go together, so a graph is found, but none of its edges
-    should be supported. Settings that were chosen from the data are chosen again.
+    should be supported. Settings that were chosen from the data are chosen again. A study that has
+    means and no rows gets those of Gaussian rows.
 
     Parameters
     ----------
@@ -104,21 +111,29 @@ def negative_control(
         raise InputError(f"rounds must be a whole number from 1 to {MAX_SHUFFLES}, not {rounds!r}.")
     require_shufflable(ranking.study)
     settings = replace(ranking.settings, **dict.fromkeys(ranking.reasons))
-    dags, knowledge = [fit.graph for fit in ranking.fits[:CONTENDERS]], ranking.knowledge
-    counts, claims = [_counts("real", ranking, _claims(ranking, portion(progress, 0, 0)))], []
-    for k, rng in enumerate(generator(seed).spawn(rounds)):
-        study, label = shuffled(ranking.study, rng), f"shuffle {k + 1}"
+    graphs, knowledge = [fit.graph for fit in ranking.fits[:CONTENDERS]], ranking.knowledge
+    if (
+        ranking.best.scorer.pooled
+    ):  # with no target to see, a model for few variables would be chosen
+        settings = replace(settings, noise=ranking.settings.noise)
+
+    def repeat(k: int, rng: np.random.Generator) -> tuple[int, list[_Claim]]:
         begin, middle, end = ((k + share) / rounds for share in (0, 0.8, 1))
-        stage = portion(progress, begin, middle)
+        (stage := portion(progress, begin, middle))(0.0, "Shuffling the labels")
+        study = shuffled(ranking.study, rng)
         if search:
             again = discover(study, settings, knowledge, seed, progress=stage)
         else:
-            again = rank(study, dags, settings, knowledge, progress=stage)
+            again = rank(study, graphs, settings, knowledge, progress=stage)
         if not again.complete:
             raise Cancelled
-        found = _claims(again, portion(progress, middle, end))
-        counts.append(_counts(label, again, found))
-        claims += [(label, *claim) for claim in found]
+        return _claims(again, portion(progress, middle, end))
+
+    found = {"real": _claims(ranking, portion(progress, 0, 0))}
+    for k, rng in enumerate(generator(seed).spawn(rounds)):
+        found[f"shuffle {k + 1}"] = repeat(k, rng)
+    counts = [(label, edges, *_counts(own)) for label, (edges, own) in found.items()]
+    claims = [(label, *claim) for label, (_, own) in list(found.items())[1:] for claim in own]
     return NegativeControl(
         pd.DataFrame(counts, columns=["labels", "edges", *_KINDS]),
         pd.DataFrame(claims, columns=["labels", "kind", "cause", "effect"]),
@@ -126,7 +141,8 @@ def negative_control(
 
 
 def require_shufflable(study: Study) -> None:
-    study.rows(study.control)  # refuses a study of covariances
+    if study.means is None:
+        study.rows(study.control)  # refuses a study of covariances
     if len(study.conditions) == 1:
         raise InputError("There is only one condition, so there are no labels to shuffle.")
     if max(study.sizes[1:]) == 1:
@@ -138,23 +154,41 @@ def require_shufflable(study: Study) -> None:
 
 def shuffled(study: Study, rng: np.random.Generator) -> Study:
     """The same rows, dealt out at random to conditions of the same sizes and declared targets."""
-    rows = rng.permutation(np.vstack(study.samples or ()))
-    tables = dict(zip(study.conditions, np.split(rows, np.cumsum(study.sizes)[:-1]), strict=True))
+    if study.samples is None:
+        return _as_if_shuffled(study, rng)
+    starts, rows = np.cumsum(study.sizes)[:-1], np.empty((study.total_size, len(study.variables)))
+    places = np.split(np.argsort(rng.permutation(len(rows))), starts)
+    for own, place in zip(study.samples, places, strict=True):
+        rows[place] = own  # the rows of a screen are copied only once
+    tables = dict(zip(study.conditions, np.split(rows, starts), strict=True))
     return study_of_arrays(study.variables, tables, study.do, study.targets, study.well_labels)
 
 
-def _claims(ranking: Ranking, progress: Progress) -> list[tuple[str, str, str]]:
-    """(kind, cause, effect). The cause of a hit is its condition."""
+def _as_if_shuffled(study: Study, rng: np.random.Generator) -> Study:
+    """Every condition becomes a Gaussian sample of all rows together."""
+    assert study.means is not None
+    root, sizes, shape = square_roots(study.overall), np.array(study.sizes), study.means.shape
+    within: Within
+    if study.is_pooled:
+        variances = np.broadcast_to(study.overall.diagonal(), shape) * (sizes > 1)[:, None]
+        within = gaussian_within(root, int((sizes - 1).sum()), variances, sizes, rng)
+    else:
+        within = gaussian_covariances(np.tile(root, (len(sizes), 1, 1)), study.sizes, rng)
+    moved = rng.standard_normal(shape) @ root.T / np.sqrt(sizes)[:, None]
+    return replace(study, within=within, means=study.weights @ study.means + moved, wells={})
+
+
+def _claims(ranking: Ranking, progress: Progress) -> tuple[int, list[_Claim]]:
+    """With the count of all its edges."""
     edges, hits = ranking.edge_table(progress=progress), ranking.target_table()
     edges = edges[edges.status.isin(["supported", "direction_open"]) & ~edges.imposed]
     hits = hits[hits.status == "supported"]
-    return [
+    return len(ranking.best.graph.edges), [
         *zip(edges.status, edges.cause, edges.effect, strict=True),
         *(("hit", *pair) for pair in zip(hits.condition, hits.variable, strict=True)),
     ]
 
 
-def _counts(label: str, ranking: Ranking, claims: list[tuple[str, str, str]]) -> tuple:
+def _counts(claims: list[_Claim]) -> list[int]:
     kinds = [kind for kind, _, _ in claims]
-    counts = map(kinds.count, ("supported", "direction_open", "hit"))
-    return label, len(ranking.best.graph.edges), *counts
+    return [kinds.count(kind) for kind in ("supported", "direction_open", "hit")]

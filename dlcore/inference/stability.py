@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -14,13 +15,15 @@ import pandas as pd
 
 from dlcore.base.errors import InputError, typed
 from dlcore.base.parallel import in_parallel, workers_for
-from dlcore.base.progress import Progress, silent
+from dlcore.base.progress import Progress, Reporter, silent
 from dlcore.base.seeds import generator
 from dlcore.data.resampling import Resampler
+from dlcore.data.screen_resampling import ScreenResampler
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each, score_for
-from dlcore.graph import Dag, Knowledge
+from dlcore.graph import Edge, Graph, Knowledge
 from dlcore.inference.ranking import Ranking
+from dlcore.inference.screens import require_applicable
 from dlcore.model.thresholds import EXACT_TIE
 from dlcore.search import search_again
 
@@ -34,8 +37,8 @@ _QUICK_STEPS, _POLISHED = 7, 4
 class Stability:
     """The winner of each repeated analysis, beside the original one."""
 
-    dag: Dag
-    winners: Mapping[Any, Dag] = field(repr=False)
+    graph: Graph
+    winners: Mapping[Any, Graph] = field(repr=False)
     """By the resample's number, or by the condition that was left out."""
     skipped: Mapping[str, str] = field(default_factory=dict)
     """The conditions that cannot be left out, and why."""
@@ -43,21 +46,29 @@ class Stability:
     def edge_table(self, least: float = 0.0) -> pd.DataFrame:
         """The original edges, then others won in more than a share `least` of the runs.
 
-        `frequency` is the share of runs that have the edge, and `reversed` its reverse.
+        `frequency` is the share of runs that have the edge, and `reversed` its reverse instead.
         """
-        shares = np.mean([dag.adjacency for dag in self.winners.values()], axis=0)
-        own, names = self.dag.adjacency, np.array(self.dag.variables, dtype=object)
-        larger = (shares > shares.T) | np.triu(shares == shares.T)
-        causes, effects = np.nonzero(own | (~own.T & larger & (shares + shares.T > least)))
-        table = pd.DataFrame(
-            {
-                "cause": names[causes],
-                "effect": names[effects],
-                "in_graph": own[causes, effects],
-                "frequency": shares[causes, effects],
-                "reversed": shares[effects, causes],
-            }
-        )
+        present: Counter[Edge] = Counter()
+        turned: Counter[Edge] = Counter()
+        for graph in self.winners.values():
+            present.update(edges := set(graph.edges))
+            turned.update({(b, a) for a, b in edges} - edges)
+        own, runs = set(self.graph.edges), len(self.winners)
+        place = {name: k for k, name in enumerate(self.graph.variables)}
+
+        def is_listed(a: str, b: str) -> bool:
+            if (b, a) in own:  # then it is news only as feedback, beside that edge
+                return present[a, b] - turned[b, a] > least * runs
+            leads = (present[a, b], place[b]) > (present[b, a], place[a])
+            return leads and present[a, b] + turned[a, b] > least * runs
+
+        listed = own | {edge for edge in present if is_listed(*edge)}
+        rows = [
+            (*edge, edge in own, present[edge] / runs, turned[edge] / runs)
+            for edge in sorted(listed, key=lambda edge: (place[edge[0]], place[edge[1]]))
+        ]
+        kinds = {"in_graph": bool, "frequency": float, "reversed": float}
+        table = pd.DataFrame(rows, columns=["cause", "effect", *kinds]).astype(kinds)
         return table.sort_values(["in_graph", "frequency"], ascending=False, ignore_index=True)
 
 
@@ -104,8 +115,12 @@ def bootstrap(
     if not isinstance(rounds, Integral) or not 1 <= rounds <= MAX_ROUNDS:
         raise InputError(f"rounds must be a whole number from 1 to {MAX_ROUNDS:,}, not {rounds!r}.")
     best = ranking.best
-    resampler = Resampler.of(ranking.study, best.standardized if best.hits else None)
-    fits = _contenders(ranking, resampler.study, search)
+    fits = _contenders(ranking, ranking.study.without_rows(), search)
+    resampler: Resampler | ScreenResampler
+    if best.scorer.pooled:
+        resampler = ScreenResampler.of(ranking.study, best.standardized)
+    else:
+        resampler = Resampler.of(ranking.study, best.standardized if best.hits else None)
     knowledge = ranking.knowledge if search else None
     trial = partial(_resampled_winner, resampler, fits, knowledge, _entropy(seed))
     winners = _run(trial, range(rounds), ranking.study, workers, scheduler, progress)
@@ -139,6 +154,7 @@ def leave_one_out(
     >>> list(left.winners), list(left.skipped)
     (['perturbed 1', 'perturbed 2'], ['control'])
     """
+    require_applicable("leave one out", ranking.best)
     study, skipped = ranking.study.without_rows(), {}
     if len(study.conditions) == 1:
         raise InputError("There is only one condition, so none can be left out. Resample instead.")
@@ -169,30 +185,35 @@ def _contenders(ranking: Ranking, bare: Study, search: bool) -> list[Fit]:
 
 
 def _run(
-    trial: Callable[[Any], Dag],
+    trial: Callable[[Any], Graph],
     items: Sequence[Any],
     study: Study,
     workers: int | None,
     scheduler: str | None,
     progress: Progress,
-) -> dict[Any, Dag]:
+) -> dict[Any, Graph]:
     workers = workers_for(len(study.variables)) if workers is None else workers
     winners = {}
-    progress(0.0, "Starting")
-    with closing(in_parallel(trial, items, workers, scheduler)) as results:
-        for item, dag in zip(items, results, strict=True):
-            winners[item] = dag
-            progress(len(winners) / len(items), f"{len(winners):,} of {len(items):,} done")
+    report = Reporter(progress, "Starting")
+    report(0.0, "Starting")
+    with closing(in_parallel(trial, items, workers, scheduler, report.checkpoint)) as results:
+        for item, graph in zip(items, results, strict=True):
+            winners[item] = graph
+            report(len(winners) / len(items), f"{len(winners):,} of {len(items):,} done")
     return winners
 
 
 def _resampled_winner(
-    resampler: Resampler, fits: list[Fit], knowledge: Knowledge | None, entropy: int, number: int
-) -> Dag:
+    resampler: Resampler | ScreenResampler,
+    fits: list[Fit],
+    knowledge: Knowledge | None,
+    entropy: int,
+    number: int,
+) -> Graph:
     rng = np.random.default_rng([entropy, number])
     study, best = resampler.draw(rng), fits[0]
-    if knowledge is not None:
-        return search_again(study, best, knowledge, int(rng.integers(2**62)))
+    if knowledge is not None or best.scorer.pooled:
+        return _winner(study, fits, knowledge, rng)
     score = best.scorer.on(best.study.moments_of(study))
     graphs = np.array([fit.graph.adjacency for fit in fits])
     starts = [fit.solution for fit in fits]
@@ -203,13 +224,20 @@ def _resampled_winner(
     leaders = np.lexsort((rng.random(len(fits)), rough))[:_POLISHED]
     polished = (score.polish(graphs[i], starts[i]) for i in leaders)
     scores = np.array([each.loss + each.hit_cost for each in polished]) + costs[leaders]
-    return fits[leaders[_lowest(scores * study.total_size, rng)]].dag
+    return fits[leaders[_lowest(scores * study.total_size, rng)]].graph
 
 
-def _winner_without(fits: list[Fit], knowledge: Knowledge | None, entropy: int, name: str) -> Dag:
+def _winner_without(fits: list[Fit], knowledge: Knowledge | None, entropy: int, name: str) -> Graph:
     best = fits[0]
     rng = np.random.default_rng([entropy, best.study.conditions.index(name)])
-    study = _without(best.study, name)
+    return _winner(_without(best.study, name), fits, knowledge, rng)
+
+
+def _winner(
+    study: Study, fits: list[Fit], knowledge: Knowledge | None, rng: np.random.Generator
+) -> Graph:
+    """Of a new search, or with no `knowledge` among the graphs of `fits`."""
+    best = fits[0]
     if knowledge is not None:
         return search_again(study, best, knowledge, int(rng.integers(2**62)))
     scores = [fit.score for fit in fit_each(study, [fit.graph for fit in fits], best.settings)]

@@ -63,6 +63,9 @@ STABLE_SHARE = 0.9
 """An edge is called stable if it comes back in this share of the repeats."""
 POWER = 0.8
 """A planned condition can settle an edge if it has this chance."""
+DOUBT_SHARE, LEAST_DOUBT = 0.1, 0.02
+"""In a whole screen, an effect rests on a doubtful edge if that carries this share of it, and this
+many standard deviations for one of the cause."""
 LEAST_SEPARATION = 0.1
 """One that settles none is still advised if it adds this share of the lacking evidence."""
 

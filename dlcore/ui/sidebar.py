@@ -79,7 +79,7 @@ def save_button(label: str, **options: Any) -> None:
         icon=options["icon"],
         key="download without rows",
         help="Reopens to the same graph and statuses. The reading can then no longer be corrected, "
-        "and the negative control, which shuffles rows, cannot be run.",
+        "and the checks take the data as Gaussian.",
     )
 
 

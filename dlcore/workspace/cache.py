@@ -133,7 +133,8 @@ class _Key(tuple[Hashable, ...]):
 
 def content_key(value: Any) -> Hashable:
     """A hashable stand-in that is equal for equal content, and keeps no study alive."""
-    return value if type(value) in _PLAIN else _keying(type(value))(value)
+    kind: type = type(value)
+    return value if kind in _PLAIN else _keying(kind)(value)
 
 
 @cache

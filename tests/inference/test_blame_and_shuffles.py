@@ -93,7 +93,9 @@ def test_labels_that_cannot_be_shuffled_are_refused():
     for study, words in (
         (made.study, "needs replicates"),
         (made.study.select(["control"]), "only one condition"),
-        (made.study.without_rows(), "covariances only"),
     ):
         with pytest.raises(dl.InputError, match=words):
             dl.negative_control(dl.rank(study, [made.dag], replace(SCREEN[1], hidden=0)))
+    bare = dl.Study.from_covariances({"a": np.eye(4), "b": np.eye(4)}, {"a": 9, "b": 9})
+    with pytest.raises(dl.InputError, match="covariances only"):
+        dl.negative_control(dl.rank(bare, [made.dag]))

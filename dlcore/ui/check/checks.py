@@ -11,15 +11,16 @@ from dlcore import figures, inference
 from dlcore.base.phrases import counted
 from dlcore.files.writing import table_csv
 from dlcore.fitting import Fit
+from dlcore.inference import screens
 from dlcore.inference.dials import Dial
 from dlcore.inference.leftovers import residual_scatters
 from dlcore.model.thresholds import LEAST_ROWS_FOR_CURVES, NOTICE_LEVEL, STABLE_SHARE
 from dlcore.ui import state
 from dlcore.ui.results import Result
-from dlcore.ui.tasks import background
+from dlcore.ui.tasks import background, is_at_hand
 from dlcore.ui.widgets import chart, dimmed, download, kept, literal, table
 from dlcore.wording import SETTING_TITLES, edge_in_words, status_in_words
-from dlcore.workspace.cache import cached
+from dlcore.workspace.cache import cached, call_key
 
 _ICONS = {
     "good": ":green[:material/check_circle:]",
@@ -77,20 +78,14 @@ def fit(result: Result) -> None:
             st.caption(str(test.value))
         elif test.value:
             chart(cached(figures.misfit_chart, test.value), "misfit")
+            if result.fit.scorer.pooled:
+                st.caption("The conditions whose means lie furthest from the fit.")
     with right:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("**Correlations left over in**", width="content")
-            condition = st.selectbox(
-                "Condition", cached(_worst_first, result.fit), label_visibility="collapsed"
-            )
-        chart(cached(_residuals_chart, result.fit, condition), "residuals")
-        st.caption("Beyond what edges and hidden causes explain. A dot marks a significant one.")
+        _residuals(result.fit)
     if test.value and test.value.grade in ("imperfect", "bad"):
         _culprits(result.fit)
     if study.samples is None:
-        st.caption(
-            "Curved effects, heavy tails and held-out rows cannot be checked on covariances."
-        )
+        st.caption("Curved effects, heavy tails and held-out rows cannot be checked without rows.")
         return
     left, right = st.columns(2, gap="medium")
     with left:
@@ -106,6 +101,19 @@ def fit(result: Result) -> None:
             st.markdown(f"{_ICONS['good']} No curved effect or heavy tail stands out.")
     with right:
         _held_out(result.fit)
+
+
+def _residuals(of: Fit) -> None:
+    if of.scorer.pooled:
+        st.markdown("**The clearest correlations left over**")
+        condition = screens.ALL
+    else:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**Correlations left over in**", width="content")
+            options = cached(_worst_first, of)
+            condition = st.selectbox("Condition", options, label_visibility="collapsed")
+    chart(cached(_residuals_chart, of, condition), "residuals")
+    st.caption("Beyond what edges and hidden causes explain. A dot marks a significant one.")
 
 
 def _culprits(of: Fit) -> None:
@@ -127,6 +135,8 @@ def _culprits(of: Fit) -> None:
 
 
 def _too_few_for_curves(of: Fit) -> bool:
+    if of.scorer.pooled:
+        return of.study.freedom < LEAST_ROWS_FOR_CURVES
     return bool(residual_scatters(of).freedom.max() + 1 < LEAST_ROWS_FOR_CURVES)
 
 
@@ -142,6 +152,9 @@ def _residuals_chart(of: Fit, condition: str) -> Figure:
 
 def _held_out(of: Fit) -> None:
     st.markdown("**Prediction of held-out rows**")
+    if reason := screens.why_not("held out", of):
+        st.caption(reason)
+        return
     outcome = background("Holding rows out", partial(inference.held_out_likelihood, of))
     if outcome.value is None:
         return
@@ -185,6 +198,8 @@ def hits(result: Result) -> None:
         return
     if result.fit.hits:
         _targets(result)
+    if result.fit.scorer.pooled:  # its hits are shifts of means, which the table has in full
+        return
     found = cached(inference.condition_hits, result.fit)
     # Long names are slanted, and take room below the cells.
     names = 4 * min(max(map(len, study.variables)), 30)
@@ -216,7 +231,7 @@ def _targets(result: Result) -> None:
         "What it did": found.note,
     }
     if len(found):
-        table(pd.DataFrame(shown), 6)
+        table(pd.DataFrame(shown), 14 if result.fit.scorer.pooled else 6)
 
 
 def _surprises_first(ranking: inference.Ranking, of: Fit) -> pd.DataFrame:
@@ -230,8 +245,8 @@ def negative_control(result: Result) -> None:
         rounds = kept(
             st.selectbox,
             "Shuffles",
-            3,
-            "shuffles",
+            1 if (screen := result.fit.scorer.pooled) else 3,
+            "shuffles" + " of a screen" * screen,
             options=(1, 3, 10),
             format_func=partial(counted, noun="shuffle"),
             width=160,
@@ -243,6 +258,8 @@ def negative_control(result: Result) -> None:
         )
     search = result.analysis.repeats_search
     call = partial(inference.negative_control, result.ranking, rounds, search=search)
+    if not _is_wanted(result, call, f"This repeats the analysis {_times(rounds)}."):
+        return
     outcome = background("Shuffling the labels", call)
     if (found := outcome.value) is None or outcome.error:
         return
@@ -271,9 +288,9 @@ def stability(result: Result) -> None:
         rounds = kept(
             st.selectbox,
             "Resamples",
-            100,
-            "stability rounds",
-            options=(20, 100, 500),
+            20 if (screen := result.fit.scorer.pooled) else 100,
+            "stability rounds" + " of a screen" * screen,
+            options=(5, 20, 100) if screen else (20, 100, 500),
             format_func="{} resamples".format,
             width=160,
             label_visibility="collapsed",
@@ -282,6 +299,11 @@ def stability(result: Result) -> None:
     call = partial(inference.leave_one_out, result.ranking, search=search)
     if kind == _RESAMPLE:
         call = partial(inference.bootstrap, result.ranking, rounds, search=search)
+    elif reason := screens.why_not("leave one out", result.fit):
+        st.caption(reason)
+        return
+    if not _is_wanted(result, call, f"This repeats the analysis {_times(rounds)}."):
+        return
     outcome = background("Repeating the analysis", call)
     if (found := outcome.value) is None or outcome.error:
         return
@@ -310,19 +332,20 @@ def dials(result: Result) -> None:
             "Dial",
             "hidden",
             "dial path",
-            options=get_args(Dial),
+            options=[name for name in get_args(Dial) if not screens.why_not(name, result.fit)],
             required=True,
             format_func=SETTING_TITLES.__getitem__,
             label_visibility="collapsed",
         )
         search = _searching(result, "dial search")
-    outcome = background(
-        "Turning the dial", partial(inference.dial_path, result.ranking, dial, search=search)
-    )
+    call = partial(inference.dial_path, result.ranking, dial, search=search)
+    if not _is_wanted(result, call, "This repeats the analysis at about six values."):
+        return
+    outcome = background("Turning the dial", call)
     if (path := outcome.value) is None or outcome.error:
         return
     with dimmed(outcome.stale, "dials"):
-        survived = (path.survival().iloc[: len(path.dag.edges)] == 1).all(axis=1)
+        survived = (path.survival().iloc[: len(path.graph.edges)] == 1).all(axis=1)
         _survivors(survived, "stayed at every value", search)
         left, right = st.columns([3, 2], gap="medium")
         with left:
@@ -332,6 +355,22 @@ def dials(result: Result) -> None:
             chart(cached(figures.dial_score_chart, path), "dial scores")
             for notice in path.notices():
                 st.caption(literal(notice))
+
+
+def _is_wanted(result: Result, call: partial[Any], cost: str) -> bool:
+    """Repeating the analysis of a whole screen can take an hour, so it waits to be asked for."""
+    wanted, key = st.session_state.setdefault("wanted checks", set()), call_key(call, (), {})
+    if not result.fit.scorer.pooled or key in wanted or is_at_hand(call):
+        return True
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        run = partial(wanted.add, key)
+        st.button("Run the check", type="primary", icon=":material/play_arrow:", on_click=run)
+        st.markdown(f"{cost} You can cancel at any time.", width="stretch")
+    return False
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
 
 
 def _survivors(survived: pd.Series, how: str, search: bool) -> None:

@@ -1,0 +1,102 @@
+"""Other moments that a whole screen might have given, in the memory of one covariance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import sqrt
+
+import numpy as np
+
+from dlcore.base.errors import InputError
+from dlcore.data.resampling import gaussian_covariances, square_roots
+from dlcore.data.study import Study
+from dlcore.data.wells import summary_of
+from dlcore.data.within import Pooled, average_of
+from dlcore.model import Model
+from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
+
+
+def gaussian_within(
+    root: np.ndarray,
+    freedom: int,
+    variances: np.ndarray,
+    sizes: np.ndarray,
+    rng: np.random.Generator,
+) -> Pooled:
+    """As Gaussian rows would give it, from a root of their covariance and their m × p variances."""
+    rows = np.maximum(sizes - 1, 1)[:, None]
+    return Pooled(
+        gaussian_covariances(root[None], [freedom + 1], rng)[0],
+        variances * rng.chisquare(rows, variances.shape) / rows,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ScreenResampler:
+    """Draws pooled studies without rows: from rows within conditions, or else Gaussian ones."""
+
+    study: Study
+    within: np.ndarray
+    """The covariance within conditions."""
+    root: np.ndarray
+    """Of the covariance of a row."""
+    between: np.ndarray
+    """A root of the covariance of what shifts all rows of a condition together."""
+    wells: np.ndarray
+    """m × p, the standard deviation that wells add to that."""
+
+    @classmethod
+    def of(cls, study: Study, model: Model) -> ScreenResampler:
+        """`model` is the standardized fit. Each condition gets new offsets of its size."""
+        rest = model.at_rest().rescaled(study.scales)
+        fitted = rest.covariances()[0]
+        within = average_of(study.within, np.array(study.sizes) - 1)
+        row = within if study.freedom >= len(within) else fitted
+        wells = np.sqrt((study.well_errors - model.offsets).clip(0)) * study.scales
+        between = square_roots(rest.mean_covariances([1])[0] - fitted)
+        return cls(study, within, square_roots(row), between, wells)
+
+    def draw(self, rng: np.random.Generator) -> Study:
+        study, sizes = self.study, np.array(self.study.sizes)
+        assert study.means is not None
+        sampling, shared, own = rng.standard_normal((3, *study.means.shape))
+        moved = sampling @ self.root.T / np.sqrt(sizes)[:, None]
+        if study.samples is None:
+            drawn = gaussian_within(self.root, study.freedom, study.variances, sizes, rng)
+        else:
+            drawn, by_rows = self._from_rows(rng)
+            # A few rows cannot stand for their own distribution.
+            moved = np.where(sizes[:, None] < LEAST_ROWS_FOR_SPREAD, moved, by_rows)
+        means = study.means + moved + shared @ self.between.T + own * self.wells
+        bare = study.without_rows()
+        # A gene seen in a few cells can come out constant. Then blend in the data.
+        for blend in (0, 0.1):
+            with suppress(InputError):
+                covariance = drawn.covariance + blend * (self.within - drawn.covariance)
+                return replace(bare, within=drawn._replace(covariance=covariance), means=means)
+        return bare
+
+    def _from_rows(self, rng: np.random.Generator) -> tuple[Pooled, np.ndarray]:
+        """With how far each mean moved. A row that is drawn k times is weighed by k."""
+        study, p = self.study, len(self.within)
+        scatter, (variances, moved) = np.zeros((p, p)), np.zeros((2, len(study.sizes), p))
+        waiting = []
+        for e, (left, freedom) in enumerate(self._centred()):
+            count = len(left)
+            times = np.bincount(rng.integers(count, size=count), minlength=count)
+            moved[e] = times @ left / sqrt(count * max(freedom, 1))
+            waiting.append(left := left[times > 0] * np.sqrt(times[times > 0])[:, None])
+            variances[e] = np.einsum("ik,ik->k", left, left) / max(freedom, 1)
+            # A product of few rows is slow for its work.
+            if sum(map(len, waiting)) >= p or e == len(moved) - 1:
+                left, waiting = np.vstack(waiting), []
+                scatter += left.T @ left
+        return Pooled(scatter / max(study.freedom, 1), variances), moved
+
+    def _centred(self) -> Iterator[tuple[np.ndarray, int]]:
+        labels = self.study.well_labels
+        for name, rows in zip(self.study.conditions, self.study.samples or (), strict=True):
+            summary = summary_of(rows, labels.get(name))
+            yield summary.left, summary.freedom

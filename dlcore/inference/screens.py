@@ -1,0 +1,78 @@
+"""What the fit of a whole screen leaves unexplained. Nothing here takes over p² + m p numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh
+
+from dlcore.base.derived import derived
+from dlcore.base.errors import InputError
+from dlcore.data.within import average_of
+from dlcore.fitting import Fit
+
+ALL = "all conditions together"
+_SAMPLED_ROWS = 5000
+_INAPPLICABLE = {
+    "held out": "Held-out rows are not predicted for a whole screen, which would take dozens of "
+    "fits. Resampling shows which edges are firm.",
+    "leave one out": "A whole screen has too many conditions to search without each in turn. Each "
+    "edge's witness names the condition that it rests on.",
+    "max_hidden_shift": "A whole screen is fitted with one covariance for all conditions, so the "
+    "bound on hidden shifts (C_ψ) plays no part.",
+}
+
+
+class Leftovers(NamedTuple):
+    """Of the residuals, on the standardized scale."""
+
+    observed: np.ndarray
+    """Their covariance within conditions, to which each mean's miss adds one more row."""
+    expected: np.ndarray
+    freedom: int
+    maps: np.ndarray
+    """From variables to residuals."""
+    misses: np.ndarray
+    """By condition, the χ² statistic of its means,"""
+    chance: np.ndarray
+    """and its degrees of freedom."""
+
+
+def why_not(check: str, fit: Fit) -> str:
+    """Why a check is not made on this fit. Empty if it is."""
+    return _INAPPLICABLE.get(check, "") if fit.scorer.pooled else ""
+
+
+def require_applicable(check: str, fit: Fit) -> None:
+    if reason := why_not(check, fit):
+        raise InputError(reason)
+
+
+def leftovers_of(fit: Fit) -> Leftovers:
+    return derived(fit.solution, "leftovers", lambda: _leftovers(fit))
+
+
+def _leftovers(fit: Fit) -> Leftovers:
+    study, model, rest = fit.study, fit.standardized, fit.standardized.at_rest()
+    assert fit.hits and study.moments.means is not None
+    sizes, maps = np.array(study.sizes), rest.residual_maps()[0]
+    expected = rest.residual_covariances()[0]
+    # Along these axes rows have variance 1, and the offsets of conditions are independent too.
+    between, axes = eigh(maps @ rest.mean_covariances([1])[0] @ maps.T - expected, expected)
+    misses = (study.moments.means - model.means()) @ maps.T @ axes
+    misses /= np.sqrt(1 / sizes[:, None] + between.clip(0))
+    as_rows = misses @ (expected @ axes).T
+    within = maps @ average_of(study.moments.within, sizes - 1) @ maps.T
+    freedom = study.freedom + len(sizes)
+    observed = (study.freedom * within + as_rows.T @ as_rows) / freedom
+    chance = np.maximum(len(maps) - fit.hits.mean.sum(axis=1), 1)
+    return Leftovers(observed, expected, freedom, maps, (misses**2).sum(axis=1), chance)
+
+
+def sampled_rows(fit: Fit) -> np.ndarray:
+    """Centred standardized rows from all conditions that have several: a few thousand at most."""
+    study, rng = fit.study, np.random.default_rng(0)
+    share, parts = _SAMPLED_ROWS / study.total_size, [np.empty((0, len(study.variables)))]
+    for e, size in enumerate(study.sizes):
+        if size > 1:
+            parts.append(study.centred(e)[rng.random(size) < share] * np.sqrt(size / (size - 1)))
+    return np.vstack(parts) / study.scales
