@@ -147,10 +147,19 @@ class Fit:
 
         It grows with the misfit.
         """
+        units = self._weight_units
+        return self.scorer.weight_covariance(self.solution) * np.outer(units, units) * self.misfit
+
+    @cached_property
+    def weight_errors(self) -> np.ndarray:
+        """The roots of the diagonal of `weight_covariance`, which a large graph need not build."""
+        variances = self.scorer.weight_variances(self.solution)
+        return np.asarray(np.sqrt(variances * self.misfit) * self._weight_units)
+
+    @property
+    def _weight_units(self) -> np.ndarray:
         causes, effects = np.nonzero(self.graph.adjacency)
-        units = self.study.scales[effects] / self.study.scales[causes]
-        scaled = self.scorer.weight_covariance(self.solution)
-        return scaled * np.outer(units, units) * self.misfit
+        return np.asarray(self.study.scales[effects] / self.study.scales[causes])
 
     def edge_table(self) -> pd.DataFrame:
         """A row an edge, the strongest first, with 95% intervals that take the graph as given.
@@ -160,10 +169,7 @@ class Fit:
         """
         causes, effects = np.nonzero(self.graph.adjacency)
         names = np.array(self.study.variables, dtype=object)
-        weights, errors = (
-            self.model.effects[effects, causes],
-            np.sqrt(self.weight_covariance.diagonal()),
-        )
+        weights, errors = self.model.effects[effects, causes], self.weight_errors
         standardized = self.standardized.effects[effects, causes]
         columns = {
             "cause": names[causes],

@@ -102,6 +102,9 @@ class Score(ABC):
     def weight_covariance(self, solution: Solution) -> np.ndarray:
         """Of the standardized weights, with edges ordered by cause and then effect."""
 
+    def weight_variances(self, solution: Solution) -> np.ndarray:
+        return self.weight_covariance(solution).diagonal()
+
     def hit_worth(self, solution: Solution) -> np.ndarray:
         """Wald statistics by condition, by the first four fields of `Hits`, and by variable."""
         return np.zeros((len(self.study.conditions), 4, len(self.study.variables)))
@@ -135,10 +138,14 @@ class Score(ABC):
         statistic = rows @ (excess**2).sum(axis=(1, 2)) / 2
         counts = live.sum(axis=1)[rows > 0]
         freedom = (counts * (counts + 1) // 2).sum() - sum(self.counts(solution))
-        chance = freedom + MISFIT_DEVIATIONS * sqrt(2 * max(freedom, 0))
-        if freedom < 1 or statistic < max(MISFIT_RATIO * freedom, chance):
-            return 1.0
-        return float(statistic / freedom)
+        return misfit_of(statistic, freedom)
+
+
+def misfit_of(statistic: float, freedom: int) -> float:
+    chance = freedom + MISFIT_DEVIATIONS * sqrt(2 * max(freedom, 0))
+    if freedom < 1 or statistic < max(MISFIT_RATIO * freedom, chance):
+        return 1.0
+    return float(statistic / freedom)
 
 
 def degenerate_variables(

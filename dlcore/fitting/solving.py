@@ -6,6 +6,7 @@ from dlcore.base.errors import InputError
 from dlcore.base.parallel import batches, in_parallel
 from dlcore.base.progress import Progress, silent
 from dlcore.data.study import Study
+from dlcore.fitting.pooled.score import PooledScore, is_whole_screen
 from dlcore.fitting.result import Fit
 from dlcore.fitting.score import Score
 from dlcore.fitting.targeted.score import TargetedScore
@@ -20,7 +21,14 @@ def score_for(study: Study, settings: Settings) -> Score:
             f"{settings.hidden} hidden causes could explain any data on {len(study.variables)} "
             f"variables. Allow at most {len(study.variables) - 1}."
         )
-    return (TargetedScore if settings.model.hits else VarianceScore).of(study, settings)
+    if not settings.model.hits:
+        return VarianceScore.of(study, settings)
+    if study.means is None:
+        raise InputError(
+            "The targeted model learns from means, and the study holds covariances only. "
+            "Build it with Study.from_samples, or choose another noise model."
+        )
+    return (PooledScore if is_whole_screen(study) else TargetedScore).of(study, settings)
 
 
 def fit_each(

@@ -119,6 +119,20 @@ MAIN_HIT = 0.25
 CLAMP_DEVIATIONS, CLAMP_LEAK = 4.0, 0.1
 """A do-target still depends on the others if a correlation is this many errors, and this large."""
 
+# Whole screens
+
+SHARED_CAUSE_PRICE = 1.5
+"""A hidden cause that only two variables share costs this many edges."""
+TYPICAL_LINKS = 10.0
+"""An edge must gain this many times what a typical pair without one would."""
+LEAST_SPREAD_OF_LOADINGS = 0.3
+"""A hidden cause has at least this share of its strength beyond its two largest loadings."""
+SHOWN_DEVIATIONS, TOGETHER_DEVIATIONS = 2.5, 3.5
+"""Where conditions are a few rows, an edge is tried only if a hit on its cause moved its effect by
+so many standard deviations, or if the two are correlated by so many standard errors."""
+ERROR_SPREAD = 0.15
+"""How far the variables' measurement errors are expected to differ, as shares of their variance."""
+
 # An edge's witness
 
 CHANGE_LEVEL = 0.01

@@ -1,26 +1,26 @@
 """The ways into the direct search."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from dlcore.base.derived import derived
 from dlcore.base.progress import Cancelled, Progress, silent
 from dlcore.base.seeds import generator
 from dlcore.data.study import Study
-from dlcore.fitting import Fit, fit_each
+from dlcore.fitting import Fit, fit_each, is_whole_screen
 from dlcore.graph import Graph, Knowledge, graph_of
 from dlcore.model import Settings
 from dlcore.search.choosing import choose_settings, first_settings, without_idle_choice
+from dlcore.search.found import Found
 from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
 from dlcore.search.searcher import Searcher
 from dlcore.search.space import Space, lowest
 from dlcore.search.ties import any_tied_with
+from dlcore.search.whole_screens import best_graph, search_screen
 
 
-class Found(NamedTuple):
-    fits: list[Fit]
-    reasons: dict[str, str]
-    complete: bool
+def _is_screen(study: Study, settings: Settings) -> bool:
+    wanted = is_whole_screen(study) and study.means is not None
+    return wanted and first_settings(study, settings).model.hits
 
 
 def find_graphs(
@@ -33,6 +33,8 @@ def find_graphs(
     scheduler: str | None = None,
 ) -> Found:
     """The best graph and its close rivals, or after `Cancelled` the best so far."""
+    if _is_screen(study, settings):
+        return search_screen(study, settings, knowledge, progress, on_best)
     settings = without_idle_choice(settings)
     first = first_settings(study, settings)
     search = Searcher(study, first, knowledge, seed, progress, on_best, scheduler)
@@ -63,6 +65,11 @@ def chosen_settings(
         return settings, {}
 
     def choose() -> tuple[Settings, dict[str, str]]:
+        if _is_screen(study, settings):
+            found = search_screen(study, settings, knowledge, progress, None)
+            if not found.complete:
+                raise Cancelled
+            return found.fits[0].settings, found.reasons
         search = Searcher(study, first_settings(study, settings), knowledge, 0, progress, None)
         try:
             choose_settings(search, settings.left_out)
@@ -80,6 +87,8 @@ def search_again(
 
     Among exactly tied graphs, the seed decides.
     """
+    if _is_screen(study, previous.settings):
+        return best_graph(study, previous.settings, knowledge or Knowledge())
     space = Space.of(study, previous.settings, knowledge or Knowledge())
     hidden = previous.settings.hidden
     warm = space.with_hidden(previous.graph.adjacency.copy(), hidden)

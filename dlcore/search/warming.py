@@ -5,6 +5,7 @@ from dlcore.data.simulation import simulate
 from dlcore.graph import Knowledge
 from dlcore.model import PAPER_SETTINGS, Settings
 from dlcore.search.direct import find_graphs
+from dlcore.search.whole_screens import best_graph
 
 
 def warm_up(targeted: bool = True) -> None:
@@ -13,4 +14,6 @@ def warm_up(targeted: bool = True) -> None:
     find_graphs(study, PAPER_SETTINGS, Knowledge())
     if targeted:
         screen = simulate(Design.screen(variables=3, hidden=0)).study
-        find_graphs(screen, Settings(0, 1.0, "targeted"), Knowledge())
+        settings = Settings(0, 1.0, "targeted")
+        find_graphs(screen, settings, Knowledge())
+        best_graph(screen, settings, Knowledge())

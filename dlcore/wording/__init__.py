@@ -9,6 +9,7 @@ from dlcore.wording.hits import KIND_NAMES, hit_in_words
 from dlcore.wording.settings import (
     EQUAL_REASON,
     IDLE_BOUND_REASON,
+    POOLED_BOUND_REASON,
     SETTING_TITLES,
     bound_reason,
     hidden_reason,
@@ -21,6 +22,7 @@ __all__ = [
     "EQUAL_REASON",
     "IDLE_BOUND_REASON",
     "KIND_NAMES",
+    "POOLED_BOUND_REASON",
     "SETTING_TITLES",
     "bound_reason",
     "doubt_reason",

@@ -15,6 +15,7 @@ EQUAL_REASON = (
     "Equal shifts: each condition adds about the same variance to every variable, in the data's "
     "own units."
 )
+POOLED_BOUND_REASON = "The bound on hidden shifts plays no part in a whole screen."
 IDLE_BOUND_REASON = "The usual bound on hidden shifts: the search met no such shift to bound."
 
 

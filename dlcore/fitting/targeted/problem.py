@@ -39,7 +39,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
     p, sizes = len(study.variables), np.array(study.sizes, dtype=float)
     least = np.full((WEIGHT + 1, p + 1), -np.inf)
     most = -least
-    least[NOISE, :p], least[VARIANCE], least[WANDER:WEIGHT] = _floors(study), LEAST_RATIO, 0
+    least[NOISE, :p], least[VARIANCE], least[WANDER:WEIGHT] = noise_floors(study), LEAST_RATIO, 0
     least[VARIANCE, p], most[VARIANCE, p] = settings.model.hidden_bounds(settings.max_hidden_shift)
     least[OFFSET] = study.well_errors.mean()  # conditions differ at least as their wells do
     least[INPUT : OUTPUT + 1], most[INPUT : OUTPUT + 1] = _GAIN_BOUNDS
@@ -77,7 +77,7 @@ def _steady(study: Study, moments: Moments) -> np.ndarray:
     )
 
 
-def _floors(study: Study) -> np.ndarray:
+def noise_floors(study: Study) -> np.ndarray:
     correlations = study.standardize(study.pooled)
     if study.freedom < 2 * len(correlations):  # the others could explain anything
         return np.full(len(correlations), thresholds.NOISE_FLOOR**2)

@@ -10,7 +10,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dlcore.base.derived import derived
-from dlcore.base.errors import InputError
 from dlcore.data.signals import changed_covariances, changed_variables, not_following
 from dlcore.data.study import Moments, Study
 from dlcore.fitting.score import (
@@ -80,11 +79,6 @@ class TargetedScore(Score):
 
     @classmethod
     def of(cls, study: Study, settings: Settings) -> Self:
-        if study.means is None:
-            raise InputError(
-                "The targeted model learns from means, and the study holds covariances only. "
-                "Build it with Study.from_samples, or choose another noise model."
-            )
         moments = without_constants(study, study.moments)
         return cls(study, settings, moments, data_of(study, settings, moments))
 

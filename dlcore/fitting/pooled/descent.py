@@ -1,0 +1,121 @@
+"""To the best graph that the rules allow, or to the fit of the one that they require."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dlcore.fitting.pooled.hidden import hidden_change, hidden_price
+from dlcore.fitting.pooled.likelihood import Point, evaluate
+from dlcore.fitting.pooled.problem import Data, Rules, State
+from dlcore.fitting.pooled.quadratic import tests_at
+from dlcore.fitting.pooled.shifts import price_of_hits, revised_hits
+from dlcore.fitting.pooled.steps import Step, candidate_links, step
+from dlcore.model.thresholds import SHARED_CAUSE_PRICE, TYPICAL_LINKS
+
+_MOST_ROUNDS, _STALLS, _MOST_DROPS = 14, 3, 3
+_FIRST_LINKS, _PATIENCE = 2, 3
+# Changes a variable, under which the edges count as settled, and as nearly final.
+_SETTLED, _NEARLY_FINAL = 0.2, 0.05
+_RETRY_DAMPING, _CAUTION, _HOPELESS_DAMPING = 3e-3, 10.0, 50.0
+
+
+def price_beside_edges(point: Point, edge_price: float) -> float:
+    state, data = point.state, point.data
+    pairs = (np.count_nonzero(state.noise) - len(state.noise)) / 2
+    hidden = hidden_price(data) * point.loadings.shape[1]
+    others = SHARED_CAUSE_PRICE * edge_price * pairs + len(state.errors)
+    return price_of_hits(data, state.hits) + hidden + others
+
+
+def score_of(point: Point, edge_price: float) -> float:
+    edges = edge_price * np.count_nonzero(point.state.effects)
+    return point.loss + price_beside_edges(point, edge_price) + edges
+
+
+@dataclass
+class Descent:
+    rules: Rules
+    most_hidden: int
+    watch: Callable[[Point], None] = lambda point: None
+    """Called once a round."""
+    rounds: int = 0
+    drops: int = 0
+    damping: float = 0.0
+    converged: bool = False
+
+    def run(self, data: Data, state: State) -> Point:
+        """Edges and hidden causes first, then measurement errors, and last the other hits."""
+        point = feasible_point(data, state)
+        change = hidden_change(point, self.most_hidden, False)
+        point = self._settle(feasible_point(data, change.applied_to(point.state, point)), False)
+        if not len(point.state.errors):
+            point = self._with_errors(point)
+        return self.finish(point)
+
+    def finish(self, point: Point) -> Point:
+        return self._settle(point, True)
+
+    def _proposal(self, point: Point) -> tuple[Rules, np.ndarray]:
+        """Where most pairs seem linked, an edge must stand out from them."""
+        tests = tests_at(point)
+        price = max(self.rules.price, min(TYPICAL_LINKS, self.rules.price) * tests.typical)
+        rules = self.rules._replace(price=price)
+        return rules, candidate_links(point, tests, rules, _FIRST_LINKS + self.rounds // 2)
+
+    def _with_errors(self, point: Point) -> Point:
+        p, (rules, links) = len(point.total), self._proposal(point)
+        noisy = replace(point, state=point.state._replace(errors=np.zeros(p)))
+        if step(noisy, rules, links, 0.0).fall - step(point, rules, links, 0.0).fall < p:
+            return point
+        return self._settle(noisy, False)
+
+    def _settle(self, point: Point, final: bool) -> Point:
+        """The score may rise for a round, since a step's errors are few and the next mends them."""
+        best, stalls, p, self.converged = point, -1, len(point.total), False
+        for _ in range(_MOST_ROUNDS):
+            self.watch(point)
+            rules, links = self._proposal(point)
+            lead = score_of(best, rules.price) - score_of(point, rules.price)
+            best, stalls = point if lead >= 0 else best, 0 if lead > 1 else stalls + 1
+            if stalls >= _STALLS:
+                break
+            self.damping = self._cautious() if stalls > 1 else self.damping / _CAUTION
+            moved, old = step(point, rules, links, self.damping), point.state.hits
+            hits = revised_hits(point.data, point.means, point.sharp.diagonal(), old, final)
+            settled = moved.changes <= _SETTLED * p or self.rounds >= _PATIENCE
+            most = self.most_hidden * (self.drops < _MOST_DROPS)
+            change = hidden_change(point, most, settled and self.rounds > 0)
+            self.drops += not change.kept.all()
+            self.rounds += 1
+            changes = moved.changes + (hits != old).sum()
+            if final and not change and not changes and moved.fall < 2 + _NEARLY_FINAL * p:
+                self.converged = True
+                break
+            while not (
+                trial := evaluate(
+                    point.data, change.applied_to(moved.state._replace(hits=hits), point)
+                )
+            ) or (change.kept.all() and _is_setback(point, trial, moved, rules.price)):
+                if (damping := self._cautious()) > _HOPELESS_DAMPING:
+                    return best
+                self.damping, moved = damping, step(point, rules, links, damping)
+            point, stalls = trial, stalls * (not change)
+            if not final and not change and changes <= _NEARLY_FINAL * p and self.rounds > 2:
+                return point
+        self.converged |= stalls >= _STALLS
+        return best
+
+    def _cautious(self) -> float:
+        return max(_CAUTION * self.damping, _RETRY_DAMPING)
+
+
+def _is_setback(point: Point, trial: Point, moved: Step, price: float) -> bool:
+    return score_of(trial, price) - score_of(point, price) > len(point.total) + 2 * moved.fall
+
+
+def feasible_point(data: Data, state: State) -> Point:
+    """With the weights shrunk until their loops are stable."""
+    while not (point := evaluate(data, state)):
+        state = state._replace(effects=state.effects / 2, noise=np.diag(state.noise.diagonal()))
+    return point

@@ -1,0 +1,204 @@
+"""The targeted model's score for whole screens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from dlcore.base.derived import derived
+from dlcore.data.study import Moments, Study
+from dlcore.fitting.pooled.descent import Descent, feasible_point, price_beside_edges
+from dlcore.fitting.pooled.hidden import hidden_gains, hidden_price
+from dlcore.fitting.pooled.likelihood import Point
+from dlcore.fitting.pooled.problem import Data, Rules, State, data_of, first_state, shown_edges
+from dlcore.fitting.pooled.quadratic import tests_at, weight_covariance
+from dlcore.fitting.pooled.shifts import worth_of_hits
+from dlcore.fitting.score import (
+    TOLERANCE,
+    USUAL_STEPS,
+    Score,
+    Solution,
+    canonical_rotation,
+    misfit_of,
+)
+from dlcore.model import Hits, Model, Settings, Structure
+
+MOST_EXACT_VARIABLES = 30
+# Among single rows, nothing but a second start can tell noise that spreads from error that stays.
+_ERROR_SHARES = 0.0, 0.98
+
+
+def is_whole_screen(study: Study) -> bool:
+    """Whether the targeted model of this study is fitted with one covariance for all conditions."""
+    return len(study.variables) > MOST_EXACT_VARIABLES or study.is_pooled
+
+
+class Summary(NamedTuple):
+    """What is kept of a point, whose p × p arrays are many."""
+
+    model: Model
+    hit_worth: np.ndarray
+    roughness: float
+    hidden_gains: np.ndarray
+    weight_covariance: sparse.csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class PooledScore(Score):
+    data: Data
+
+    @classmethod
+    def of(cls, study: Study, settings: Settings) -> Self:
+        return cls(study, settings, study.moments, data_of(study, study.moments))
+
+    @property
+    def pooled(self) -> bool:
+        return True
+
+    @property
+    def held(self) -> np.ndarray:
+        return np.zeros_like(self.study.held)
+
+    @property
+    def starts(self) -> range:
+        return range(1 if self.data.has_rows else len(_ERROR_SHARES))
+
+    def on(self, moments: Moments) -> Self:
+        return replace(self, moments=moments, data=data_of(self.study, moments))
+
+    def search(
+        self,
+        allowed: np.ndarray,
+        required: np.ndarray,
+        start: int,
+        watch: Callable[[np.ndarray], None],
+    ) -> Solution:
+        """The best graph from one of the `starts`. `watch` gets the graph of each round."""
+        tried = allowed.T if self.data.has_rows else allowed.T & shown_edges(self.data)
+        price = self.settings.penalty_for(self.study.total_size) * self.study.total_size
+        descent = Descent(
+            Rules(tried, required.T, price),
+            self.settings.hidden,
+            lambda point: watch(point.state.effects.T != 0),
+        )
+        point = descent.run(self.data, first_state(self.data, required, _ERROR_SHARES[start]))
+        return self._solution((point.state.effects.T != 0) | required, point, descent)
+
+    def solve(self, adjacency: np.ndarray, pause: Callable[[], None] = lambda: None) -> Solution:
+        def solved(start: int) -> Solution:
+            descent = self._descent_on(adjacency, pause)
+            state = first_state(self.data, adjacency, _ERROR_SHARES[start])
+            return self._solution(adjacency, descent.run(self.data, state), descent)
+
+        return min(map(solved, self.starts), key=lambda each: each.loss + each.hit_cost)
+
+    def with_hidden(
+        self, adjacency: np.ndarray, hidden: int, start: Solution | None, pause: Callable[[], None]
+    ) -> Solution:
+        return replace(self, settings=replace(self.settings, hidden=hidden)).solve(adjacency, pause)
+
+    def refit(self, adjacency: np.ndarray, start: Solution, steps: int = USUAL_STEPS) -> Solution:
+        state, descent = State(*start.arrays), self._descent_on(adjacency)
+        point = feasible_point(self.data, state._replace(effects=state.effects * adjacency.T))
+        return self._solution(adjacency, descent.finish(point), descent)
+
+    def polish(
+        self, adjacency: np.ndarray, start: Solution, tolerance: float = TOLERANCE
+    ) -> Solution:
+        return self.refit(adjacency, start)
+
+    def screen(self, graphs: np.ndarray, starts: Sequence[Solution], steps: int) -> np.ndarray:
+        return np.array([each.loss + each.hit_cost for each in map(self.refit, graphs, starts)])
+
+    def addition_gains(self, solution: Solution) -> np.ndarray:
+        return tests_at(self._point(solution)).edges.T / self.study.total_size
+
+    def parameters(self, solution: Solution) -> Model:
+        return self._summary(solution).model
+
+    def start_at(self, model: Model) -> Solution:
+        (p, _), rest = model.loadings.shape, model.at_rest()
+        state = first_state(self.data, np.zeros((p, p), dtype=bool), 0.0)._replace(
+            effects=model.effects,
+            noise=np.diag(rest.noise[0]),
+            errors=rest.errors[0] if rest.errors.any() else np.zeros(0),
+            reach=np.linalg.solve(np.eye(p) - model.effects, model.loadings),
+        )
+        return Solution(self._structure(model.effects.T != 0, state), np.inf, state)
+
+    def weight_covariance(self, solution: Solution) -> np.ndarray:
+        return self._summary(solution).weight_covariance.toarray()
+
+    def weight_variances(self, solution: Solution) -> np.ndarray:
+        return np.asarray(self._summary(solution).weight_covariance.diagonal())
+
+    def hit_worth(self, solution: Solution) -> np.ndarray:
+        return np.pad(self._summary(solution).hit_worth[:, None], ((0, 0), (0, 3), (0, 0)))
+
+    def misfit(self, solution: Solution) -> float:
+        p, counts = len(solution.adjacency), self.counts(solution)
+        statistic = self.data.rows * self._summary(solution).roughness / 2
+        return misfit_of(statistic, p * (p + 1) // 2 - sum(counts))
+
+    def hidden_weighings(self, solution: Solution) -> tuple[int, dict[int, tuple[float, float]]]:
+        """The hidden causes in use, and by count the gain and the price of one more."""
+        gains, price = self._summary(solution).hidden_gains, hidden_price(self.data)
+        used = State(*solution.arrays).reach.shape[1]
+        return used, {h: (gain, price) for h, gain in enumerate(gains[: self.settings.hidden])}
+
+    def _descent_on(self, graph: np.ndarray, pause: Callable[[], None] = lambda: None) -> Descent:
+        rules = Rules(graph.T, graph.T, 2 * self.data.hit_price)
+        return Descent(rules, self.settings.hidden, lambda point: pause())
+
+    def _structure(self, adjacency: np.ndarray, state: State) -> Structure:
+        none = np.broadcast_to(False, state.hits.shape)
+        hits = Hits(state.hits, none, none, none, none[:, 0], none[:, 0])
+        return Structure(adjacency, self.settings.hidden, hits)
+
+    def _solution(self, adjacency: np.ndarray, point: Point, descent: Descent) -> Solution:
+        size, price = self.study.total_size, price_beside_edges(point, 2 * self.data.hit_price)
+        structure = self._structure(adjacency, point.state)
+        return Solution(structure, point.loss / size, point.state, price / size, descent.converged)
+
+    def _point(self, solution: Solution) -> Point:
+        return feasible_point(self.data, State(*solution.arrays))
+
+    def _summary(self, solution: Solution) -> Summary:
+        def summarise() -> Summary:
+            point = self._point(solution)
+            return Summary(
+                model_of(point, self.settings.hidden),
+                worth_of_hits(point.means, point.state.hits),
+                point.roughness,
+                hidden_gains(point),
+                weight_covariance(point, solution.adjacency),
+            )
+
+        return derived(solution, "summary", summarise)
+
+
+def model_of(point: Point, hidden: int) -> Model:
+    """What pairs share stays in their noise. Hidden causes that do not pay are empty."""
+    state, means, loadings = point.state, point.means, point.loadings
+    (m, p), h, wander = state.hits.shape, loadings.shape[1], 0.0
+    if h:
+        loadings = loadings @ canonical_rotation(loadings)
+        filters = point.inverse @ loadings
+        posterior = np.linalg.pinv(loadings.T @ filters)
+        seen = ((means.misses @ filters @ posterior) ** 2).mean()
+        wander = max(seen - (1 + posterior.trace() / h) * np.mean(1 / means.weights), 0)
+    return Model(
+        state.effects,
+        np.pad(loadings, ((0, 0), (0, hidden - h))),
+        np.broadcast_to(state.noise.diagonal(), (m, p)),
+        np.broadcast_to(np.eye(hidden), (m, hidden, hidden)),
+        np.broadcast_to(False, (m, p)),
+        means.level + means.shifts.toarray(),
+        errors=state.errors[None] if len(state.errors) else np.zeros((1, p)),
+        offsets=np.full(p, means.offset),
+        wander=float(wander),
+    )

@@ -1,0 +1,102 @@
+"""The conditions' means: how far each hit moved its variable, and which hits are worth fitting."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from dlcore.fitting.pooled.problem import Data
+from dlcore.model.thresholds import LEAST_SHIFT
+
+_ALTERNATIONS, _WILD = 6, 9.0
+
+
+class Means(NamedTuple):
+    level: np.ndarray
+    """c."""
+    shifts: sparse.csr_array
+    """m × p."""
+    misses: np.ndarray
+    """m × p: what is left of each mean's residual."""
+    pulls: np.ndarray
+    """The misses times the precision."""
+    weights: np.ndarray
+    """By condition, the rows that its mean is worth."""
+    offset: float
+    own_precision: np.ndarray
+    """Of each shift, for one row, with the condition's other shifts fitted too."""
+
+
+def fit_means(
+    data: Data, residuals: np.ndarray, precision: np.ndarray, hits: np.ndarray, offset: float
+) -> Means:
+    """Generalised least squares for the level and the shifts, given A times each mean."""
+    (m, p), (conditions, variables) = hits.shape, np.nonzero(hits)
+    weights = 1 / (data.sampling + offset)
+    shares, shifts = weights / weights.sum(), np.zeros(len(variables))
+    member = sparse.csr_array(
+        (np.ones(len(shifts)), (range(len(shifts)), conditions)), (len(shifts), m)
+    )
+    together = (member @ member.T).tocoo()
+    together.data = precision[variables[together.row], variables[together.col]]
+    own, centre = np.zeros(0), shares @ residuals
+    level = residuals[0]
+    if len(shifts):
+        solve = splu(together.tocsc(), "NATURAL").solve
+        seen = np.einsum("ij,ij->i", residuals[conditions], precision[variables])
+        for _ in range(_ALTERNATIONS):
+            shifts = solve(seen - (precision @ level)[variables])
+            level = centre - np.bincount(variables, shares[conditions] * shifts, p)
+        place = np.arange(len(shifts)) - np.searchsorted(conditions, conditions)
+        own = 1 / solve(np.eye(place.max() + 1)[place])[range(len(shifts)), place]
+    else:
+        level = centre
+    misses = residuals - level
+    misses[conditions, variables] -= shifts
+    pulls = misses @ precision
+    moved = sparse.csr_array((shifts, (conditions, variables)), (m, p))
+    return Means(level, moved, misses, pulls, weights, offset, own)
+
+
+def with_best_offset(data: Data, means: Means, precisions: np.ndarray) -> Means:
+    """A miss that a hit will take up counts only so far. Single rows get no offset."""
+    squares, offset = means.pulls**2 / precisions, data.least_offset
+    for _ in range(_ALTERNATIONS * bool(data.freedom)):
+        variances = data.sampling + offset
+        seen = np.minimum(squares, _WILD * variances[:, None]).mean(axis=1) - data.sampling
+        offset = max(np.average(seen, weights=variances**-2), data.least_offset)
+    return means._replace(weights=1 / (data.sampling + offset), offset=offset)
+
+
+def worth_of_hits(means: Means, hits: np.ndarray) -> np.ndarray:
+    """m × p: the rise in loss from dropping each hit."""
+    worth = np.zeros(hits.shape)
+    worth[hits] = means.shifts.data**2 * means.own_precision
+    return worth * means.weights[:, None]
+
+
+def price_of_hits(data: Data, hits: np.ndarray) -> float:
+    return float(data.hit_price * hits.sum() + data.place_price * (hits & ~data.declared).sum())
+
+
+def revised_hits(
+    data: Data, means: Means, precisions: np.ndarray, hits: np.ndarray, anywhere: bool
+) -> np.ndarray:
+    """Each condition drops its weakest hit if that does not pay, and adds its strongest that do.
+
+    Unless `anywhere`, only a condition without a hit gains one, since edges that are still
+    missing would pass for hits on their effects.
+    """
+    prices = data.hit_price + data.place_price * ~data.declared
+    surplus = np.where(hits, worth_of_hits(means, hits) - prices, np.inf)
+    weak = surplus <= np.minimum(surplus.min(axis=1, keepdims=True) / 2, 0)
+    weak &= anywhere | ~data.declared
+    shifts = means.pulls / precisions
+    gains = (means.weights[:, None] * shifts * means.pulls - prices) * ~hits
+    gains[0] = 0
+    strong = (gains > 0) & (np.abs(shifts) > LEAST_SHIFT)
+    strong &= gains >= (0.5 if anywhere else 1) * gains.max(axis=1, keepdims=True)
+    if not anywhere:
+        strong &= data.declared | ~(hits | data.declared).any(axis=1, keepdims=True)
+    return np.asarray(hits & ~weak | strong)

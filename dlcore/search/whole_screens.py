@@ -1,0 +1,116 @@
+"""The search on a whole screen, where one descent finds the edges and the hidden causes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from dlcore import wording
+from dlcore.base.parallel import in_parallel
+from dlcore.base.progress import Cancelled, Progress, Reporter
+from dlcore.data.signals import why_targeted
+from dlcore.data.study import Study
+from dlcore.fitting import Fit, Solution
+from dlcore.fitting.pooled.score import PooledScore
+from dlcore.graph import Graph, Knowledge, graph_of, reachable
+from dlcore.model import MAX_HIDDEN, PAPER_SETTINGS, Settings
+from dlcore.search.found import Found
+
+_SEARCH_SHARE, _USUAL_ROUNDS, _USUAL_FITTING_ROUNDS = 0.65, 9, 6
+
+
+class _Rounds:
+    """Progress by rounds, of which there are usually so many. Later ones count ever less."""
+
+    def __init__(self, report: Reporter, begin: float, end: float, usual: int) -> None:
+        self.report, self.begin, self.end, self.usual, self.done = report, begin, end, usual, 0
+
+    def __call__(self, text: str) -> None:
+        time, self.done = self.done / self.usual, self.done + 1
+        self.report(self.begin + (self.end - self.begin) * time / (1 + time**4) ** 0.25, text)
+
+
+def search_screen(
+    study: Study,
+    given: Settings,
+    knowledge: Knowledge,
+    progress: Progress,
+    on_best: Callable[[Graph], None] | None,
+    scheduler: str | None = None,
+) -> Found:
+    """The best graph, or after `Cancelled` the latest."""
+    most = min(MAX_HIDDEN, len(study.variables) // 4)
+    settings = given.filled_from(Settings(most, PAPER_SETTINGS.max_hidden_shift, "targeted"))
+    score, report = PooledScore.of(study, settings), Reporter(progress, "Starting")
+    rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS * len(score.starts))
+    rules, latest, reasons, complete = knowledge.matrices(study.variables), None, {}, True
+
+    def watch(graph: np.ndarray) -> None:
+        nonlocal latest
+        if graph.any():
+            latest = _obeying(graph, graph, *rules[1:])
+            if on_best:
+                on_best(graph_of(study.variables, latest))
+        rounds(f"Finding edges: {graph.sum():,} so far")
+
+    try:
+        found, latest = _best_start(score, rules, watch, scheduler)
+        used, weighings = score.hidden_weighings(found)
+        score = replace(score, settings=given.filled_from(replace(settings, hidden=used)))
+        reasons = _reasons(study, given, used, weighings)
+        fitting = _Rounds(report, _SEARCH_SHARE, 1, _USUAL_FITTING_ROUNDS * len(score.starts))
+        solution = score.solve(latest, partial(fitting, "Fitting the graph"))
+    except Cancelled:
+        if latest is None:
+            raise
+        solution, complete = score.solve(latest), False
+    finally:
+        report.stopped = True
+    graph = graph_of(study.variables, solution.adjacency)
+    return Found([Fit(study, graph, score.settings, score, solution)], reasons, complete)
+
+
+def best_graph(study: Study, settings: Settings, knowledge: Knowledge) -> Graph:
+    """The search alone, with no final fit."""
+    rules = knowledge.matrices(study.variables)
+    return graph_of(study.variables, _best_start(PooledScore.of(study, settings), rules)[1])
+
+
+def _best_start(
+    score: PooledScore,
+    rules: tuple[np.ndarray, np.ndarray, np.ndarray],
+    watch: Callable[[np.ndarray], None] | None = None,
+    scheduler: str | None = None,
+) -> tuple[Solution, np.ndarray]:
+    """Its solution, and its graph once that obeys the tiers."""
+    sent = replace(score, study=score.study.without_rows()) if scheduler else score
+    search = partial(sent.search, *rules[:2], watch=np.any if scheduler or not watch else watch)
+    penalty = score.settings.penalty_for(score.study.total_size)
+    found = in_parallel(search, score.starts, scheduler=scheduler)
+    best = min(found, key=lambda each: each.loss + each.hit_cost + penalty * each.adjacency.sum())
+    return best, _obeying(best.adjacency, np.abs(score.parameters(best).effects.T), *rules[1:])
+
+
+def _obeying(
+    graph: np.ndarray, strengths: np.ndarray, required: np.ndarray, precedes: np.ndarray
+) -> np.ndarray:
+    """Without the weakest edge of each path that leads back to an earlier tier."""
+    graph = graph.copy()
+    while precedes.any() and (backward := (reach := reachable(graph)) & precedes.T).any():
+        late, early = np.argwhere(backward)[0]
+        np.fill_diagonal(reach, True)
+        on_path = np.outer(reach[late], reach[:, early]) & graph & ~required
+        graph.flat[np.where(on_path, strengths, np.inf).argmin()] = False
+    return graph
+
+
+def _reasons(
+    study: Study, given: Settings, hidden: int, weighings: dict[int, tuple[float, float]]
+) -> dict[str, str]:
+    reasons = {
+        "noise": wording.targeted_reason(why_targeted(study) or ""),
+        "hidden": wording.hidden_reason(hidden, weighings),
+        "max_hidden_shift": wording.POOLED_BOUND_REASON,
+    }
+    return {name: reasons[name] for name in reasons if name in given.left_out}
