@@ -1,7 +1,11 @@
-"""Explore in Chromium, beside a page with the same elements and no computation."""
+"""Explore in Chromium, beside a page with the same elements and no computation.
+
+With the argument `focus`, only the large graph is timed.
+"""
 
 import os
 import pickle
+import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -10,8 +14,9 @@ from statistics import median
 from urllib.parse import urlencode
 
 import dlcore as dl
-from benchmarks.browser import GRAPH, browser_page, served, timed
+from benchmarks.browser import GRAPH, STOPWATCH, browser_page, served, timed
 from benchmarks.families import print_table
+from benchmarks.large import screen
 from dlcore.search import warm_up
 from dlcore.ui import link
 from dlcore.workspace import SachsSource
@@ -85,21 +90,80 @@ def app_times(page):
     return times
 
 
-def main():
+def whole_screen():
+    """What the search finds in 1,000 genes, each knocked down. The rows play no part in it."""
+    study = screen(1000, seed=1000)[0].without_rows()
+    return dl.Analysis(study).with_search(dl.discover(study))
+
+
+def still_parts(analysis, visited):
+    ranking = analysis.rank()
+    verdict, caveats = dl.report.verdict(ranking), list(map(str, dl.report.caveats(ranking)))
+
+    def view(name):
+        scene = dl.figures.network_json(analysis.drawing(ranking, dl.figures.Focus(name, 2)))
+        table = dl.neighbourhood(ranking, name, 2) if name else ranking.edge_table()
+        return verdict, scene, table[["cause", "status", "weight", "standardized"]], caveats
+
+    names = [None, *analysis.study.variables]
+    return dict.fromkeys(names) | {name: view(name) for name in (None, *visited)}
+
+
+def find(page, name):
+    box = page.get_by_role("combobox", name="Find a variable")
+    box.click()
+    box.fill(name)
+    option = page.get_by_role("option", name=name, exact=True)
+    option.wait_for()
+    return timed(page, option.click)
+
+
+def focus_times(page, folder):
+    """Each variable is new to the app, and is shown with two steps. The two pages take turns."""
+    analysis = whole_screen()
+    first, *visited = analysis.study.variables[::40]
+    dl.save_analysis(analysis, saved := folder / "screen.dlcore")
+    replay(still_parts(analysis, [first, *visited]), folder)
+    other = page.context.browser.new_page(viewport=page.viewport_size)
+    other.add_init_script(STOPWATCH)
+    with served() as (url, _), served(STILL) as (still_url, _):
+        opened(other, still_url)
+        page.goto(f"{url}/data")
+        page.get_by_role("tab", name="Save and open").click(timeout=120_000)
+        page.get_by_text("Open a saved analysis").wait_for()
+        page.locator("input[type=file]").last.set_input_files(saved)
+        page.get_by_text("1,000 variables").first.wait_for(timeout=120_000)
+        opened(page, url)
+        for each in (page, other):
+            find(each, first)
+        timed(page, page.get_by_role("radio", name="2 steps").click)
+        times = [(find(page, name), find(other, name)) for name in visited]
+    return {"A change of focus on 1,000 nodes": tuple(zip(*times, strict=True))}
+
+
+def replay(views, folder):
+    (path := folder / "views").write_bytes(pickle.dumps(views))
+    os.environ["STILL_VIEWS"] = str(path)
+
+
+def dial_times(page, folder):
+    replay(list(still_views()), folder)
+    with served(STILL) as (url, _):
+        opened(page, url)
+        still = moves(page, HIDDEN, "LR" * 8)
+    pairs = {name: (times, still) for name, times in app_times(page).items()}
+    starts = [[start_time(page, script) for script in (None, STILL)] for _ in range(5)]
+    return pairs | {"Warm start to the first result": tuple(zip(*starts, strict=True))}
+
+
+def main(parts=(dial_times, focus_times)):
     warm_up()
-    with tempfile.NamedTemporaryFile() as views, browser_page() as page:
-        Path(views.name).write_bytes(pickle.dumps(list(still_views())))
-        os.environ["STILL_VIEWS"] = views.name
-        with served(STILL) as (url, _):
-            opened(page, url)
-            still = moves(page, HIDDEN, "LR" * 8)
-        pairs = {name: (times, still) for name, times in app_times(page).items()}
-        starts = [[start_time(page, script) for script in (None, STILL)] for _ in range(5)]
-        pairs["Warm start to the first result"] = tuple(zip(*starts, strict=True))
+    with tempfile.TemporaryDirectory() as folder, browser_page() as page:
+        pairs = {name: pair for part in parts for name, pair in part(page, Path(folder)).items()}
     medians = {name: tuple(map(median, pair)) for name, pair in pairs.items()}
     rows = ([name, f"{a:,.0f}", f"{b:,.0f}", f"{a / b:.2f}"] for name, (a, b) in medians.items())
     print_table("Explore", ["Action", "App (ms)", "No computation (ms)", "Ratio"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    main([focus_times]) if "focus" in sys.argv else main()

@@ -1,6 +1,7 @@
 """The baseline for the page benchmarks: Explore's elements, with nothing to compute.
 
 It replays pictures and tables from the pickle named by STILL_VIEWS, and loads no solver.
+Views that are keyed by variable stand for the parts of a large graph.
 """
 
 import os
@@ -27,12 +28,20 @@ def explore():
         st.select_slider("Price of complexity (λ)", range(14), 5, help="Help.")
         st.selectbox("What conditions do", ["shift", "equal", "free", "targeted"], help="Help.")
         st.expander("More settings")
-    verdict, scene, table, caveats = VIEWS[(hidden + bound) % len(VIEWS)]
+    large = isinstance(VIEWS, dict)
+    chosen = st.session_state.get("focus") if large else (hidden + bound) % len(VIEWS)
+    verdict, scene, table, caveats = VIEWS[chosen]
     with st.container(horizontal=True):
         st.title("What causes what?")
         st.button("Search for a better graph", icon=":material/search:")
         st.popover("Export", icon=":material/download:")
     st.markdown(verdict)
+    if large:
+        with st.container(horizontal=True):
+            st.selectbox("Find a variable", list(VIEWS)[1:], None, key="focus", width=190)
+            st.selectbox("Paths to or from", list(VIEWS)[1:], None, width=170)
+            st.segmented_control("Steps", [1, 2, 3], default=2)
+            st.segmented_control("View", ["Graph", "Whole graph", "Total effects"], default="Graph")
     left, right = st.columns([10, 9], gap="medium")
     with left:
         parts = {kind: ASSETS[f"network.{kind}"] for kind in ("html", "css", "js")}

@@ -20,6 +20,9 @@ with dimmed(stale):
     viewing.tools(result)
     if (view := viewing.current(result)).totals:
         viewing.totals(result, view)
+    elif view.wide:
+        viewing.graph(result, view)
+        panels.display_controls(view)
     else:
         left, right = st.columns([10, 9], gap="medium")
         with left:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from dlcore.figures import palette
-from dlcore.figures.focus import Part
+from dlcore.figures.focus import Part, is_large
 from dlcore.figures.geometry import LOOP_BEND, SMALL, Positions, clear_bend, half_size, wrapped
 from dlcore.figures.placement import place, place_beside
 
@@ -155,7 +155,12 @@ def compose(
     )
     # Conditions come last, so that showing them moves nothing else.
     main = {name: size for name, size in sizes.items() if name not in conditions}
-    places = place(main, [pair for pair in pairs if pair[0] in main], positions)
+    places = place(
+        main,
+        [pair for pair in pairs if pair[0] in main],
+        positions,
+        is_large(labels.keys() - {*hidden, *conditions}),
+    )
     places = place_beside(sizes, pairs, {**positions, **places})
     kinds: dict[str, NodeKind] = dict.fromkeys(hidden, "hidden")
     kinds |= dict.fromkeys(highlighted, "highlight")

@@ -16,9 +16,11 @@ from dlcore.inference.wiring import require_count
 
 MOST_DRAWN_WHOLE = 30
 """In variables. The names of more are too small to read in one picture."""
-_MOST_OPENING, _MOST_IN_COLUMN, _MOST_PATHS, _MOST_ON_PATHS = 20, 12, 5, 24
+_MOST_OPENING, _MOST_IN_COLUMN, _MOST_PATHS, _MOST_ON_PATHS = 20, 12, 5, 14
 _SPARE_EDGES = 10
 """Those that are drawn beyond the ones that hold a part together."""
+_MOST_TANGLED = 16
+"""Among more edges, those that skip a column or run back would hide the rest."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Part:
     """Around a variable, all that the focus takes in, the nearest first."""
     places: Positions = field(default_factory=dict)
     paths: tuple[tuple[str, ...], ...] = ()
+    """Between two variables, the strongest in each direction, drawn or not."""
     flows: frozenset[Edge] = frozenset()
     """The edges from one column to the next."""
 
@@ -113,11 +116,13 @@ def _opening(variables: Sequence[str], web: Web, preferred: Web, what: str) -> P
 
 def _around(variable: str, depth: int, web: Web) -> Part:
     (causes, up), (effects, down) = (web.walk(variable, depth, side) for side in (True, False))
-    columns, frame = _columns(variable, causes, effects)
-    column_of = {name: k for k, names in columns.items() for name in names}
     steps = {edge: min(up.get(edge, depth), down.get(edge, depth)) for edge in up | down}
     within = sorted(steps, key=lambda edge: (steps[edge], -web.strengths[edge]))
-    edges = _filled(frame, within, column_of, web)
+    few = len(within) <= _MOST_TANGLED
+    columns, frame = _columns(variable, causes, effects, crossing=few)
+    column_of = {name: k for k, names in columns.items() for name in names}
+    onward = {(a, b) for a, b in within if a in column_of and column_of.get(b) == column_of[a] + 1}
+    edges = _filled(frame, (edge for edge in within if few or edge in onward), column_of, web)
     kind, scope = ("direct ", "") if depth == 1 else ("", f" within {depth} steps")
     note = (
         f"{shortened(variable, 24)} has {_some(len(causes), kind + 'cause')} and "
@@ -128,25 +133,29 @@ def _around(variable: str, depth: int, web: Web) -> Part:
     note += "."
     if len(edges) < len(within):
         nodes = len(column_of) - 1
-        which = "all" if nodes == len(causes | effects) else f"the {nodes} strongest"
-        note += f" Drawn: {which}, with {len(edges)} of {len(within):,} edges."
-    flows = frozenset((a, b) for a, b in edges if column_of[b] == column_of[a] + 1)
+        which = "all" if nodes == len(causes | effects) else f"{nodes} of them"
+        note += f" Drawn: the strongest routes to {which} ({len(edges)} of {len(within):,} edges)."
+    flows = frozenset((a, b) for a, b in onward if (b, a) not in web.strengths)
     places = in_columns(columns, frame)
     return Part(tuple(column_of), edges, note, tuple(within), places, flows=flows)
 
 
 def _columns(
-    variable: str, causes: dict[str, Reach], effects: dict[str, Reach]
+    variable: str, causes: dict[str, Reach], effects: dict[str, Reach], crossing: bool
 ) -> tuple[dict[int, list[str]], list[Edge]]:
-    """The variables by their steps, causes below 0, and the edge that leads to each."""
+    """The variables by their steps, causes below 0, and the edge that leads to each.
+
+    With `crossing`, that edge may come from the other side, where a loop has put its start.
+    """
     columns, frame, placed = {0: [variable]}, [], {variable}
     deepest = max((way.steps for way in (*causes.values(), *effects.values())), default=0)
     for step in range(1, deepest + 1):
         for side, reached in ((1, effects), (-1, causes)):
+            nearer = placed if crossing else columns.get(side * (step - 1), ())
             open_to = [
                 name
                 for name, way in reached.items()
-                if way.steps == step and way.via in placed and name not in placed
+                if way.steps == step and way.via in nearer and name not in placed
             ]
             names = sorted(open_to, key=lambda name: -reached[name].strength)[:_MOST_IN_COLUMN]
             ends = [(reached[name].via, name) for name in names]
@@ -160,27 +169,30 @@ def _between(first: str, second: str, web: Web) -> Part:
     ways = [web.paths(*ends, _MOST_PATHS + 1) for ends in ((first, second), (second, first))]
     drawn: list[tuple[str, ...]] = []
     shown = dict.fromkeys((first, second))
-    for rank in range(_MOST_PATHS):
-        for path in (paths[rank] for paths in ways if rank < len(paths)):
-            if not rank or len(shown | dict.fromkeys(path)) <= _MOST_ON_PATHS:
-                drawn.append(path)
-                shown |= dict.fromkeys(path)
+    # Of two directions the way back gets one path, since more would tangle with the others.
+    there, back = ways if ways[0] else ways[::-1]
+    for rank, path in enumerate([*there[:1], *back[:1], *there[1:_MOST_PATHS]]):
+        if rank <= bool(back) or len(shown | dict.fromkeys(path)) <= _MOST_ON_PATHS:
+            drawn.append(path)
+            shown |= dict.fromkeys(path)
     a, b = shortened(first, 24), shortened(second, 24)
-    there, back = (
+    forth, again = (
         _paths_in_words(sum(path[0] == start for path in drawn), len(paths))
         for start, paths in zip((first, second), ways, strict=True)
     )
-    note = f"From {a} to {b}: {there}. Back: {back}."
+    note = f"From {a} to {b}: {forth}. Back: {again}."
     if not drawn:
         note = f"No directed path joins {a} and {b}, in either direction."
     edges = tuple(dict.fromkeys(edge for path in drawn for edge in pairwise(path)))
-    return Part(tuple(shown), edges, note, edges, along_paths(first, second, drawn), tuple(drawn))
+    places = along_paths(first, second, sorted(drawn, key=back.__contains__))
+    listed = tuple(path for paths in ways for path in paths[:_MOST_PATHS])
+    return Part(tuple(shown), edges, note, edges, places, listed)
 
 
 def _paths_in_words(drawn: int, found: int) -> str:
     if drawn == found:
         return _some(found, "path")
-    return f"the strongest {counted(drawn, 'path').removeprefix('1 ')} (there are more)"
+    return f"the {drawn} strongest paths" if drawn > 1 else "the strongest path"
 
 
 def _some(count: int, noun: str) -> str:

@@ -22,7 +22,7 @@ class _Grid(NamedTuple):
     """The frame's width over its height."""
 
 
-_ROOMY, _COMPACT = _Grid(120 + 74j, 36 + 44j, 1.1), _Grid(92 + 64j, 24 + 35j, 1.5)
+_ROOMY, _COMPACT = _Grid(120 + 74j, 36 + 44j, 1.1), _Grid(92 + 64j, 24 + 35j, 1.7)
 _SWEEPS, _MOVES = 45, 1500
 _NEAREST = 36
 _MOST_PAIRED, _PIVOTS = 150, 50

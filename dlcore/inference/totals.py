@@ -9,6 +9,7 @@ from dlcore.data.signals import changed_variables
 from dlcore.fitting import Fit
 from dlcore.inference.solos import hit_alone
 from dlcore.inference.targets import actions_of
+from dlcore.model.thresholds import Z_95
 
 
 @typed
@@ -56,7 +57,12 @@ def measured_effects(fit: Fit, standardized: bool = False) -> pd.DataFrame:
     >>> int(dl.measured_effects(fit).count().sum())
     12
     """
-    return _table(fit, derived(fit.solution, "measured", lambda: _measured(fit)), standardized)
+    return _table(fit, _measured(fit)[0], standardized)
+
+
+def measured_margins(fit: Fit) -> pd.Series:
+    """By cause, about how far sampling moves a standardized measured effect, at 95%."""
+    return pd.Series(Z_95 * _measured(fit)[1], index=list(fit.study.variables))
 
 
 def _totals(fit: Fit) -> np.ndarray:
@@ -66,16 +72,22 @@ def _totals(fit: Fit) -> np.ndarray:
     return np.where(fit.reach.T, paths / paths.diagonal(), 0.0)
 
 
-def _measured(fit: Fit) -> np.ndarray:
-    """The slope of each mean on each other, over the conditions that shifted only the latter."""
-    study, moved = fit.study, fit.study.moments.means
+def _measured(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    return derived(fit.solution, "measured", lambda: _slopes(fit))
+
+
+def _slopes(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """Of each mean on each other, over the conditions that shifted only the latter, with errors."""
+    study, moved, p = fit.study, fit.study.moments.means, len(fit.study.variables)
     if moved is None or len(study.conditions) == 1:
-        return np.full((len(study.variables),) * 2, np.nan)
+        return np.full((p, p), np.nan), np.full(p, np.nan)
     hits = actions_of(fit).hits
     shifted = hit_alone(fit) & hits.mean & ~hits.outputs & changed_variables(study).mean
-    products = moved.T @ (shifted * study.weights[:, None] * moved)
-    own = products.diagonal()
-    return np.asarray(products / np.where(own > 0, own, np.nan))
+    weights, sizes = shifted * study.weights[:, None] * moved, np.array(study.sizes)
+    own = (weights * moved).sum(axis=0)
+    weights /= np.where(own > 0, own, np.nan)
+    # Each mean is measured from the control's, which varies too.
+    return moved.T @ weights, np.sqrt(1 / sizes @ weights**2 + weights.sum(axis=0) ** 2 / sizes[0])
 
 
 def _table(fit: Fit, effects: np.ndarray, standardized: bool) -> pd.DataFrame:

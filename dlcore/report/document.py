@@ -10,20 +10,20 @@ import jinja2
 import pandas as pd
 
 from dlcore import figures
-from dlcore.base.phrases import counted, listed
+from dlcore.base.phrases import counted
 from dlcore.figures import palette
 from dlcore.figures.focus import Focus, is_large
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.summary import check
 from dlcore.inference.targets import main_hits
-from dlcore.inference.wiring import feedback_loops
 from dlcore.model.thresholds import TIE
 from dlcore.report.headline import headline
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
 from dlcore.report.targets import has_targets, left_out_in_words, target_rows
+from dlcore.report.wiring import loop_rows
 from dlcore.report.words import EVIDENCE_KEY, caveats, rank_in_words, settings_in_words
-from dlcore.wording import edge_in_words, loop_in_words, status_in_words
+from dlcore.wording import edge_in_words, status_in_words
 from dlcore.workspace.analysis import Analysis
 
 _RANKS, _PICTURES, _HITS, _EDGES, _ROWS = 15, 12, 200, 150, 60
@@ -95,10 +95,8 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         edge_count=len(edges),
         regulators=list(tables["Regulators"].head(_RANKS).itertuples()) if large else [],
         regulator_count=len(tables.get("Regulators", ())),
-        loops=list(feedback_loops(ranking, fit).itertuples()),
+        loops=loop_rows(ranking, fit),
         most_rows=_ROWS,
-        listed=listed,
-        loop_in_words=loop_in_words,
         conditions=list(tables["Conditions"].head(_ROWS).itertuples()),
         ranks=list(ranks[(ranks.index < _RANKS) | (ranks.index == position)].itertuples()),
         loadings=loadings.loc[strongest] if large else loadings,

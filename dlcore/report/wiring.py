@@ -5,10 +5,11 @@ from math import isnan
 from dlcore.base.phrases import joined
 from dlcore.fitting import Fit
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.totals import measured_effects, total_effects
+from dlcore.inference.totals import measured_effects, measured_margins, total_effects
 from dlcore.inference.wiring import feedback_loops
+from dlcore.wording import loop_in_words
 
-_MOST_LOOPS, _MOST_NAMES = 2, 5
+_MOST_LOOPS, _MOST_NAMES, _MOST_LISTED = 2, 5, 60
 
 
 def feedback_in_words(ranking: Ranking) -> str:
@@ -40,4 +41,27 @@ def effect_in_words(fit: Fit, cause: str, effect: str) -> str:
         text = f"Over all paths, one SD more of {cause} {way} {effect} by {abs(total):.2g} SD."
     if isnan(measured):
         return text
-    return f"{text} Measured: {measured:+.2f} SD, with sampling noise.".replace(": -", ": −")
+    size = f"{measured:+z.2f}".replace("-", "−")
+    return f"{text} Measured: {size} ± {measured_margins(fit)[cause]:.2f}."
+
+
+def noise_in_words(fit: Fit) -> str:
+    """How far a measured effect can be trusted, if there is any."""
+    margins = measured_margins(fit).dropna()
+    if margins.empty:
+        return "No condition shifted one variable alone, so nothing was measured."
+    return f"Sampling alone moves a measured effect by up to about {margins.median():.2g}."
+
+
+def loop_rows(ranking: Ranking, fit: Fit) -> list[tuple[str, str, str]]:
+    """`feedback_loops` for people. An uncertain group names what it adds to the supported ones."""
+    rows, sure = [], set[str]()
+    for group, _, status, shortest in feedback_loops(ranking, fit).to_numpy():
+        new = [name for name in group if name not in sure]
+        names = new[:_MOST_LISTED] + [f"{len(new) - _MOST_LISTED:,} more"] * (
+            len(new) > _MOST_LISTED
+        )
+        names += [f"{len(group) - len(new):,} of those above"] * (len(new) < len(group))
+        rows.append((joined(names), loop_in_words(shortest), status))
+        sure.update(group)
+    return rows

@@ -8,6 +8,7 @@ import pytest
 import dlcore as dl
 from dlcore.graph import reachable
 from dlcore.graph.web import Web
+from dlcore.inference.totals import measured_margins
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,9 @@ def test_total_effects_are_the_equilibrium_and_match_the_measured(ranking):
     assert totals.loc["A", "C"] == 0 and np.isnan(totals.loc["A", "A"])
     assert measured["F"].isna().all() and measured.count().sum() == 25
     assert (totals - measured).abs().max().max() < 0.1
+    # The difference of two means of 400 rows each, over the shift of A.
+    shift = abs(ranking.study.moments.means[1, 0])
+    assert measured_margins(ranking.best)["A"] == pytest.approx(1.96 * 200**-0.5 / shift, 1e-3)
 
 
 def test_regulators_neighbours_and_paths(ranking):

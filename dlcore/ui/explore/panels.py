@@ -214,7 +214,7 @@ def hidden_causes(result: Result) -> None:
     st.caption(
         "How strongly each hidden cause acts on each variable. Its overall sign is arbitrary."
     )
-    if len(result.fit.study.conditions) == 1:
+    if len(result.fit.study.conditions) == 1 or result.fit.scorer.pooled:
         return
     chart(cached(figures.hidden_shifts_chart, result.fit, height=200), "shifts")
     st.caption("How far each condition changes the hidden causes' variance from the control's.")

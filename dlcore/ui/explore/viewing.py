@@ -8,6 +8,8 @@ import streamlit as st
 from dlcore import figures
 from dlcore.figures.focus import Focus, Part, is_large
 from dlcore.figures.results import ranked_part
+from dlcore.graph import Edge
+from dlcore.report.wiring import noise_in_words
 from dlcore.ui import focusing, network, results, state
 from dlcore.ui.explore import conditions, evidence
 from dlcore.ui.results import Result
@@ -25,6 +27,8 @@ class View(NamedTuple):
     """None for the whole graph."""
     part: Part | None = None
     totals: bool = False
+    wide: bool = False
+    """Whether the graph needs the page's whole width."""
 
 
 def has_tools() -> bool:
@@ -46,7 +50,7 @@ def current(result: Result) -> View:
     focus, chosen = focusing.current(), _chosen()
     part = cached(ranked_part, result.ranking, result.fit, state.analysis().threshold, focus)
     if part is None or chosen == _WHOLE:
-        return View(totals=chosen == _TOTALS)
+        return View(totals=chosen == _TOTALS, wide=chosen == _WHOLE)
     return View(focus, part, chosen == _TOTALS)
 
 
@@ -92,12 +96,17 @@ def graph(result: Result, view: View) -> None:
     network.graph(
         picture(result, view),
         "graph",
-        405 if has_tools() else 450,
+        460 if view.wide else 405 if has_tools() else 450,
         on_move=partial(focusing.move, view.focus) if view.focus else state.move,
-        on_edge=evidence.open_for,
+        on_edge=_close_in if view.wide else evidence.open_for,
         on_condition=conditions.open_for,
         on_variable=focusing.turn_to if has_tools() else None,
     )
+
+
+def _close_in(edge: Edge) -> None:
+    focusing.turn_to(edge[0])
+    evidence.open_for(edge)
 
 
 def totals(result: Result, view: View) -> None:
@@ -106,5 +115,6 @@ def totals(result: Result, view: View) -> None:
     st.caption(
         "How far each column moves when the row's variable is raised: blue is up, and orange is "
         "down. The graph sums over all paths. A measured row comes from the conditions that hit "
-        "that variable alone, sampling noise included. The graph was fitted to these same data."
+        "that variable alone, to which the graph was also fitted. "
+        + cached(noise_in_words, result.fit)
     )

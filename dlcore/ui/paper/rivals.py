@@ -48,7 +48,7 @@ def on_current_data() -> None:
         name = kept(
             st.pills,
             "Rival",
-            "GES",
+            "Inversion" if result.fit.scorer.pooled else "GES",
             "rival",
             options=list(RIVALS),
             required=True,
