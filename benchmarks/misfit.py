@@ -26,6 +26,10 @@ DEPARTURES = (
     "heavy tails",
     "interactions",
     "drift",
+    "ceiling",
+    "escaping cells",
+    "off-target hits",
+    "uneven effects",
 )
 
 
@@ -69,11 +73,18 @@ def draw_condition(rng, system, target, broad, departure):
     elif target is not None:
         level[target] = -rng.uniform(1, 2) * np.sqrt(noise[target] + loadings[target] ** 2)
         noise[target] *= rng.uniform(2, 4)
+        if departure == "off-target hits":
+            level[(target + rng.integers(1, P)) % P] = 0.2 * level[target]
+    if departure == "uneven effects":
+        weights *= rng.normal(1, 0.2, weights.shape)
     shocks = (
         rng.standard_t(3, (size, P)) / 3**0.5
         if departure == "heavy tails"
         else rng.normal(size=(size, P))
     )
+    if departure == "escaping cells":  # in which the perturbation does nothing
+        escaped = rng.uniform(size=(size, 1)) < 0.4
+        level, noise = level * ~escaped, np.where(escaped, system[2], noise)
     inputs = level + rng.normal(size=(size, 1)) * loadings + shocks * np.sqrt(noise)
     if departure == "two cell types":
         inputs += (rng.uniform(size=(size, 1)) < rng.uniform(0.2, 0.8)) * types
@@ -93,6 +104,8 @@ def measure(rng, rows, spread, departure, mixing):
             return np.log1p(rng.poisson(5 * np.exp(0.5 * unit.clip(-8, 8))))
         case "detection floor":
             return np.maximum(unit, -0.52)
+        case "ceiling":
+            return np.tanh(unit / 1.5)
         case "spillover":
             return unit @ mixing
         case "drift":

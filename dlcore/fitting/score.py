@@ -127,7 +127,15 @@ class Score(ABC):
         return count_parameters(solution.structure, self.settings, self.held)
 
     def misfit(self, solution: Solution) -> float:
-        """Pearson's statistic a degree of freedom if that is clearly above 1, and otherwise 1.
+        """Pearson's statistic a degree of freedom if that is clearly above 1, and otherwise 1."""
+        statistic, freedom = self.pearson(solution)
+        chance = freedom + MISFIT_DEVIATIONS * sqrt(2 * max(freedom, 0))
+        if freedom < 1 or statistic < max(MISFIT_RATIO * freedom, chance):
+            return 1.0
+        return statistic / freedom
+
+    def pearson(self, solution: Solution) -> tuple[float, int]:
+        """Pearson's statistic of the covariances, on the scale of N · loss, and its freedom.
 
         Unlike the deviance, it needs no inverse of a sample covariance, so any n ≥ 2 will do.
         """
@@ -138,14 +146,7 @@ class Score(ABC):
         statistic = rows @ (excess**2).sum(axis=(1, 2)) / 2
         counts = live.sum(axis=1)[rows > 0]
         freedom = (counts * (counts + 1) // 2).sum() - sum(self.counts(solution))
-        return misfit_of(statistic, freedom)
-
-
-def misfit_of(statistic: float, freedom: int) -> float:
-    chance = freedom + MISFIT_DEVIATIONS * sqrt(2 * max(freedom, 0))
-    if freedom < 1 or statistic < max(MISFIT_RATIO * freedom, chance):
-        return 1.0
-    return float(statistic / freedom)
+        return float(statistic), int(freedom)
 
 
 def degenerate_variables(

@@ -71,7 +71,8 @@ def _with_spare_hidden(space: Space, point: Point, edges: np.ndarray, fresh: boo
 
 def _leads(graph: np.ndarray, pool: list[Point], study: Study) -> Leads:
     forward = np.array([point.adjacency[graph] for point in pool])
-    backward = np.array([point.adjacency.T[graph] for point in pool])
+    # Where the graph has both directions, each is a link of its own.
+    backward = np.array([point.adjacency.T[graph] for point in pool]) & ~forward & ~graph.T[graph]
     kinds = np.array([forward, backward, ~forward & ~backward])
     scores = np.array([point.score for point in pool])
     best = np.where(kinds, scores[:, None], np.inf).min(axis=1)

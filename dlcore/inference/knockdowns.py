@@ -27,7 +27,8 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
     places = [place_of[edge] for edge in doubts]
     causes, effects = (ends[places] for ends in np.nonzero(fit.graph.adjacency))
     # A further witness does not silence a condition that speaks against the edge.
-    open_to = [witnesses(fit)[i].finding not in ("contradicted", "both_ways") for i in places]
+    objections = ("contradicted", "both_ways", "roundabout")
+    open_to = [witnesses(fit)[i].finding not in objections for i in places]
 
     maps, weights = model.residual_maps()[0], model.effects[effects, causes]
     variances = model.covariances()[0].diagonal()
@@ -36,7 +37,7 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
     reached = np.abs(model.effects) @ np.abs(np.linalg.inv(maps))
     otherwise = moved * reached[effects, causes] - predicted
     units = study.scales[causes] / study.scales[effects]
-    unsure = moved * np.sqrt(fit.weight_covariance.diagonal()[places]) * units
+    unsure = moved * fit.weight_errors[places] * units
 
     chances, shares = np.zeros((2, len(doubts), len(rows)))
     tried, own_row = np.unique(causes, return_inverse=True)

@@ -9,6 +9,7 @@ from scipy.linalg import eigh
 from dlcore.base.derived import derived
 from dlcore.fitting import Fit
 from dlcore.inference.targets import actions_of
+from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
 
 _AT_ONCE = 32
 """Conditions whose hits share one matrix product."""
@@ -43,7 +44,15 @@ def responses(fit: Fit, cause: int, effect: int) -> Responses:
 def _unexplained(fit: Fit, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     study = fit.study
     misses = means - means @ fit.standardized.effects.T
-    return own_shifts(fit, misses, actions_of(fit).hit, study.sizes, study.well_errors)
+    shifts, errors = own_shifts(fit, misses, actions_of(fit).hit, study.sizes, study.well_errors)
+    return shifts, np.sqrt(errors**2 + unmodelled_variances(fit))
+
+
+def unmodelled_variances(fit: Fit) -> np.ndarray:
+    """What each mean varies by beyond a pooled fit's one covariance. Low counts are noisier."""
+    sizes = np.array(fit.study.sizes)[:, None]
+    shown = fit.scorer.pooled & (sizes >= LEAST_ROWS_FOR_SPREAD)
+    return np.asarray((fit.study.moments.variances - 1).clip(0) * shown / sizes)
 
 
 def own_shifts(

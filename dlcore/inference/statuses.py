@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import sqrt
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from dlcore import wording
+from dlcore.base.derived import derived
 from dlcore.base.progress import Progress
 from dlcore.fitting import Fit
 from dlcore.graph import Edge, Knowledge
@@ -15,7 +17,7 @@ from dlcore.inference.clamps import without_failed_clamps
 from dlcore.inference.evidence import Evidence, evidence_for
 from dlcore.inference.targets import actions_of
 from dlcore.inference.witnesses import Witness, witnesses
-from dlcore.model.thresholds import needed_leads
+from dlcore.model.thresholds import EXCESS_DEVIATIONS, needed_leads
 
 Status: TypeAlias = Literal["supported", "direction_open", "uncertain", "imposed"]
 
@@ -39,6 +41,7 @@ def edge_statuses(
     scored = np.zeros_like(graph)
     trusted = not fit.scorer.pooled and fit.misfit == 1
     scored[graph] = [witness.finding == "changed" and trusted for witness in seen]
+    mutual = graph.T[graph]
     ruled = _direction_is_ruled(fit, knowledge)[graph]
     judgements = {}
     for i, (edge, witness, by_score) in enumerate(
@@ -47,11 +50,13 @@ def edge_statuses(
         doubt = None
         if by_score:  # what the data say of an edge shows only when no rule decides it
             evidence = evidence_for(fit, Knowledge() if ruled[i] else knowledge, scored, progress)
-            doubt = _doubt(evidence, i, needed_leads(fit.study.sizes))
+            doubt = _doubt(evidence, i, _needed(fit))
         elif witness.finding == "changed":
             doubt = "unseen" if fit.scorer.pooled else "misfit"
         if not doubt and not (linked[i] and agreed[i]):
             doubt = "reversal" if linked[i] else "removal"
+        if doubt == "reversal" and mutual[i]:  # the other direction is an edge of its own
+            doubt = "removal"
         judgement = _judgement(fit, edge, witness, doubt)
         if judgement.status == "direction_open" and ruled[i]:
             judgement = judgement._replace(status="imposed", reason=wording.imposed_reason(*edge))
@@ -62,6 +67,15 @@ def edge_statuses(
 def _direction_is_ruled(fit: Fit, knowledge: Knowledge) -> np.ndarray:
     allowed, required, precedes = knowledge.matrices(fit.study.variables)
     return np.asarray(~allowed.T | required | precedes)
+
+
+def _needed(fit: Fit) -> tuple[float, float]:
+    """A lead counts only beyond what the fit leaves unexplained, which a truer model would gain."""
+    statistic, freedom = derived(fit.solution, "pearson", lambda: fit.scorer.pearson(fit.solution))
+    excess = statistic - freedom
+    clear = freedom > 0 and excess > EXCESS_DEVIATIONS * sqrt(2 * freedom)
+    link, direction = needed_leads(fit.study.sizes)
+    return link + clear * excess, direction + clear * excess
 
 
 def _doubt(evidence: Evidence, i: int, needed: tuple[float, float]) -> str | None:
@@ -78,7 +92,7 @@ def _doubt(evidence: Evidence, i: int, needed: tuple[float, float]) -> str | Non
 
 def _judgement(fit: Fit, edge: Edge, witness: Witness, doubt: str | None) -> Judgement:
     condition, (finding, _, *amounts) = fit.study.conditions[witness.condition], witness
-    if finding in ("contradicted", "unmoved"):
+    if finding in ("contradicted", "roundabout", "together", "unmoved"):
         return Judgement("uncertain", wording.witness_reason(finding, *edge, condition, *amounts))
     if doubt == "reversal":
         return Judgement("direction_open", wording.doubt_reason(doubt, *edge), condition)

@@ -1,5 +1,6 @@
 """The perturbation that shows each edge, in a way that survives the model's likely failures."""
 
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -7,17 +8,23 @@ import numpy as np
 from dlcore.base.derived import derived
 from dlcore.data.signals import changed_variables
 from dlcore.fitting import Fit
+from dlcore.inference.aims import aims_of, moved_apart, passes_on_its_noise
+from dlcore.inference.instruments import Instruments
 from dlcore.inference.responses import Responses, responses
-from dlcore.inference.targets import Actions, actions_of
+from dlcore.inference.targets import actions_of
 from dlcore.model import thresholds
 
-Finding: TypeAlias = Literal["followed", "both_ways", "contradicted", "changed", "unmoved"]
+Finding: TypeAlias = Literal[
+    "followed", "both_ways", "contradicted", "roundabout", "together", "changed", "unmoved"
+]
 
 
 class Witness(NamedTuple):
     finding: Finding
     """followed: the condition hit the cause, and the effect's mean followed as predicted.
     both_ways: that, but this other condition hit the effect, and the cause followed too.
+    roundabout: it followed, but another path or a hidden cause explains that as well.
+    together: it followed, but nothing shows that it was the cause that was hit.
     contradicted: the condition moved the cause, and the effect did not follow.
     changed: it changed an end of the edge, which is evidence only where the model fits.
     unmoved: no condition did even that."""
@@ -28,42 +35,91 @@ class Witness(NamedTuple):
 
 
 def witnesses(fit: Fit) -> list[Witness]:
-    """In the order of `dag.edges`."""
+    """In the order of `graph.edges`."""
     return derived(fit.solution, "witnesses", lambda: _witnesses(fit))
 
 
 def _witnesses(fit: Fit) -> list[Witness]:
-    study, changes = fit.study, changed_variables(fit.study)
-    causes, effects = np.nonzero(fit.graph.adjacency)
+    changes = changed_variables(fit.study)
     if not changes.mean.any() and not fit.hits:
         return _indirect(fit, changes.mean, changes.variance)
-    actions = actions_of(fit)
-    main = _main_hits(actions)
-    aimed = _aimed(fit, main)
-    # Where a condition may really have hit a hidden cause, nothing that it changed is evidence.
-    suspect = (
-        (main & ~aimed).any(axis=1) & ~aimed.any(axis=1) & ~actions.hits.broad & bool(fit.hits)
-    )
-    reached = aimed | (aimed.astype(np.float32) @ fit.reach.astype(np.float32) > 0)
-    inhibited, shifted = actions.clear.outputs & actions.inhibited, changes.mean
-    found = _indirect(fit, shifted & reached | inhibited, changes.variance & ~suspect[:, None])
-    usable, declared = shifted & ~inhibited & ~actions.hits.broad[:, None], study.declared
-    for i, (a, b) in enumerate(zip(causes.tolist(), effects.tolist(), strict=True)):
-        seen, moved = responses(fit, a, b), usable[:, a] & ~declared[:, b]
+    hearing, edges = _Hearing(fit), np.argwhere(fit.graph.adjacency).tolist()
+    return [
+        hearing.direct(*edge) or indirect
+        for edge, indirect in zip(edges, hearing.indirect(), strict=True)
+    ]
+
+
+class _Hearing:
+    """What the conditions did, by condition and variable, as all edges of a fit ask it."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.actions, self.declared = fit, actions_of(fit), fit.study.declared
+        self.aims = aims_of(fit)
+        self.shifted, self.broad = changed_variables(fit.study).mean, self.actions.hits.broad
+        # A misfit breeds hits, so there a minor one is no excuse for an effect that stayed.
+        credible = self.declared | self.aims.main | (fit.misfit == 1)
+        self.inhibited = self.actions.clear.outputs & self.actions.inhibited & credible
+        self.knocked_out = self.actions.knocked_out & credible
+
+    @cached_property
+    def instruments(self) -> Instruments:
+        hit = self.declared | self.aims.alone | self.broad[:, None]
+        return Instruments.of(self.fit, hit, self.inhibited)
+
+    def indirect(self) -> list[Witness]:
+        fit, aimed = self.fit, self.aims.trusted
+        # Where a condition may really have hit a hidden cause, nothing that it changed is evidence.
+        suspect = self.aims.main.any(axis=1) & ~aimed.any(axis=1) & ~self.broad & bool(fit.hits)
+        reached = aimed | (aimed.astype(np.float32) @ fit.reach.astype(np.float32) > 0)
+        spread = changed_variables(fit.study).variance & ~suspect[:, None]
+        return _indirect(fit, self.shifted & reached | self.inhibited, spread)
+
+    def direct(self, a: int, b: int) -> Witness | None:
+        """What the means say of the edge from `a` to `b`, if anything."""
+        moved = self.shifted[:, a] & ~self.inhibited[:, a] & ~self.broad & ~self.declared[:, b]
+        if not moved.any():
+            return None
+        seen = responses(self.fit, a, b)
         followed, ignored = _judge(seen)
-        shows = moved & followed & aimed[:, a]
-        # A knocked-out effect is not expected to follow.
-        refutes = moved & ignored & ~actions.knocked_out[:, b]
+        shows, refutes = (
+            moved & followed & self.aims.trusted[:, a],
+            moved & ignored & ~self.knocked_out[:, b],
+        )
         if not (shows | refutes).any():
-            continue
-        finding: Finding = "contradicted" if refutes.any() else "followed"
+            return None
         clarity = np.abs(seen.predicted) / seen.error
         e = int(((refutes if refutes.any() else shows) * clarity).argmax())
-        found[i] = Witness(finding, e, seen.moved[e], seen.observed[e], seen.predicted[e])
-        returns = declared[:, b] & main[:, b] & main[:, a] & ~declared[:, a]
-        if finding == "followed" and returns.any():
-            found[i] = found[i]._replace(finding="both_ways", condition=int(returns.argmax()))
-    return found
+        amounts = seen.moved[e], seen.observed[e], seen.predicted[e]
+        if refutes.any():
+            return Witness("contradicted", e, *amounts)
+        if not self._is_direct(a, b, e):
+            return Witness("roundabout", e, *amounts)
+        if not (shows & self.declared[:, a]).any() and not self._was_hit(a, b, e, seen):
+            return Witness("together", e, *amounts)
+        returns = (
+            self.declared[:, b] & self.aims.main[:, b] & self.aims.main[:, a] & ~self.declared[:, a]
+        )
+        if returns.any() and not self.fit.reach[b, a]:
+            return Witness("both_ways", int(returns.argmax()), *amounts)
+        return Witness("followed", e, *amounts)
+
+    def _is_direct(self, a: int, b: int, e: int) -> bool:
+        """The means alone must not refute the edge, and under a misfit they must show it."""
+        weight, parents = self.fit.standardized.effects[b, a], self.fit.graph.adjacency[:, b]
+        correction, error = self.instruments.correction(np.flatnonzero(parents), a, b, e)
+        kept = np.sign(weight) * (weight + correction)
+        keeps = kept > abs(weight) / thresholds.FOLLOWED_WITHIN
+        if self.fit.misfit == 1:
+            return bool(keeps or abs(correction) < thresholds.Z_95 * error)
+        return bool(keeps and kept > thresholds.SECOND_DEVIATIONS * error)
+
+    def _was_hit(self, a: int, b: int, e: int, seen: Responses) -> bool:
+        """Whether the data place an undeclared hit on `a`. Rows can only where the model fits."""
+        slope, error = seen.observed[e] / seen.moved[e], seen.error[e] / abs(seen.moved[e])
+        return moved_apart(self.fit, self.aims, a, b, e) or (
+            self.fit.misfit == 1 and passes_on_its_noise(self.fit, a, b, slope, error)
+        )
 
 
 def _indirect(fit: Fit, moved: np.ndarray, spread: np.ndarray) -> list[Witness]:
@@ -90,22 +146,3 @@ def _judge(seen: Responses) -> tuple[np.ndarray, np.ndarray]:
     followed = (np.abs(seen.observed) > blur) & (share > 1 / factor) & (share < factor)
     ignored = (np.abs(seen.predicted - seen.observed) > blur) & (np.abs(share) < 1 / factor)
     return followed, ignored
-
-
-def _main_hits(actions: Actions) -> np.ndarray:
-    """By condition and variable, the clear shifts that the condition's largest does not dwarf."""
-    sizes = np.abs(actions.shifts) * (actions.clear.mean | actions.clear.inputs)
-    return np.asarray(sizes > thresholds.MAIN_HIT * sizes.max(axis=1, keepdims=True))
-
-
-def _aimed(fit: Fit, main: np.ndarray) -> np.ndarray:
-    """The hits that can be trusted to act on the variable itself.
-
-    A variable that merely reports a hidden cause also seems hit, but together with its supposed
-    causes or effects. So an undeclared hit counts only if it comes without those, here and in most
-    conditions that hit its variable.
-    """
-    related = fit.reach | fit.reach.T
-    entangled = main & (main.astype(np.float32) @ related.astype(np.float32) > 0)
-    usually_alone = 2 * entangled.sum(axis=0) <= main.sum(axis=0)
-    return np.asarray(main & (fit.study.declared | (~entangled & usually_alone)))

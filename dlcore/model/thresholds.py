@@ -143,6 +143,12 @@ OTHERS_BLUR = 0.25
 """by this share of what its other causes did to it in that condition,"""
 FOLLOWED_WITHIN = 2.0
 """and by the predicted amount within this factor. By less, the condition contradicts the edge."""
+WEIGHT_DOUBT = 0.3
+"""A second estimate of the weight, from the means alone, lets every other standardized weight into
+the effect be off by about this, unless some condition shows it."""
+SECOND_DEVIATIONS = 3.0
+"""Under a misfit that estimate must stand this many standard errors from zero. A slope between
+rows that is flatter by as many marks a variable that may only report what was hit."""
 
 # An edge's leads over its rivals, where the model fits
 
@@ -153,6 +159,8 @@ DIRECTION_LEAD = 7.5
 still a difference of two χ² variables with a degree for each perturbed condition. By simulation."""
 FEW_ROWS_LEAD = 15.0
 """Small conditions fatten the tails of both leads, by 1 + this · mean(1 / n). By simulation."""
+EXCESS_DEVIATIONS = 2.0
+"""Where Pearson's statistic is this far above its freedom, both leads must also make up that."""
 SPARE_HIDDEN = 2
 """An edge must keep its leads with this many more hidden causes,"""
 WILD_DEVIATIONS = 10.0

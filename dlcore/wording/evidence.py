@@ -18,6 +18,10 @@ def witness_reason(
         f"{abs(predicted):.2g}.",
         "both_ways": f"{effect} follows {cause}, but {cause} also moved when {condition} hit "
         f"{effect}: they may act on each other.",
+        "roundabout": f"{step}, and {effect} moved too, but another path or a hidden cause "
+        f"explains that as well. Conditions that move {effect}'s other causes alone would decide.",
+        "together": f"{condition} moved {cause} and {effect} together, and may have hit either, or "
+        f"a cause of both. Name its target, or add a condition that moves {effect} alone.",
         "contradicted": f"{step}, but {effect} did not follow: it moved by {observed:+.2f} where "
         f"the edge predicts {predicted:+.2f}.",
         "changed": f"{condition} changed {cause} or the spread of {effect}, and their relation "

@@ -8,6 +8,7 @@ import pytest
 
 import dlcore as dl
 from dlcore.data.simulation import sample
+from dlcore.inference.responses import own_shifts
 
 MODELS = ["targeted", "shift", "equal", "free"]
 PAIR = dl.Dag("ABC", [("A", "B")])
@@ -124,3 +125,77 @@ def test_a_rule_takes_nothing_from_an_edge_that_has_a_witness():
     study = dl.Study.from_samples({"rest": pair(rng), "siA": pair(rng, (-2, 0, 0))})
     ranking = dl.discover(study, knowledge=dl.Knowledge(tiers=[["A"], ["B"]]))
     assert supported(ranking) == {("A", "B")}
+
+
+def chain(rng, shift=(0, 0, 0), confounding=0.0):
+    """A → B → C. A hidden cause of B and C bends their slope within a condition."""
+    a, b, c, hidden = rng.normal(size=(4, 500)) + np.array([*shift, 0])[:, None]
+    b = b + 0.8 * a + confounding * hidden
+    return pd.DataFrame({"A": a, "B": b, "C": c + 0.8 * b - confounding * hidden})
+
+
+@pytest.mark.parametrize("noise", ["targeted", "free"])
+def test_an_edge_that_makes_up_for_a_bent_path_is_not_supported(noise):
+    rng, shifts = np.random.default_rng(0), {"rest": (0, 0, 0), "siA": (-2, 0, 0)}
+    shifts |= {"siB": (0, -1, 0), "siC": (0, 0, -2)}
+    tables = {name: chain(rng, shift, 1.5) for name, shift in shifts.items()}
+    study = dl.Study.from_samples(tables, targets={f"si{name}": [name] for name in "ABC"})
+    full = dl.Dag("ABC", [("A", "B"), ("B", "C"), ("A", "C")])
+    edges = judged(dl.rank(study, [full], dl.Settings(0, 1.0, noise)))
+    assert edges.loc["A", "B"].status == "supported"
+    assert edges.loc["A", "C"].status == "uncertain"
+    assert "another path" in edges.loc["A", "C"].reason
+
+
+@pytest.mark.parametrize("declared", [False, True])
+def test_two_reporters_of_one_cause_are_an_edge_only_if_the_target_is_named(declared):
+    rng, levels = np.random.default_rng(0), {"rest": 0, "dim": -2, "bright": 3}
+    tables = {
+        name: rng.normal(level, 1, (500, 1)) * [1, 0.8] + rng.normal(0, 0.5, (500, 2))
+        for name, level in levels.items()
+    }
+    study = dl.Study.from_samples(tables, targets={"bright": ["X1"]} if declared else None)
+    ranking = dl.rank(study, [dl.Dag(study.variables, [("X1", "X2")])], dl.Settings(0))
+    assert judged(ranking).status.tolist() == ["supported" if declared else "uncertain"]
+
+
+def two_way_screen(back, targets, declared=True):
+    """A → B, with the weight `back` from B to A, and a knock-down of each of the `targets`."""
+    rng = np.random.default_rng(0)
+    total = np.linalg.inv(np.eye(3) - [[0, back, 0], [0.7, 0, 0], [0, 0.6, 0]])
+    shifts = {"rest": 0} | {f"si{name}": -2 * np.eye(3)["ABC".index(name)] for name in targets}
+    tables = {
+        name: pd.DataFrame((rng.normal(size=(400, 3)) + shift) @ total.T, columns=list("ABC"))
+        for name, shift in shifts.items()
+    }
+    study = dl.Study.from_samples(tables, targets={f"si{k}": [k] for k in targets if declared})
+    looped = dl.Graph("ABC", [("A", "B"), ("B", "A"), ("B", "C")])
+    return judged(dl.rank(study, [looped], dl.Settings(0, 1.0, "targeted")))
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_loop_with_both_ends_hit_is_supported_both_ways(declared):
+    edges = two_way_screen(-0.5, "ABC", declared)
+    assert set(edges.status) == {"supported"}
+    assert [edges.witness["A", "B"], edges.witness["B", "A"]] == ["siA", "siB"]
+
+
+@pytest.mark.parametrize("targets", ["ABC", "A", "C"])
+def test_the_way_back_of_a_loop_that_is_none_is_uncertain(targets):
+    assert two_way_screen(0, targets).status["B", "A"] == "uncertain"
+
+
+def test_own_shifts_are_those_of_generalised_least_squares():
+    design = dl.Design.screen("drug", variables=6, offsets=0.1, measurement_error=0.2)
+    simulation = dl.simulate(design)
+    fit = dl.fit(simulation.study, simulation.dag, dl.Settings(2, 1.0, "targeted"))
+    rng, model = np.random.default_rng(0), fit.standardized.at_rest()
+    misses, hit = rng.normal(size=(40, 6)), rng.uniform(size=(40, 6)) < 0.4
+    sizes, maps = rng.integers(1, 300, 40), model.residual_maps()[0]
+    shifts, errors = own_shifts(fit, misses, hit, sizes, np.zeros((40, 6)))
+    for e, k in np.ndindex(40, 6):
+        spread = model.mean_covariances([sizes[e]]) + model.mean_covariances(fit.study.sizes[:1])
+        precision, free = np.linalg.inv(maps @ spread[0] @ maps.T), hit[e] | (np.arange(6) == k)
+        covariance, own = np.linalg.inv(precision[np.ix_(free, free)]), free[:k].sum()
+        assert shifts[e, k] == pytest.approx(covariance[own] @ precision[free] @ misses[e])
+        assert errors[e, k] == pytest.approx(covariance[own, own] ** 0.5)

@@ -23,7 +23,6 @@ from dlcore.fitting.score import (
     Score,
     Solution,
     canonical_rotation,
-    misfit_of,
 )
 from dlcore.model import Hits, Model, Settings, Structure
 
@@ -139,10 +138,10 @@ class PooledScore(Score):
     def hit_worth(self, solution: Solution) -> np.ndarray:
         return np.pad(self._summary(solution).hit_worth[:, None], ((0, 0), (0, 3), (0, 0)))
 
-    def misfit(self, solution: Solution) -> float:
+    def pearson(self, solution: Solution) -> tuple[float, int]:
         p, counts = len(solution.adjacency), self.counts(solution)
         statistic = self.data.rows * self._summary(solution).roughness / 2
-        return misfit_of(statistic, p * (p + 1) // 2 - sum(counts))
+        return statistic, p * (p + 1) // 2 - sum(counts)
 
     def hidden_weighings(self, solution: Solution) -> tuple[int, dict[int, tuple[float, float]]]:
         """The hidden causes in use, and by count the gain and the price of one more."""
