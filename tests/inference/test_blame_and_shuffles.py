@@ -81,7 +81,7 @@ def test_shuffled_labels_give_a_graph_and_support_none_of_it(design):
 
 def test_claims_that_survive_are_listed(monkeypatch):
     monkeypatch.setattr(shuffling, "shuffled", lambda study, rng: study)
-    made = dl.simulate(BROAD[0])
+    made = dl.simulate(BROAD[0], seed=1)
     control = dl.negative_control(dl.rank(made.study, [made.dag], BROAD[1]), 1, search=False)
     edges = control.claims[control.claims.kind == "supported"]
     assert set(zip(edges.cause, edges.effect, strict=True)) == set(made.dag.edges)
