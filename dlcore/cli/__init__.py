@@ -11,6 +11,7 @@ from dlcore.base.errors import InputError
 from dlcore.cli.check import check
 from dlcore.cli.discover import discover
 from dlcore.cli.experiment import experiment
+from dlcore.cli.read import read
 from dlcore.cli.report import report
 from dlcore.cli.score import score
 from dlcore.cli.simulate import simulate
@@ -22,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command()(read)
 app.command()(score)
 app.command()(discover)
 app.command()(check)

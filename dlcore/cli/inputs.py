@@ -12,6 +12,7 @@ from dlcore.cli.options import DataOptions, GraphOptions, KnowledgeOptions, Sett
 from dlcore.cli.terminal import say, show_progress
 from dlcore.files.choices import ByCondition
 from dlcore.files.graphs.reading import MAX_GRAPH_BYTES
+from dlcore.files.reading import stages
 from dlcore.files.sources import file_bytes
 from dlcore.graph import Edge, Knowledge
 from dlcore.model import Settings, bic_penalty
@@ -33,11 +34,9 @@ def read_analysis(
     searching: bool = False,
 ) -> Analysis:
     """The data, or a saved analysis, with all that the options add to it."""
-    analysis = _read_data(data)
+    analysis = read_data(data)
     if searching and data.data == ["sachs"]:  # the paper's settings go with its candidates
         analysis = replace(analysis, settings=Settings())
-    for warning in files.data_warnings(analysis.study):
-        say(f"Warning: {warning}")
     named = [_candidate(text, analysis, graphs) for text in graphs.graph or ()]
     # The published networks stand in only for a user who names no graph.
     kept = () if named and data.data == ["sachs"] else analysis.candidates
@@ -63,7 +62,14 @@ def overridden(settings: Settings, options: SettingOptions, total_size: int) -> 
     return replace(settings, **given)
 
 
-def _read_data(options: DataOptions) -> Analysis:
+def read_data(options: DataOptions) -> Analysis:
+    analysis = _opened(options)
+    for warning in files.data_warnings(analysis.study):
+        say(f"Warning: {warning}")
+    return analysis
+
+
+def _opened(options: DataOptions) -> Analysis:
     paths = options.data
     if any(path.lower().endswith(ANALYSIS_SUFFIX) for path in paths):
         if len(paths) > 1:
@@ -93,7 +99,7 @@ def _refuse_other_options(options: DataOptions, subject: str, *allowed: str) -> 
 
 
 def _sachs(options: DataOptions) -> Analysis:
-    if options.transform == "arcsinh":
+    if options.transform in ("arcsinh", "counts"):
         raise InputError("The Sachs data come on the log or the raw scale. Choose log or none.")
     if Path("sachs").exists():
         say("'sachs' means the bundled data. For your own file or folder, write ./sachs.")
@@ -126,16 +132,18 @@ def _read_files(options: DataOptions) -> Analysis:
         layer=options.layer,
         transpose=options.transpose,
         wells=() if options.wells == ["none"] else names_in(options.wells),
+        adjust=names_in(options.adjust),
+        depth=options.depth,
+        genes=options.genes,
     )
-    tables = files.load_tables(options.data, options.decimal, options.header, show_progress)
-    reading = files.interpret(tables, choices)
-    study, notes = reading.require_study(), tuple(reading.summary())
-    for note in notes:
+    parsing, reading = stages(show_progress)
+    tables = files.load_tables(options.data, options.decimal, options.header, parsing)
+    found = files.interpret(tables, choices, reading)
+    study = found.require_study()
+    source = FileSource.of(tuple(options.data), found, options.decimal, options.header)
+    for note in source.notes:
         say(note)
-    names = tuple(options.data)
-    return Analysis(
-        study, FileSource(names, reading.choices, options.decimal, options.header, notes)
-    )
+    return Analysis(study, source)
 
 
 def _by_condition(flag: str, texts: list[str] | None) -> ByCondition | None:

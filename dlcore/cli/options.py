@@ -69,8 +69,18 @@ class DataOptions:
     variables: Annotated[list[str] | None, option("A,B", "The variables to keep.")] = None
     without: Annotated[list[str] | None, option("A,B", "The variables to leave out.")] = None
     transform: Annotated[
-        Literal["auto", "log", "arcsinh", "none"] | None,
-        typer.Option(help="auto, the default, transforms only skewed data, and says so."),
+        Literal["auto", "log", "arcsinh", "counts", "none"] | None,
+        typer.Option(help="auto, the default, transforms raw counts and skewed data."),
+    ] = None
+    genes: Annotated[
+        Literal["worked", "targeted", "all"] | None,
+        typer.Option(help="Of a wide screen, by default the targets whose knock-down worked."),
+    ] = None
+    adjust: Annotated[
+        list[str] | None, option("A,B", "Columns to adjust for: batch, donor, cell type, a number.")
+    ] = None
+    depth: Annotated[
+        str | None, option("COLUMN", "For counts, the column of totals, or '(all genes)'.")
     ] = None
     cofactor: Annotated[float | None, option("C", "The c of arcsinh(x / c).")] = None
     do: Annotated[
@@ -88,7 +98,7 @@ class DataOptions:
     do_column: Annotated[str | None, option("COLUMN", "The column of what was held fixed.")] = None
     wells: Annotated[
         list[str] | None,
-        option("A,B", "The columns that tell wells or replicates apart, or 'none'."),
+        option("A,B", "The columns that tell wells, guides or replicates apart, or 'none'."),
     ] = None
     indicators: Annotated[list[str] | None, option("A,B", "Columns that mark treatments.")] = None
     tables: Annotated[

@@ -33,11 +33,10 @@ class Wells:
             return None
         sizes, of_rows.flags.writeable = np.bincount(of_rows), False
         # Measured from a well's first row, what is constant in the well comes out exactly.
-        first = centred[np.unique(of_rows, return_index=True)[1]]
-        sums = [
-            np.bincount(of_rows, x - x0[of_rows]) for x, x0 in zip(centred.T, first.T, strict=True)
-        ]
-        return cls(sizes, first + np.array(sums).T / sizes[:, None], of_rows)
+        ordered, starts = centred[np.argsort(of_rows, kind="stable")], np.cumsum(sizes) - sizes
+        first = ordered[starts]
+        ordered -= np.repeat(first, sizes, axis=0)
+        return cls(sizes, first + np.add.reduceat(ordered, starts) / sizes[:, None], of_rows)
 
     @property
     def large(self) -> bool:

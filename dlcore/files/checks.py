@@ -1,9 +1,11 @@
 """Signs that data are not what they seem."""
 
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from dlcore.base.errors import typed
 from dlcore.base.phrases import listed
@@ -12,6 +14,8 @@ from dlcore.data.study import Study
 _NEAR_COPY = 0.995
 _FLOOR_SHARE = 0.05
 _RUN = 12
+_MOST_OF_A_KIND = 10
+_SCREEN_PLACES, _SCREEN_MARGIN = 1000, 10
 
 
 class DataWarning(NamedTuple):
@@ -70,13 +74,9 @@ def _copied(study: Study) -> Iterator[DataWarning]:
     """Columns that begin or end with the same run of values in two conditions."""
     samples = study.samples or ()
     runs: dict[bytes, dict[tuple[int, int], int]] = {}
-    for e, rows in enumerate(samples):
-        for k in range(rows.shape[1]):
-            for step in (1, -1):
-                run = rows[::step, k][:_RUN]
-                # Runs of a few distinct values, as in counts, recur by chance.
-                if len(set(run.tolist())) >= max(5, 0.75 * len(run)):
-                    runs.setdefault(run.tobytes(), {}).setdefault((e, k), step)
+    for e, end, k in _recurring_runs(samples):
+        step = (1, -1)[end]
+        runs.setdefault(samples[e][::step, k][:_RUN].tobytes(), {}).setdefault((e, k), step)
     copies: dict[tuple[int, int], dict[int, int]] = {}
     for places in runs.values():
         ((e, k), step), *others = places.items()
@@ -87,7 +87,7 @@ def _copied(study: Study) -> Iterator[DataWarning]:
                 count = length if same.all() else int(same.argmin())
                 found = copies.setdefault((e, f), {})
                 found[j] = max(found.get(j, 0), count)
-    for (e, f), counts in copies.items():
+    for (e, f), counts in islice(copies.items(), _MOST_OF_A_KIND):
         names = tuple(study.variables[k] for k in sorted(counts))
         first, second = study.conditions[e], study.conditions[f]
         yield DataWarning(
@@ -100,11 +100,31 @@ def _copied(study: Study) -> Iterator[DataWarning]:
         )
 
 
+def _recurring_runs(samples: Sequence[np.ndarray]) -> list[list[int]]:
+    """(condition, 0 for its start or 1 for its end, variable) of the runs that may recur."""
+    if not samples:
+        return []
+    hashes = np.zeros((len(samples), 2, samples[0].shape[1]), np.uint64)
+    weights = np.random.default_rng(0).integers(1, 2**63, (_RUN, 1), np.uint64) | np.uint64(1)
+    for e, rows in enumerate(samples):
+        for end, run in enumerate((rows[:_RUN], rows[::-1][:_RUN])):
+            # Runs of a few distinct values, as in counts, recur by chance.
+            distinct = 1 + np.count_nonzero(np.diff(np.sort(run, axis=0), axis=0), axis=0)
+            bits = np.array(run, float).view(np.uint64)
+            mixed = ((bits ^ (bits >> np.uint64(32))) * weights[: len(run)]).sum(axis=0)
+            hashes[e, end] = mixed * (distinct >= max(5, 0.75 * len(run)))
+    recurs = pd.Series(hashes.ravel()).duplicated(keep=False).to_numpy().reshape(hashes.shape)
+    places = np.argwhere(recurs & (hashes > 0))
+    return places[np.lexsort(places.T[[1, 2, 0]])].tolist()
+
+
 def _repeated(study: Study) -> Iterator[DataWarning]:
     """Conditions in which many rows come twice, as after a file was appended twice or joined."""
     found = []
     for name, rows in zip(study.conditions, study.samples or (), strict=False):
-        widest = max(rows.T, key=lambda column: len(set(column[:100].tolist())))
+        widest = rows[
+            :, (np.diff(np.sort(rows[:100, :50], axis=0), axis=0) > 0).sum(axis=0).argmax()
+        ]
         # Rows with a few distinct values, as in counts, recur by chance.
         twins = np.flatnonzero(np.diff(widest[order := np.argsort(widest)]) == 0)
         twins = twins[:: 1 + len(twins) // 1000] if 5 * len(twins) > len(rows) else twins[:0]
@@ -124,11 +144,13 @@ def _repeated(study: Study) -> Iterator[DataWarning]:
 def _outliers(study: Study) -> Iterator[DataWarning]:
     """One value that holds more of a variable's variance than all the others together."""
     found = {}
+    # Among the many small conditions of a screen, a rare count stands alone in some by chance.
+    least = _SCREEN_MARGIN * study.scales**2 * (study.variances.size > _SCREEN_PLACES)
     for e, rows in enumerate(study.samples or ()):
         if len(rows) >= 30:
             ends = np.array([rows.min(axis=0), rows.max(axis=0)])
             squares = (ends - rows.mean(axis=0)) ** 2
-            scatter = (len(rows) - 1) * study.variances[e]
+            scatter = (len(rows) - 1) * np.maximum(study.variances[e], least)
             share = 0.6 + 8 / len(rows)  # among few rows, skewed noise alone comes close
             for end, k in np.argwhere((squares > share * scatter) & (scatter > 0)):
                 found[study.variables[k], study.conditions[e]] = ends[end, k]
@@ -145,62 +167,68 @@ def _outliers(study: Study) -> Iterator[DataWarning]:
 
 
 def _near_copies(study: Study) -> Iterator[DataWarning]:
-    spread = np.sqrt(study.variances)
-    spread = np.where(spread > 0, spread, np.inf)
     pairs: dict[tuple[int, int], dict[str, float]] = {}
-    for name, size, covariance, s in zip(
-        study.conditions, study.sizes, study.covariances, spread, strict=True
-    ):
-        correlation = covariance / np.outer(s, s)
-        for a, b in np.argwhere(np.triu(abs(correlation) > _NEAR_COPY, 1) & (size >= 10)).tolist():
+    parts: Any = [("", study.total_size, study.pooled)]
+    if not study.is_pooled:
+        parts = zip(study.conditions, study.sizes, study.covariances, strict=True)
+    for name, size, covariance in parts:
+        spread = np.sqrt(np.where(covariance.diagonal() > 0, covariance.diagonal(), np.inf))
+        correlation = covariance / np.outer(spread, spread)
+        close = np.argwhere(np.triu(abs(correlation) > _NEAR_COPY, 1) & (size >= 10))
+        for a, b in close[:1000].tolist():
             pairs.setdefault((a, b), {})[name] = correlation[a, b]
-    for (a, b), found in sorted(pairs.items(), key=lambda pair: -len(pair[1]))[:10]:
+    for (a, b), found in sorted(pairs.items(), key=lambda pair: -len(pair[1]))[:_MOST_OF_A_KIND]:
         names = study.variables[a], study.variables[b]
+        where = "" if study.is_pooled else f" in {listed(found)}"
         yield DataWarning(
             "near_copy",
             names,
-            tuple(found),
-            f"{listed(names)} are nearly copies of each other in {listed(found)} (correlation "
+            study.conditions if study.is_pooled else tuple(found),
+            f"{listed(names)} are nearly copies of each other{where} (correlation "
             f"{max(found.values(), key=abs):.3f}). If both measure the same thing, leave one out.",
         )
 
 
 def _constants(study: Study) -> Iterator[DataWarning]:
-    flat = study.constant & ~study.held
-    if places := [(study.variables[k], study.conditions[e]) for e, k in np.argwhere(flat)]:
-        examples = ", ".join(f"'{variable}' in '{condition}'" for variable, condition in places[:3])
-        more = f" and {len(places) - 3} more" if len(places) > 3 else ""
+    if len(places := np.argwhere(study.constant & ~study.held)):
+        examples = [f"'{study.variables[k]}' in '{study.conditions[e]}'" for e, k in places[:3]]
+        more = f" and {len(places) - 3:,} more" if len(places) > 3 else ""
         yield DataWarning(
             "constant",
-            tuple(dict.fromkeys(variable for variable, _ in places)),
-            tuple(dict.fromkeys(condition for _, condition in places)),
-            f"A variable does not vary within a condition: {examples}{more}. It may be knocked "
-            "out, held fixed or saturated there. If it was held fixed, mark it so.",
+            *_names_at(study, places),
+            f"A variable does not vary within a condition: {', '.join(examples)}{more}. It may be "
+            "knocked out, held fixed or saturated there. If it was held fixed, mark it so.",
         )
+
+
+def _names_at(study: Study, places: np.ndarray) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The distinct variables and conditions of some (condition, variable) pairs."""
+    conditions, variables = map(pd.unique, places.T)
+    return tuple(study.variables[k] for k in variables), tuple(
+        study.conditions[e] for e in conditions
+    )
 
 
 def _piles(study: Study) -> Iterator[DataWarning]:
     """Many values at a variable's lowest or highest value, and far fewer next to it."""
-    if study.samples is None:
-        return
-    for kind, sign in (("floor", 1), ("ceiling", -1)):
-        shares: dict[tuple[str, str], float] = {}
-        for e, (name, rows) in enumerate(zip(study.conditions, study.samples, strict=True)):
-            edge = rows.min(axis=0) if sign > 0 else rows.max(axis=0)
-            counts = (rows == edge).sum(axis=0)
-            piled = (counts >= max(5, _FLOOR_SHARE * len(rows))) & ~study.held[e]
-            for k in np.flatnonzero(piled):
-                levels = np.unique(rows[:, k], return_counts=True)[1][::sign]
-                if len(levels) > 1 and levels[0] > 3 * levels[1]:
-                    shares[study.variables[k], name] = counts[k] / len(rows)
-        if shares:
-            worst = sorted(shares, key=lambda place: -shares[place])
-            examples = ", ".join(f"{shares[v, c]:.0%} of '{v}' in '{c}'" for v, c in worst[:3])
-            more = f" and {len(worst) - 3} more cases" if len(worst) > 3 else ""
+    for kind, extreme, far in (("floor", np.min, np.inf), ("ceiling", np.max, -np.inf)):
+        shares = np.zeros(study.variances.shape)
+        for e, rows in enumerate(study.samples or ()):
+            counts = (at_edge := rows == extreme(rows, axis=0)).sum(axis=0)
+            piled = (counts >= max(5, _FLOOR_SHARE * len(rows))) & (counts < len(rows))
+            others = np.where(at_edge[:, piled], far, rows[:, piled])
+            piled[piled] = counts[piled] > 3 * (others == extreme(others, axis=0)).sum(axis=0)
+            shares[e] = (piled & ~study.held[e]) * counts / len(rows)
+        if len(places := np.argwhere(shares)):
+            worst = places[np.argsort(-shares[shares > 0], kind="stable")]
+            examples = ", ".join(
+                f"{shares[e, k]:.0%} of '{study.variables[k]}' in '{study.conditions[e]}'"
+                for e, k in worst[:3]
+            )
+            more = f" and {len(worst) - 3:,} more cases" if len(worst) > 3 else ""
             yield DataWarning(
-                "floor" if sign > 0 else "ceiling",
-                tuple(dict.fromkeys(variable for variable, _ in worst)),
-                tuple(dict.fromkeys(condition for _, condition in worst)),
+                "floor" if kind == "floor" else "ceiling",
+                *_names_at(study, worst),
                 f"Values are piled at a detection {kind}: {examples}{more}. This hides part of "
                 "their variation, so treat the edges of these variables with care.",
             )
@@ -208,9 +236,8 @@ def _piles(study: Study) -> Iterator[DataWarning]:
 
 def _few_rows(study: Study) -> Iterator[DataWarning]:
     count = len(study.variables)
-    if small := tuple(
-        c for c, size in zip(study.conditions, study.sizes, strict=True) if size <= count
-    ):
+    small = tuple(c for c, size in zip(study.conditions, study.sizes, strict=True) if size <= count)
+    if small and not study.is_pooled:  # that has one covariance, from all rows
         yield DataWarning(
             "few_rows",
             (),

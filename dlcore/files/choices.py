@@ -7,13 +7,17 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any, Literal, TypeAlias, get_args
 
+import pandas as pd
+
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.data.checking import DO_FORM, as_names
 from dlcore.data.study import Study
+from dlcore.files.knockdowns import Knockdown, knockdown_table
 from dlcore.files.table import EMPTY, LeftOut, sentences
 
-Transform: TypeAlias = Literal["none", "log", "arcsinh"]
+Transform: TypeAlias = Literal["none", "log", "arcsinh", "counts"]
+KeptGenes: TypeAlias = Literal["worked", "targeted", "all"]
 ByCondition: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
 
 
@@ -40,8 +44,9 @@ class Choices:
         The unperturbed condition.
     variables : list of str
         The columns or genes to analyse.
-    transform : {"none", "log", "arcsinh"}
-        None or "auto" chooses it from the data, and "none" keeps the values as they are.
+    transform : {"none", "log", "arcsinh", "counts"}
+        None or "auto" chooses it from the data, and "none" keeps the values as they are. "counts"
+        puts raw sequencing counts on a log scale, adjusted for depth.
     cofactor : float
         The c of arcsinh(x / c).
     do : dict
@@ -60,7 +65,15 @@ class Choices:
         Whether the rows are the variables, and the columns the samples.
     wells : str or list of str
         The columns that together tell a condition's wells or replicates apart. "(files)" stands
-        for the file or sheet, and "(names)" joins conditions such as 'ctrl_rep1' and 'ctrl_rep2'.
+        for the file or sheet, and "(names)" joins conditions such as 'ctrl_rep1' and 'ctrl_rep2',
+        or guides such as 'TP53_g1' and 'TP53_g2'.
+    adjust : str or list of str
+        The columns to adjust for: a batch, a donor, a cell type or any number.
+    depth : str
+        For counts, the column of each cell's total, or "(all genes)".
+    genes : {"worked", "targeted", "all"}
+        Without `variables`, which to keep: the targets whose knock-down worked, all targets, or
+        all. By default "worked" for a screen of more than 200 genes, and else "all".
 
     Examples
     --------
@@ -85,6 +98,9 @@ class Choices:
     layer: str | None = None
     transpose: bool | None = None
     wells: tuple[str, ...] | None = None
+    adjust: tuple[str, ...] | None = None
+    depth: str | None = None
+    genes: KeptGenes | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.targets, Mapping):  # as in Study.from_samples
@@ -92,18 +108,35 @@ class Choices:
             object.__setattr__(self, "targets", None)
         for names, convert in (
             (("tables", "indicators", "conditions", "variables", "without"), as_names),
-            (("condition", "targets", "control", "do_column", "layer"), str),
+            (("condition", "targets", "control", "do_column", "layer", "depth"), str),
             (("do", "aimed_at"), _pairs),
-            (("wells",), lambda names: tuple(filter(None, as_names(names)))),
+            (("wells", "adjust"), lambda names: tuple(filter(None, as_names(names)))),
         ):
             for name in names:
                 if (value := getattr(self, name)) is not None:
                     object.__setattr__(self, name, convert(value))
         if self.transform not in (None, "auto", *get_args(Transform)):
-            raise InputError(f"Unknown transform '{self.transform}'. Choose none, log or arcsinh.")
+            raise InputError(
+                f"Unknown transform '{self.transform}'. Choose none, log, arcsinh or counts."
+            )
+        if self.genes not in (None, *get_args(KeptGenes)):
+            raise InputError(
+                f"`genes` is worked, targeted or all, not {self.genes!r}. To name the genes, give "
+                "them as `variables`."
+            )
         cofactor = 1 if self.cofactor is None else self.cofactor
         if not isinstance(cofactor, Real) or not 1e-100 < float(cofactor) < 1e100:
             raise InputError(f"The cofactor is {cofactor!r}. Give a positive number, such as 5.")
+
+    @property
+    def is_screen(self) -> bool:
+        """Whether only the targeted genes, and the conditions aimed at them, are kept."""
+        return self.genes in ("worked", "targeted")
+
+    @property
+    def is_log(self) -> bool:
+        """Whether a difference of the transformed values is the log of a ratio."""
+        return self.transform in ("log", "counts")
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any], version: int = 2) -> Choices:
@@ -145,6 +178,8 @@ class Options:
     variables: tuple[str, ...] = ()
     layer: tuple[str, ...] = ()
     wells: tuple[str, ...] = ()
+    adjust: tuple[str, ...] = ()
+    depth: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -183,6 +218,25 @@ class Reading:
     """Whether the columns look like samples, and the rows like variables."""
     suggested_targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The targets that the targets column or the conditions' names give, before corrections."""
+    knockdowns: tuple[Knockdown, ...] = ()
+    """The rows of `knockdown_table`."""
+
+    def knockdown_table(self) -> pd.DataFrame:
+        """How far each condition moved each of its targets, also those that were then left out.
+
+        `remaining` is the target's level as a share of the control's, where the scale is a log.
+        `change` is in standard deviations, and `z` in standard errors. `kept` says whether the
+        study has both the condition and the target.
+
+        Examples
+        --------
+        >>> import dlcore as dl
+        >>> content = dl.files.study_csv(dl.simulate(dl.Design.screen(variables=3)).study)
+        >>> reading = dl.files.interpret(dl.files.load_tables(("screen.csv", content)))
+        >>> reading.knockdown_table().worked.tolist()
+        [True, True, True]
+        """
+        return knockdown_table(self.knockdowns, self.study)
 
     def require_study(self) -> Study:
         """The study, or an InputError with the problem."""
@@ -195,7 +249,7 @@ class Reading:
         lines = []
         if study := self.study:
             lines.append(
-                f"Read {counted(study.total_size, 'row')} of {len(study.variables)} variables in "
+                f"Read {counted(study.total_size, 'row')} of {len(study.variables):,} variables in "
                 f"{counted(len(study.conditions), 'condition')}. The control is "
                 f"'{study.control}': {self.control_reason}."
             )

@@ -1,6 +1,6 @@
 """The steps of a reading that settle the conditions and the control."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,11 @@ from dlcore.base.phrases import counted, listed
 from dlcore.data.checking import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.files.choices import Reading, chosen, told
 from dlcore.files.control import likely_controls, most_typical, names_control
-from dlcore.files.grouping import UNLABELLED, Groups, find_condition
+from dlcore.files.grouping import UNLABELLED, ConditionNames, Groups
 from dlcore.files.names import Names, except_for
-from dlcore.files.table import NOT_CHOSEN, LeftOut, row_list
-from dlcore.files.targets import suggest_targets
+from dlcore.files.roles import is_own
+from dlcore.files.table import FEW_LABELS, NOT_CHOSEN, LeftOut, row_list
+from dlcore.files.targets import targets_of
 
 
 def offer_conditions(groups: Groups, reading: Reading) -> Reading:
@@ -33,16 +34,12 @@ def offer_conditions(groups: Groups, reading: Reading) -> Reading:
 def choose_conditions(groups: Groups, reading: Reading) -> Reading:
     """Keep the chosen conditions, and name the control as far as the labels tell it."""
     choices, found = reading.choices, reading.options.conditions
-    names, kept = Names(found), [name for name in found if name != UNLABELLED]
-    control = None if choices.control is None else find_condition(choices.control, names)
-    reason = NOT_CHOSEN
+    names, kept = ConditionNames(found), [name for name in found if name != UNLABELLED]
+    control = None if choices.control is None else names.require(choices.control, "condition")
     if choices.conditions is not None:
-        kept = list(dict.fromkeys(find_condition(name, names) for name in choices.conditions))
-    elif len(kept) > MAX_CONDITIONS:
-        kept, reason = (
-            _aimed_at_variables(groups, kept, control, reading),
-            "no variable is a target",
-        )
+        kept = list(dict.fromkeys(names.require(name, "condition") for name in choices.conditions))
+    elif choices.is_screen or (len(kept) > FEW_LABELS and not is_own(groups.tables)):
+        kept = _aimed_at_variables(groups, kept, control, reading)
     if found == (UNLABELLED,) and not kept:
         columns = listed(choices.indicators or [choices.condition])
         raise InputError(f"No row has a label in {columns}. Add them, or choose another column.")
@@ -51,18 +48,21 @@ def choose_conditions(groups: Groups, reading: Reading) -> Reading:
     if control is not None:
         Names(kept).require(control, "chosen condition")
     dropped = [name for name in except_for(found, kept) if name != UNLABELLED]
-    left_out = [LeftOut("condition", name, reason) for name in dropped]
-    if len(dropped) > 10:
-        why = (
-            "they were not chosen" if reason == NOT_CHOSEN else "they aim at none of the variables"
-        )
-        left_out = [LeftOut("conditions", counted(len(dropped), "condition"), why)]
+    left_out = left_out_conditions(dropped, aimless=choices.conditions is None)
     if UNLABELLED in found and UNLABELLED not in kept:
         rows = counted(reading.sizes[UNLABELLED], "row")
         left_out.append(LeftOut("condition", UNLABELLED, f"{rows} with no condition"))
     (control, *_), why = ([control], "it was chosen") if control else _controls(groups, kept)
     reading = chosen(reading, conditions=kept, control=control)
     return told(replace(reading, control_reason=why or "no label marks a control"), left_out)
+
+
+def left_out_conditions(names: Sequence[str], aimless: bool) -> list[LeftOut]:
+    if len(names) <= 10:
+        why = "it aims at none of the variables" if aimless else NOT_CHOSEN
+        return [LeftOut("condition", name, why) for name in names]
+    why = "they aim at none of the variables" if aimless else "they were not chosen"
+    return [LeftOut("conditions", counted(len(names), "condition"), why)]
 
 
 def _controls(groups: Groups, kept: Sequence[str]) -> tuple[list[str], str]:
@@ -76,19 +76,23 @@ def _aimed_at_variables(
 ) -> list[str]:
     """Of a whole screen, the controls and the conditions that are aimed at a chosen variable."""
     fits = len(reading.choices.variables or ()) <= MAX_VARIABLES
-    aimed = suggest_targets(groups, found, reading) if fits else {}
+    aimed = targets_of(groups, reading)
     controls = {control, *groups.marked} - {None} or {n for n in found if names_control(n)}
-    kept = [name for name in found if name in aimed or name in controls]
-    if not aimed or len(kept) > MAX_CONDITIONS:
+    if not controls and (likely := _controls(groups, found))[1]:
+        controls = set(likely[0])
+    kept = [name for name in found if name in aimed or name in controls or not aimed]
+    if len(kept) > MAX_CONDITIONS:
         other = "" if fits else ", or choose the variables to keep the conditions aimed at them"
         raise InputError(
-            f"The data have {len(found):,} conditions, and at most {MAX_CONDITIONS} can be fitted. "
-            f"Choose the conditions to keep{other}."
+            f"The data have {len(found):,} conditions, and at most {MAX_CONDITIONS:,} can be "
+            f"fitted. Choose the conditions to keep{other}."
         )
     return kept
 
 
-def settle_control(groups: Groups, samples: Mapping[str, np.ndarray], reading: Reading) -> Reading:
+def settle_control(
+    groups: Groups, samples: Callable[[], Mapping[str, np.ndarray]], reading: Reading
+) -> Reading:
     """Where the labels leave several conditions, let the values decide, and not their order."""
     candidates, reason = _controls(groups, reading.choices.conditions or ())
     if len(candidates) == 1:
@@ -96,7 +100,7 @@ def settle_control(groups: Groups, samples: Mapping[str, np.ndarray], reading: R
     aimed = {
         n for n, names in (*(reading.choices.aimed_at or ()), *(reading.choices.do or ())) if names
     }
-    control = most_typical(samples, except_for(candidates, list(aimed)) or candidates)
+    control = most_typical(samples(), except_for(candidates, list(aimed)) or candidates)
     if reason:
         reason = f"{reason}, and it is the most typical of {len(candidates)} such conditions"
     else:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from dlcore.base.errors import InputError
 from dlcore.files.control import names_control
 from dlcore.files.layout import column_names
+from dlcore.files.names import Names
 from dlcore.files.roles import is_indicator
 from dlcore.files.table import Column, Table
 from dlcore.files.targets import TargetFinder
@@ -68,13 +69,18 @@ def _with_sample_groups(table: Table) -> Table:
     """Rows named 'ctrl_1', 'ctrl_2', 'ko_1' and so on are replicates of their conditions."""
     for column in table.columns if table.size <= _MOST_SAMPLES else ():
         is_record = names_bookkeeping(column.name) and "sample" not in column.name.lower()
-        if column.values is not None or column.repeats or is_record:
+        if column.values is not None or column.repeats:
             continue
         labels, positions = column.labels
         names = list(filter(None, labels))
-        groups = replicate_groups(names)
+        variables = Names(c.name for c in table.columns if c.values is not None)
+        # 'G_1' and 'G_2' are no replicates if those are the variables.
+        are_variables = 2 * sum(map(bool, map(variables.find, names))) > len(names)
+        if is_record and not are_variables:
+            continue
+        groups = names if are_variables else replicate_groups(names)
         if not groups:  # a single row for each perturbation
-            finder = TargetFinder(c.name for c in table.columns if c.values is not None)
+            finder = TargetFinder(variables)
             groups = names if 2 * sum(map(bool, map(finder.within, names))) > len(names) else []
         if groups:
             group_of = dict(zip(names, groups, strict=True))

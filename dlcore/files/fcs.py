@@ -164,7 +164,13 @@ def _table(name: str, data: _DataSet, stored: bool = False) -> Table:
     headers = [f"{d} :: {s}" if s else d for d, s in zip(detectors, labels, strict=True)]
     names, notes = column_names(headers)
     columns = [Column(n, pa.chunked_array([events[:, k]])) for k, n in enumerate(names)]
-    table = Table(name, tuple(as_channels(columns, headers)), len(rows), notes=(*notes, note))
+    table = Table(
+        name,
+        tuple(as_channels(columns, headers)),
+        len(rows),
+        notes=(*notes, note),
+        of_cytometer=True,
+    )
     layers = {
         "compensated": partial(_table, name, data),
         "stored": partial(_table, name, data, True),

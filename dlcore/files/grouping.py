@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,21 +14,26 @@ import pandas as pd
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.files.choices import Choices
+from dlcore.files.guides import guide_genes
 from dlcore.files.names import Names, folded, natural_order
 from dlcore.files.numbers import is_number
 from dlcore.files.replicates import look_replicated, without_numbers
 from dlcore.files.roles import ON, is_indicator, is_own
 from dlcore.files.table import Table
-from dlcore.files.vocabulary import BY_NAME
+from dlcore.files.vocabulary import BY_NAME, names_guides
 
 UNLABELLED = "(no label)"
 MAX_LABELS = 100_000
 """Room for every guide of a genome-wide screen, of which some are then chosen."""
 _NO_LABEL = ("", "NA", "N/A", "NaN", "nan", "#N/A", "<NA>")
 
+Parts: TypeAlias = Sequence[tuple[Table, np.ndarray]]
+"""The rows of one condition, table by table."""
+
 
 @dataclass
 class Groups:
+    tables: Sequence[Table]
     rows: dict[str, list[tuple[Table, np.ndarray]]] = field(default_factory=dict)
     """Each condition's rows, table by table."""
     targets: dict[str, str] = field(default_factory=dict)
@@ -40,6 +46,8 @@ class Groups:
     """The conditions that an is_control column marks."""
     replicates: dict[Table, tuple[list[str], np.ndarray]] = field(default_factory=dict)
     """Where names lost their replicates' numbers: the whole names, and each row's among them."""
+    are_guides: bool = False
+    """Whether those replicates are guides."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -54,7 +62,7 @@ class _Part(NamedTuple):
     rows: np.ndarray
 
 
-def group_rows(tables: Sequence[Table], choices: Choices) -> Groups:
+def group_rows(tables: Sequence[Table], choices: Choices, genes: Sequence[str]) -> Groups:
     for name in choices.indicators or ():
         if not is_indicator([table[name] for table in tables]):
             raise InputError(
@@ -62,9 +70,15 @@ def group_rows(tables: Sequence[Table], choices: Choices) -> Groups:
             )
     own = is_own(tables)
     parts = [part for table in tables for part in _parts(table, choices, own, len(tables) == 1)]
-    if not (stems := _without_replicates(parts, choices, own)):
+    stems, are_guides = _without_replicates(parts, choices, own, genes)
+    if not stems:
         return _merged(parts, choices, own)
-    groups = _merged([part._replace(label=stems[part.label]) for part in parts], choices, own)
+    joined = [
+        part._replace(label=stems[part.label], targets=stems.get(part.targets, part.targets))
+        for part in parts
+    ]
+    groups = _merged(joined, choices, own)
+    groups.are_guides = are_guides
     groups.replicates = {table: ([], np.zeros(table.size, dtype=np.int64)) for table in tables}
     for part in parts:
         names, positions = groups.replicates[part.table]
@@ -73,19 +87,27 @@ def group_rows(tables: Sequence[Table], choices: Choices) -> Groups:
     return groups
 
 
-def _without_replicates(parts: Sequence[_Part], choices: Choices, own: bool) -> dict[str, str]:
-    """The condition of each label, if the labels are those of replicates."""
-    labels = {part.label for part in parts}
-    if choices.wells is not None:
-        return without_numbers(labels) if BY_NAME in choices.wells else {}
+def _without_replicates(
+    parts: Sequence[_Part], choices: Choices, own: bool, genes: Sequence[str]
+) -> tuple[dict[str, str], bool]:
+    """The condition of each label, if those are of replicates; and whether they are of guides."""
+    labels, asked_for = {part.label for part in parts}, BY_NAME in (choices.wells or ())
+    if not asked_for and (own or choices.wells is not None):
+        return {}, False
     are_files = all(part.label == part.table.name for part in parts)
-    if own or not look_replicated(labels, are_files):
-        return {}
-    stems, names = without_numbers(labels), Names(labels)
+    stems = without_numbers(labels) if look_replicated(labels, are_files) else {}
+    guides = guide_genes(
+        {*(stems.values() or labels)}, Names(genes), names_guides(choices.condition or "")
+    )
+    if guides:
+        stems = {label: guides[stems.get(label, label)] for label in labels}
+    if asked_for:
+        return stems or without_numbers(labels), bool(guides)
     # Whoever names a replicate as a condition means it to stay one.
     asked = [choices.control, *(choices.conditions or ()), *dict(choices.do or ())]
-    found = [_found(name, names) for name in (*asked, *dict(choices.aimed_at or ())) if name]
-    return {} if any(name and stems[name] != name for name in found) else stems
+    names = ConditionNames(stems)
+    found = [names.find(name) for name in (*asked, *dict(choices.aimed_at or ())) if name]
+    return {} if any(name and stems[name] != name for name in found) else stems, bool(guides)
 
 
 def _parts(table: Table, choices: Choices, own: bool, alone: bool) -> Iterator[_Part]:
@@ -142,7 +164,7 @@ def _merged(parts: Sequence[_Part], choices: Choices, own: bool) -> Groups:
         spellings.setdefault(key[part.label], Counter())[part.label] += len(part.rows)
         described = folded(_described(part.targets, part.held, choices))
         target_sets.setdefault(key[part.label], set()).add(described)
-    groups = Groups()
+    groups = Groups(list(dict.fromkeys(part.table for part in parts)))
     for label, targets, held, on, table, rows in parts:
         name, described = (
             spellings[key[label]].most_common(1)[0][0],
@@ -191,19 +213,20 @@ def _described(targets: str, held: str, choices: Choices) -> str:
     return f"{aimed} do({fixed})".strip() if fixed and choices.targets else aimed or fixed
 
 
-def find_condition(name: str, conditions: Names) -> str:
-    """The condition of this name. '8. pma' answers to 'pma' and to '8. pma.xls', '1' to '1.0'."""
-    return _found(name, conditions) or conditions.require(name, "condition")
+class ConditionNames(Names):
+    """Here '8. pma' also answers to 'pma' and to '8. pma.xls', and '1' to '1.0'."""
 
+    def find(self, name: str) -> str | None:
+        if found := super().find(name):
+            return found
+        if len(alike := self._alike.get(same_label(name), [])) == 1:
+            return alike[0]
+        return super().find(re.sub(r"\.[A-Za-z]\w*$", "", name))
 
-def _found(name: str, conditions: Names) -> str | None:
-    if found := conditions.find(name):
-        return found
-    same = same_label(name)
-    alike = [
-        c for c in conditions if same in (same_label(c), folded(re.sub(r"^\d+[.)_ -]+", "", c)))
-    ]
-    if len(alike) == 1:
-        return alike[0]
-    bare = re.sub(r"\.[A-Za-z]\w*$", "", name)
-    return conditions.find(bare)
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
+        for name in self:
+            for key in {same_label(name), folded(re.sub(r"^\d+[.)_ -]+", "", name))}:
+                alike.setdefault(key, []).append(name)
+        return alike

@@ -122,7 +122,15 @@ def build_table(
         notes.append(f"{where} has no header, so its columns are named X1, X2, ...")
     if mark == ",":
         notes.append("A comma is read as the decimal mark.")
-    return Table(name, tuple(columns), size, layout.start + 1, tuple(left_out), tuple(notes))
+    return Table(
+        name,
+        tuple(columns),
+        size,
+        layout.start + 1,
+        tuple(left_out),
+        tuple(notes),
+        of_cytometer=is_cytometry(layout.header),
+    )
 
 
 def column_names(header: Sequence[str], has_header: bool = True) -> tuple[list[str], list[str]]:

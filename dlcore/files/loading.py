@@ -2,10 +2,15 @@
 
 import hashlib
 import re
+import secrets
+import sys
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
+import pandas as pd
 import pyarrow as pa
 
 from dlcore.base.errors import InputError
@@ -14,12 +19,20 @@ from dlcore.base.progress import Progress, silent
 from dlcore.files import fcs
 from dlcore.files.binary import read_parquet, read_workbook
 from dlcore.files.delimited import read_delimited
-from dlcore.files.h5ad import read_h5ad
+from dlcore.files.frames import read_frame
+from dlcore.files.h5ad import read_anndata, read_h5ad
 from dlcore.files.layout import NoTable
 from dlcore.files.names import tidy
 from dlcore.files.numbers import DecimalMark
-from dlcore.files.sources import WORKBOOKS, Files, Source, gather
+from dlcore.files.sources import WORKBOOKS, Files, Source, gather, stamp_of
 from dlcore.files.table import LeftOut, Table, Tables
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Data: TypeAlias = Union[
+    Files, pd.DataFrame, "AnnData", Mapping[Any, Union[pd.DataFrame, "AnnData"]]
+]
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _PARQUET, _FCS = (".parquet", ".pq"), (".fcs", ".lmd")
@@ -37,7 +50,7 @@ _OTHER_PROGRAMS = {
 
 
 def load_tables(
-    files: Files,
+    files: Data,
     decimal: DecimalMark | None = None,
     header: bool | None = None,
     progress: Progress = silent,
@@ -46,8 +59,9 @@ def load_tables(
 
     Parameters
     ----------
-    files : path, (name, bytes), or a list of them
-        Text tables, workbooks, Parquet, FCS or h5ad files, or folders or zips of them.
+    files : path, (name, bytes), or a list of them; or a DataFrame, an AnnData, or a dict of those
+        Text tables, workbooks, Parquet, FCS or h5ad files, or folders or zips of them. The keys of
+        a dict take the place of file names.
     decimal : {".", ","}, optional
         The decimal mark. By default it is the one that the numbers show.
     header : bool, optional
@@ -69,6 +83,8 @@ def load_tables(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"'{decimal}' is not a decimal mark. Give '.' or ','.")
+    if held := _in_memory(files):
+        return Tables(secrets.token_hex(32), held)
     sources = _shortly_named(gather(files))
     digest = hashlib.sha256(repr((decimal, header)).encode())
     parsed: list[tuple[Source, list[Table]]] = []
@@ -77,6 +93,7 @@ def load_tables(
         progress(k / len(sources), f"Reading {source.name}")
         digest.update(repr((source.name, len(source.content))).encode())
         digest.update(source.content)
+        digest.update(stamp_of(source.path).encode() if source.path else b"")
         tables, skipped = _parse(source, decimal, header, alone=len(sources) == 1)
         left_out += skipped
         parsed += [(source, tables)] if tables else []
@@ -87,10 +104,28 @@ def load_tables(
     return Tables(digest.hexdigest(), _named_as_conditions(parsed), tuple(left_out))
 
 
+def _in_memory(data: Any) -> tuple[Table, ...]:
+    """The tables of data frames and AnnData objects, or none if the data are files."""
+    annotated = getattr(sys.modules.get("anndata"), "AnnData", ())  # it is slow to import
+    tables = []
+    for name, each in (data if isinstance(data, Mapping) else {"data": data}).items():
+        if isinstance(each, pd.DataFrame):
+            tables.append(read_frame(tidy(str(name)), each))
+        elif isinstance(each, annotated):
+            tables.append(read_anndata(tidy(str(name)), each))
+        elif isinstance(data, Mapping):
+            raise InputError(
+                f"'{name}' is no data frame or AnnData. For arrays use Study.from_samples."
+            )
+    return tuple(tables)
+
+
 def _parse(
     source: Source, decimal: DecimalMark | None, header: bool | None, alone: bool
 ) -> tuple[list[Table], list[LeftOut]]:
     name, content, suffix = source.name, source.content, source.suffix
+    if source.path:
+        return [read_h5ad(source)], []
     if fcs.HEADER.match(content):
         return fcs.read_fcs(source)
     if not alone and (suffix not in DATA_SUFFIXES or _PROSE.match(PurePosixPath(name).name)):
@@ -134,7 +169,7 @@ def _shortly_named(sources: list[Source]) -> list[Source]:
     for depth in range(1, max(map(len, paths), default=0) + 1):
         names = [PurePosixPath(*parts[-depth:]).as_posix() for parts in paths]
         if len(set(names)) == len(names):
-            return [Source(name, s.content) for name, s in zip(names, sources, strict=True)]
+            return [s._replace(name=name) for name, s in zip(names, sources, strict=True)]
     if twice := [name for name, n in Counter(s.name for s in sources).items() if n > 1]:
         raise InputError(f"Two files are named {listed(twice)}. Rename or remove one.")
     return sources

@@ -1,40 +1,44 @@
 """The second stage of reading data: from parsed tables and choices to a study."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted, listed
-from dlcore.base.progress import Progress, silent
+from dlcore.base.progress import Progress, portion, silent
 from dlcore.data.checking import MAX_VARIABLES, DoTargets, check_shape
 from dlcore.data.study import Study
-from dlcore.files.choices import Choices, Options, Reading, Transform, chosen
-from dlcore.files.conditions import (
-    choose_conditions,
-    note_small_conditions,
-    offer_conditions,
-    settle_control,
-)
+from dlcore.files.choices import Choices, KeptGenes, Options, Reading, Transform, chosen, told
+from dlcore.files.collecting import collect_rows
+from dlcore.files.conditions import choose_conditions, note_small_conditions, offer_conditions
 from dlcore.files.designs import looks_transposed
-from dlcore.files.grouping import group_rows
-from dlcore.files.loading import load_tables
+from dlcore.files.grouping import Groups, group_rows
+from dlcore.files.knockdowns import knockdowns_in
+from dlcore.files.loading import Data, load_tables
+from dlcore.files.moments import study_of
 from dlcore.files.numbers import DecimalMark
+from dlcore.files.preparing import prepared, with_transform
 from dlcore.files.roles import guess_grouping, is_own
-from dlcore.files.samples import collect_samples, study_of
-from dlcore.files.sources import Files
+from dlcore.files.rows import Passes
+from dlcore.files.samples import blank_codes, without_gaps, without_useless_columns
+from dlcore.files.screens import keep_what_worked, measure_knockdowns, narrow_to_targets
+from dlcore.files.sequencing import choose_counts
 from dlcore.files.steps import choose_layer, choose_tables, offer_columns
 from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables, sentences
-from dlcore.files.targets import choose_targets, suggest_targets
-from dlcore.files.transforms import apply_transform, choose_transform
+from dlcore.files.targets import choose_targets, targets_of
 from dlcore.files.variables import check_guessed_variables, choose_variables, note_dates
-from dlcore.files.wells import choose_wells, note_wells, well_labels
-from dlcore.files.wide import suggest_variables
+from dlcore.files.vocabulary import ALL_GENES
+from dlcore.files.wells import choose_wells, note_wells, wells_at
+from dlcore.files.wide import WIDE, suggest_variables
+
+_PARSING_SHARE = 0.1
+_COLLECTING_SHARE = 0.6
 
 
 def read_study(
-    files: Files,
+    files: Data,
     condition: str | None = None,
     control: Any = None,
     transform: Transform | Literal["auto"] | None = None,
@@ -51,6 +55,9 @@ def read_study(
     layer: str | None = None,
     transpose: bool | None = None,
     wells: str | Sequence[str] | None = None,
+    adjust: str | Sequence[str] | None = None,
+    depth: str | None = None,
+    genes: KeptGenes | None = None,
     cofactor: float | None = None,
     decimal: DecimalMark | None = None,
     header: bool | None = None,
@@ -62,14 +69,15 @@ def read_study(
 
     Parameters
     ----------
-    files : path, (name, bytes), or a list of them
-        Text tables, workbooks, Parquet, FCS or h5ad files, or folders or zips of them.
+    files : path, (name, bytes), or a list of them; or a DataFrame, an AnnData, or a dict of those
+        Text tables, workbooks, Parquet, FCS or h5ad files, or folders or zips of them. An h5ad file
+        or a backed AnnData may be larger than memory.
     condition : str, optional
         The column that names each row's condition. "" makes each file or sheet a condition.
     control : str, optional
         The unperturbed condition.
-    transform : {"none", "log", "arcsinh"}, optional
-        By default clearly skewed values are transformed. "none" keeps them as they are.
+    transform : {"none", "log", "arcsinh", "counts"}, optional
+        By default raw counts and clearly skewed values are transformed. "none" keeps them.
     variables, without, conditions, tables : list of str, optional
         The variables to keep or to leave out, and the conditions and the files or sheets to keep.
     targets : str or dict, optional
@@ -78,7 +86,9 @@ def read_study(
         Corrects the targets that names such as 'siTP53' suggest. `{}` clears them all.
     wells : str or list of str, optional
         The columns that tell wells or replicates apart, as in `files.Choices`. "" for none.
-    indicators, do, do_column, layer, transpose, cofactor : optional
+    adjust : str or list of str, optional
+        The columns to adjust for, such as a batch, a donor, a cell type or any number.
+    indicators, do, do_column, layer, transpose, depth, genes, cofactor : optional
         As in `files.Choices`.
     decimal, header, progress : optional
         As in `files.load_tables`.
@@ -106,6 +116,7 @@ def read_study(
         "aimed_at": aimed_at,
         "do": do,
         "wells": wells,
+        "adjust": adjust,
     }
     choices = Choices(
         condition=condition,
@@ -115,9 +126,12 @@ def read_study(
         do_column=do_column,
         layer=layer,
         transpose=transpose,
+        depth=depth,
+        genes=genes,
         **given,
     )
-    reading = interpret(load_tables(files, decimal, header, progress), choices)
+    parsing, interpreting = stages(progress)
+    reading = interpret(load_tables(files, decimal, header, parsing), choices, interpreting)
     study = reading.require_study()
     left_out = [item for item in reading.left_out if item.reason not in (EMPTY, NOT_CHOSEN)]
     for line in (*reading.notes, *sentences(left_out)):
@@ -125,7 +139,14 @@ def read_study(
     return study
 
 
-def interpret(parsed: Tables, choices: Choices | None = None) -> Reading:
+def stages(progress: Progress) -> tuple[Progress, Progress]:
+    """The parts of one progress bar for `load_tables` and for `interpret`."""
+    return portion(progress, 0, _PARSING_SHARE), portion(progress, _PARSING_SHARE, 1)
+
+
+def interpret(
+    parsed: Tables, choices: Choices | None = None, progress: Progress = silent
+) -> Reading:
     """Make a study of parsed tables, or get as far as possible and report the problem.
 
     Parameters
@@ -134,6 +155,8 @@ def interpret(parsed: Tables, choices: Choices | None = None) -> Reading:
         From `load_tables`.
     choices : Choices, optional
         The user's corrections. Everything else is guessed.
+    progress : callable, optional
+        Called with the share that is done and a message. Raise `Cancelled` in it to stop.
 
     Returns
     -------
@@ -150,14 +173,14 @@ def interpret(parsed: Tables, choices: Choices | None = None) -> Reading:
     """
     reading = Reading(choices or Choices(), left_out=parsed.left_out)
     try:
-        for step in _steps(parsed.tables, reading):
+        for step in _steps(parsed.tables, reading, progress):
             reading = step
     except InputError as error:
         return replace(reading, problem=str(error))
     return reading
 
 
-def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
+def _steps(found: Sequence[Table], reading: Reading, progress: Progress) -> Iterator[Reading]:
     """Yield the reading so far before each step that can fail."""
     layers = tuple(dict.fromkeys(layer for table in found for layer in table.layers))
     options = Options(tuple(table.name for table in found), layer=layers)
@@ -167,41 +190,113 @@ def _steps(found: Sequence[Table], reading: Reading) -> Iterator[Reading]:
     tables, reading = choose_tables(tables, reading)
     yield (reading := offer_columns(tables, reading))
     yield (reading := replace(reading, choices=guess_grouping(tables, reading.choices)))
-    groups = group_rows(tables, reading.choices)
+    groups = group_rows(tables, reading.choices, reading.options.variables)
     yield (reading := choose_wells(tables, groups, offer_conditions(groups, reading)))
-    yield (reading := choose_variables(tables, reading))
-    variables, guessed = reading.choices.variables or (), given.variables is None
-    # Too many variables to show as chosen.
-    yield chosen(reading, variables=()) if len(variables) > MAX_VARIABLES else reading
-    yield (reading := choose_conditions(groups, reading))
-    kept = {name: groups.rows[name] for name in reading.choices.conditions or ()}
+    genes, reading = choose_counts(tables, reading)
+    yield reading
+    yield _shown(reading := choose_variables(tables, genes, reading))
+    guessed = given.variables is None
+    aimed: Mapping[str, Sequence[str]] = {}
+    if guessed and not is_own(tables):
+        aimed, reading = narrow_to_targets(groups, reading)
+    yield _shown(reading := choose_conditions(groups, reading))
+    variables, kept = reading.choices.variables or (), reading.choices.conditions or ()
     check_shape(2, len(kept))
     if guessed and not (given.transpose or is_own(tables) or tables[0].genes):
         turned = not reading.choices.condition and looks_transposed(tables[0], variables)
-        yield (reading := replace(reading, suggested_transpose=turned))
+        yield _shown(reading := replace(reading, suggested_transpose=turned))
         check_guessed_variables(tables[0], reading)
-    if guessed and len(variables) > MAX_VARIABLES:
-        aimed = suggest_targets(groups, list(kept), reading)
-        best, why = suggest_variables(variables, kept, aimed)
-        yield replace(chosen(reading, variables=()), suggested_variables=best)
-        raise InputError(
-            f"The data have {len(variables):,} variables, and at most {MAX_VARIABLES} can be "
-            f"fitted. Choose the variables to analyse. {why} {listed(best, 10)}."
+    if not aimed:
+        if guessed:
+            yield from _ask_if_too_wide(groups, reading, progress)
+        _check_count(reading, guessed)
+    yield from _values(tables, groups, genes, aimed, given, reading, progress)
+
+
+def _shown(reading: Reading) -> Reading:
+    """Without the variables, if they are too many to show as chosen."""
+    too_many = len(reading.choices.variables or ()) > MAX_VARIABLES
+    return chosen(reading, variables=()) if too_many else reading
+
+
+def _ask_if_too_wide(groups: Groups, reading: Reading, progress: Progress) -> Iterator[Reading]:
+    variables = reading.choices.variables or ()
+    kept = {name: groups.rows[name] for name in reading.choices.conditions or ()}
+    rows = sum(reading.sizes[name] for name in kept)
+    if len(variables) <= max(WIDE, min(MAX_VARIABLES, rows)):
+        return
+    best, why = suggest_variables(variables, kept, targets_of(groups, reading), progress)
+    yield replace(chosen(reading, variables=()), suggested_variables=best)
+    limit = (
+        f"at most {MAX_VARIABLES:,} can be fitted"
+        if len(variables) > MAX_VARIABLES
+        else f"only {counted(rows, 'row')}"
+    )
+    raise InputError(
+        f"The data have {len(variables):,} variables, and {limit}. Choose the variables to "
+        f"analyse. {why} {listed(best, 10)}."
+    )
+
+
+def _values(
+    tables: Sequence[Table],
+    groups: Groups,
+    genes: Sequence[str],
+    aimed: Mapping[str, Sequence[str]],
+    given: Choices,
+    reading: Reading,
+    progress: Progress,
+) -> Iterator[Reading]:
+    """The steps that read numbers. There are `genes` for counts, and `aimed` for a wide screen."""
+    choices, guessed, own = reading.choices, given.variables is None, is_own(tables)
+    # Sums go in the file's order, so that the saved choices give the study again to the last digit.
+    wanted = set(choices.conditions or ())
+    kept = {name: parts for name, parts in groups.rows.items() if name in wanted}
+    pooled = genes if choices.depth == ALL_GENES else ()
+    collecting = portion(progress, 0, _COLLECTING_SHARE)
+    rows = collect_rows(tables, kept, choices.variables or (), pooled, collecting)
+    rows = replace(rows, passes=Passes(portion(progress, _COLLECTING_SHARE, 1)))
+    wells, has_control = wells_at(rows, groups, choices.wells or ()), given.control is not None
+    if not (own or genes or any(table.genes for table in tables)):
+        reading = told(reading, notes=list(blank_codes(rows)))
+    if guessed and not own:
+        rows, reading = without_useless_columns(rows, wells, reading)
+        yield _shown(reading)
+    if aimed and len(rows.variables) > 1:
+        # The trial's notes and gaps are those of genes that may not stay.
+        trial, tried = without_gaps(rows, reading)
+        tried = with_transform(trial, genes, note_small_conditions(choose_targets(groups, tried)))
+        trial, tried = prepared(trial, genes, groups, tried, has_control)
+        tried = measure_knockdowns(trial, wells, aimed, tried)
+        reading = replace(
+            chosen(reading, control=tried.choices.control), knockdowns=tried.knockdowns
         )
+        reading = keep_what_worked(aimed, reading, keeps_conditions=given.conditions is not None)
+        del trial
+        rows = rows.with_only(reading.choices.variables, reading.choices.conditions)
     _check_count(reading, guessed)
-    wells = well_labels(groups, kept, reading.choices.wells or ())
-    samples, wells, reading = collect_samples(kept, wells, reading, drop_constant=guessed)
+    rows, reading = without_gaps(rows, reading)
     yield reading
-    _check_count(reading, guessed)
     yield (reading := note_small_conditions(reading))
-    yield (reading := note_dates(choose_targets(groups, samples, reading)))
-    yield (reading := choose_transform(samples, reading, to_the_letter=is_own(tables)))
-    apply_transform(samples, reading.choices)
-    if given.control is None:
-        yield (reading := settle_control(groups, samples, reading))
-    reading = chosen(reading, conditions=[reading.choices.control, *kept])
-    study = study_of(samples, wells, reading.choices)
-    yield replace(note_wells(study, reading), study=study)
+    yield (reading := note_dates(choose_targets(groups, reading)))
+    yield (reading := with_transform(rows, genes, reading))
+    rows, reading = prepared(rows, genes, groups, reading, has_control)
+    control = reading.choices.control
+    yield (reading := chosen(reading, conditions=[control, *(reading.choices.conditions or ())]))
+    yield _completed(study_of(rows, wells, reading.choices), groups, reading)
+
+
+def _completed(study: Study, groups: Groups, reading: Reading) -> Reading:
+    choices = reading.choices
+    knockdowns = reading.knockdowns or knockdowns_in(study, study.targets, choices.is_log)
+    # A gene with no count in a condition is rare, and was not held fixed.
+    unheld = {} if choices.transform == "counts" else study.names_of(study.constant & ~study.held)
+    note = (
+        "The rows are too many to keep, so the study holds their means and covariances. The fit is "
+        "the same, but plots of rows and checks that resample them are not available."
+    )
+    reading = told(note_wells(study, groups, reading), notes=[note] * (study.samples is None))
+    return replace(reading, study=study, knockdowns=knockdowns, suggested_do=unheld)
 
 
 def _check_count(reading: Reading, guessed: bool) -> None:

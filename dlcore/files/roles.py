@@ -7,12 +7,12 @@ import numpy as np
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.data.checking import MAX_CONDITIONS
 from dlcore.files.choices import Choices
 from dlcore.files.control import names_control
 from dlcore.files.names import Names, folded, words
-from dlcore.files.table import Column, Table
+from dlcore.files.table import FEW_LABELS, Column, Table
 from dlcore.files.vocabulary import (
+    ALL_GENES,
     BY_FILE,
     BY_NAME,
     FLAGGED,
@@ -24,6 +24,8 @@ from dlcore.files.vocabulary import (
     names_bookkeeping,
     names_conditions,
     names_counter,
+    names_gene,
+    names_guides,
     names_held,
     names_position,
     names_setting,
@@ -43,6 +45,12 @@ def shared_columns(tables: Sequence[Table]) -> dict[str, list[Column]]:
     """The columns that every table has, as the first spells them."""
     found = {c.name: [table.find(c.name) for table in tables] for c in tables[0].columns}
     return {name: parts for name, parts in found.items() if all(parts)}  # type: ignore[misc]
+
+
+def reserved_columns(choices: Choices) -> set[str | None]:
+    """Those that say something about the rows, and so are no variables."""
+    named = {choices.condition, choices.targets, choices.do_column, choices.depth, "is_control"}
+    return named.union(IMPLIED, choices.indicators or (), choices.wells or (), choices.adjust or ())
 
 
 def is_indicator(parts: Sequence[Column]) -> bool:
@@ -68,7 +76,10 @@ def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
     indicators = tuple(names.require(name, "column") for name in choices.indicators or ())
     sources = Names([*shared, BY_NAME, BY_FILE])
     wells = choices.wells and tuple(sources.require(name, "column") for name in choices.wells)
-    taken = {condition, targets, held, *(wells or ()), *map(names.find, choices.variables or ())}
+    adjust = choices.adjust and tuple(names.require(name, "column") for name in choices.adjust)
+    depth = choices.depth and Names([*shared, ALL_GENES]).require(choices.depth, "column")
+    taken = {condition, targets, held, depth, *(wells or ()), *(adjust or ())}
+    taken.update(map(names.find, choices.variables or ()))
     free = {n: parts for n, parts in shared.items() if n not in taken and n not in IMPLIED}
 
     def first(fits: Callable[[str], bool]) -> str:
@@ -91,7 +102,7 @@ def guess_grouping(tables: Sequence[Table], choices: Choices) -> Choices:
             implied = SAMPLE_GROUPS if SAMPLE_GROUPS in shared else ""
             condition = "" if indicators else label or implied or condition
     choices = replace(choices, condition=condition or "", indicators=indicators, wells=wells)
-    return replace(choices, targets=targets, do_column=held)
+    return replace(choices, targets=targets, do_column=held, adjust=adjust, depth=depth)
 
 
 def _divides(parts: Sequence[Column] | None) -> bool:
@@ -135,6 +146,9 @@ def _likely_labels(
         if not (names_bookkeeping(name) or names_counter(name) or names_wells(name))
         or folded(name) == "sample"
     }
+    for is_named in (names_gene, names_guides):  # beside these, all else describes the cells
+        if found := [n for n, column in plain.items() if is_named(n) and _holds_labels(column)]:
+            return found[0], ()
     counts = holds_counts(columns)
     binary = [name for name, column in plain.items() if _is_switch([column], counts)]
     switches = tuple(name for name in binary if may_switch and not plain[name].aside)
@@ -160,7 +174,7 @@ def _holds_labels(column: Column) -> bool:
         return False
     if not column.repeats:  # but a whole screen has thousands of labels, a control's among them
         labels, rows = column.labels
-        return MAX_CONDITIONS < len(labels) <= len(rows) / 2 and any(map(names_control, labels))
+        return FEW_LABELS < len(labels) <= len(rows) / 2 and any(map(names_control, labels))
     labels = [label for label in column.labels[0] if label]
     # Numbers with a stray word are labels only if they are few.
     return not all(map(is_date, labels)) and (column.values is None or len(labels) <= 20)

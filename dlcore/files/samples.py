@@ -1,4 +1,4 @@
-"""Copying the chosen rows and columns out of the tables, once, into a study."""
+"""Leaving out the rows that have gaps, and the columns that say nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -6,138 +6,100 @@ from dataclasses import replace
 import numpy as np
 
 from dlcore.base.phrases import listed
-from dlcore.data.study import Study, study_of_arrays
-from dlcore.files.choices import Choices, Reading
-from dlcore.files.roles import is_own
-from dlcore.files.table import LeftOut, Table, row_list
-from dlcore.files.wide import with_genes
+from dlcore.files.choices import Reading, chosen, told
+from dlcore.files.rows import Rows, add_by
+from dlcore.files.table import LeftOut, row_list
 
 _GAP_CODES = (-99999, -9999, -999, -99, 999, 9999, 99999)
 _SATURATED = 0.95
 
 
-def collect_samples(
-    groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]],
-    wells: Mapping[str, np.ndarray],
-    reading: Reading,
-    drop_constant: bool,
-) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray], Reading]:
-    """Each condition's complete rows, their wells, and the reading with what was left out."""
-    variables, labels = reading.choices.variables or (), dict(wells)
-    samples = {
-        name: np.empty((sum(len(rows) for _, rows in parts), len(variables)), order="F")
-        for name, parts in groups.items()
-    }
-    places: dict[Table, list[tuple[np.ndarray, np.ndarray]]] = {}
-    for name, parts in groups.items():
-        start = 0
-        for table, rows in parts:
-            places.setdefault(table, []).append((rows, samples[name][start : start + len(rows)]))
-            start += len(rows)
-    for table, blocks in places.items():
-        _fill(with_genes(table, variables), variables, blocks)
-    own = is_own(list(places))
-    notes = [] if own else list(_blank_codes(list(samples.values()), variables))
-
-    useless = _useless_columns(samples, wells, variables) if drop_constant and not own else {}
-    left_out = [LeftOut("column", name, reason) for name, reason in useless.items()]
-    used = [k for k, name in enumerate(variables) if name not in useless]
-    gap_rows = 0
-    for table, blocks in places.items():
-        if any(np.isnan(block.sum(axis=0)[used]).any() for _, block in blocks):
-            gaps = np.concatenate([np.isnan(block)[:, used] for _, block in blocks])
-            numbers = np.concatenate([rows for rows, _ in blocks]) + table.first_row
-            blank, partial = gaps.all(axis=1), gaps.any(axis=1) & ~gaps.all(axis=1)
-            worst = np.argsort(-(counts := gaps[partial].sum(axis=0)), kind="stable")
-            culprits = listed(variables[used[k]] for k in worst if counts[k])
-            gap_rows += int(gaps.any(axis=1).sum())
-            left_out += [
-                LeftOut("rows", row_list(np.sort(numbers[which]), f"'{table.name}'"), reason)
-                for which, reason in ((blank, "no values"), (partial, f"a gap in {culprits}"))
-                if which.any()
-            ]
-    places.clear()
-    if useless or gap_rows:
-        for name, values in samples.items():
-            complete = ~np.isnan(values)[:, used].any(axis=1)
-            if name in wells:
-                labels[name] = wells[name][complete]
-            samples[name] = np.asfortranarray(
-                values[np.ix_(np.flatnonzero(complete), np.array(used, int))]
-            )
-    return (
-        samples,
-        labels,
-        replace(
-            reading,
-            choices=replace(reading.choices, variables=tuple(variables[k] for k in used)),
-            sizes={**reading.sizes, **{name: len(values) for name, values in samples.items()}},
-            gap_rows=gap_rows,
-            notes=(*reading.notes, *notes),
-            left_out=(*reading.left_out, *left_out),
-        ),
-    )
-
-
-def _fill(
-    table: Table, variables: Sequence[str], blocks: list[tuple[np.ndarray, np.ndarray]]
-) -> None:
-    for k, name in enumerate(variables):
-        numbers = table[name].require_numbers(table)
-        for rows, block in blocks:
-            numbers.take(rows, out=block[:, k], mode="clip")  # other modes copy twice
-
-
-def _blank_codes(samples: Sequence[np.ndarray], variables: Sequence[str]) -> Iterator[str]:
+def blank_codes(rows: Rows) -> Iterator[str]:
     """Make a gap of a code such as -999 that lies far from a column's other values, and say so."""
-    low = np.fmin.reduce([np.fmin.reduce(rows) for rows in samples])
-    high = np.fmax.reduce([np.fmax.reduce(rows) for rows in samples])
-    for ends in (low, high):
+    samples = list(rows.samples.values())
+    low, high = _ranges(samples)
+    for ends in (np.fmin.reduce(low), np.fmax.reduce(high)):
         for k in np.flatnonzero(np.isin(ends, _GAP_CODES)).tolist():
-            code, values = ends[k], np.concatenate([rows[:, k] for rows in samples])
+            code, values = ends[k], np.concatenate([each[:, k] for each in samples])
             others = values[(values != code) & ~np.isnan(values)]
             if len(others) >= 10 and np.abs(others - code).min() > 2 * np.ptp(others):
-                for rows in samples:
-                    rows[rows[:, k] == code, k] = np.nan
-                yield f"In '{variables[k]}', {code:g} is read as a gap: no other value comes near."
+                for each in samples:
+                    each[each[:, k] == code, k] = np.nan
+                name = rows.variables[k]
+                yield f"In '{name}', {code:g} is read as a gap: no other value comes near."
 
 
-def _useless_columns(
-    samples: Mapping[str, np.ndarray], wells: Mapping[str, np.ndarray], variables: Sequence[str]
-) -> dict[str, str]:
-    """Columns that would take every row of a condition with them, or that do not vary."""
-    low = np.array([np.fmin.reduce(values) for values in samples.values()])
-    high = np.array([np.fmax.reduce(values) for values in samples.values()])
-    measured = ~np.isnan(low).all(axis=1)
-    sizes = np.array([len(values) for values in samples.values()])
-    reasons, top = {}, np.fmax.reduce(high)
-    for k, name in enumerate(variables):
-        absent = np.isnan(low[:, k]) & measured & (sizes > 1)
-        if absent.any():
-            reasons[name] = f"it has no values in {listed(np.array(list(samples))[absent])}"
-        elif not (high[:, k] > low[:, k]).any() and sizes.max() > 1:
+def without_useless_columns(
+    rows: Rows, wells: np.ndarray | None, reading: Reading
+) -> tuple[Rows, Reading]:
+    """Those that would take every row of a condition with them, or that do not vary."""
+    samples, reasons = rows.samples, {}
+    low, high = _ranges(list(samples.values()))
+    sizes, top = np.array([len(values) for values in samples.values()]), np.fmax.reduce(high)
+    absent = np.isnan(low) & (~np.isnan(low).all(axis=1) & (sizes > 1))[:, None]
+    flat = ~(high > low).any(axis=0) & (sizes.max() > 1)
+    by_well = _describe_wells(rows, wells)
+    saturated = np.ones(len(top), bool)
+    for values in samples.values():
+        left = np.flatnonzero(saturated)
+        saturated[left] = (values[:, left] == top[left]).mean(axis=0) > _SATURATED
+    for k, name in enumerate(rows.variables):
+        if absent[:, k].any():
+            reasons[name] = f"it has no values in {listed(np.array(list(samples))[absent[:, k]])}"
+        elif flat[k]:
             reasons[name] = "it does not vary within any condition"
-        elif wells and _describes_wells([(rows[:, k], wells[c]) for c, rows in samples.items()]):
+        elif by_well[k]:
             reasons[name] = "it does not vary within any well"
-        elif all((rows[:, k] == top[k]).mean() > _SATURATED for rows in samples.values()):
+        elif saturated[k]:
             reasons[name] = f"it is saturated, at {top[k]:g} in nearly all rows of every condition"
-    return reasons
+    rows = rows.with_only([name for name in rows.variables if name not in reasons])
+    left_out = [LeftOut("column", name, reason) for name, reason in reasons.items()]
+    return rows, told(chosen(reading, variables=rows.variables), left_out)
 
 
-def _describes_wells(conditions: Sequence[tuple[np.ndarray, np.ndarray]]) -> bool:
-    """Whether a column has one value for each well, as a well's count of cells has."""
-    for values, labels in conditions:
-        one = np.empty(labels.max() + 1)
-        one[labels] = values
-        if not np.array_equal(one[labels], values, equal_nan=True):
-            return False
-    return any(len(labels) > labels.max() + 1 for _, labels in conditions)
+def _ranges(samples: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    low, high = (np.array([end.reduce(values) for values in samples]) for end in (np.fmin, np.fmax))
+    return low, high
 
 
-def study_of(
-    samples: Mapping[str, np.ndarray], wells: Mapping[str, np.ndarray], choices: Choices
-) -> Study:
-    """As Study.from_samples, which would copy the rows twice more."""
-    ordered = {name: samples[name] for name in choices.conditions or ()}
-    do, targets = (dict(pairs or ()) for pairs in (choices.do, choices.aimed_at))
-    return study_of_arrays(choices.variables or (), ordered, do, targets, wells)
+def _describe_wells(rows: Rows, wells: np.ndarray | None) -> np.ndarray:
+    """Whether each column has one value for each well, as a well's count of cells has."""
+    alike, shown = np.ones(len(rows.variables), bool), False
+    if wells is None:
+        return ~alike
+    for name, values in rows.samples.items():
+        labels = wells[rows.sampled[name]]
+        _, first, well = np.unique(labels, return_index=True, return_inverse=True)
+        its, shown = values[:, alike], shown or len(first) < len(well)
+        usual = its[first[well]]
+        alike[alike] = ((its == usual) | (np.isnan(its) & np.isnan(usual))).all(axis=0)
+    return alike & shown
+
+
+def without_gaps(rows: Rows, reading: Reading) -> tuple[Rows, Reading]:
+    variables, missing = rows.variables, np.zeros(rows.starts[-1], int)
+    counts = np.zeros((len(rows.tables), len(variables)))
+    for places, values in rows.blocks("Looking for gaps"):
+        if np.isnan(values.sum()):
+            missing[places] = (gaps := np.isnan(values)).sum(axis=1)
+            tables = np.searchsorted(rows.starts, places, side="right") - 1
+            add_by(counts, tables, gaps & ~gaps.all(axis=1, keepdims=True))
+    left_out = []
+    for table, start, its in zip(rows.tables, rows.starts, counts, strict=False):
+        here = missing[start : start + table.size]
+        worst = np.argsort(-its, kind="stable")[: np.count_nonzero(its)]
+        left_out += [
+            LeftOut("rows", row_list(which.nonzero()[0] + table.first_row, f"'{table.name}'"), why)
+            for which, why in (
+                (here == len(variables), "no values"),
+                (
+                    (here > 0) & (here < len(variables)),
+                    f"a gap in {listed(variables[k] for k in worst)}",
+                ),
+            )
+            if which.any()
+        ]
+    rows = rows.with_only(complete=missing == 0)
+    sizes: Mapping[str, int] = {**reading.sizes, **{c: len(at) for c, at in rows.places.items()}}
+    reading = replace(reading, sizes=sizes, gap_rows=int(np.count_nonzero(missing)))
+    return rows, told(reading, left_out)

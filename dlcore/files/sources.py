@@ -12,13 +12,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, TypeAlias
 
 import charset_normalizer
-import pandas as pd
 
 from dlcore.base.errors import InputError
+from dlcore.data.checking import MAX_CONDITIONS
 from dlcore.files.names import natural_order
 
 MAX_BYTES = 500_000_000
-MAX_FILES = 1000
+MAX_FILES = MAX_CONDITIONS
 
 File: TypeAlias = str | os.PathLike[str] | tuple[str, bytes]
 """The path of a file or folder, or a file in memory as (name, content)."""
@@ -35,6 +35,8 @@ _PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfil
 class Source(NamedTuple):
     name: str
     content: bytes
+    path: Path | None = None
+    """In place of the content, for an h5ad file, which may be of any size."""
 
     @property
     def suffix(self) -> str:
@@ -43,12 +45,14 @@ class Source(NamedTuple):
 
 def gather(files: Files) -> list[Source]:
     """Every file, with folders and zips opened, in natural order of the names."""
-    several = isinstance(files, Iterable) and not isinstance(files, str | io.IOBase | pd.DataFrame)
+    several = isinstance(files, Iterable) and not isinstance(files, str | io.IOBase)
     given: Any = files if several and not _in_memory(files) else [files]
     found = [entry for file in given for entry in _entries(file)]
+    large = [(name, data) for name, data in found if stays_on_disk(data)]
+    found = [(name, data) for name, data in found if not stays_on_disk(data)]
     sizes = [len(data) if isinstance(data, bytes) else data.stat().st_size for _, data in found]
     _check_size(sum(sizes), len(found), "The data")
-    sources, total = [], 0
+    sources, total = [Source(name, b"", data.resolve()) for name, data in large], 0  # type: ignore[union-attr]
     for name, data in found:
         content = data if isinstance(data, bytes) else file_bytes(data)
         for source, size in _unpacked(Source(name, content), total):
@@ -56,6 +60,16 @@ def gather(files: Files) -> list[Source]:
             total += size
     _check_size(total, len(sources), "Unpacked, the data")
     return sorted(sources, key=lambda source: natural_order(source.name))
+
+
+def stays_on_disk(data: Path | bytes) -> bool:
+    return isinstance(data, Path) and data.suffix.lower() == ".h5ad"
+
+
+def stamp_of(path: Path) -> str:
+    """What tells the versions of a file apart, without reading it."""
+    about = path.stat()
+    return repr((str(path), about.st_size, about.st_mtime_ns))
 
 
 def file_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
@@ -94,11 +108,15 @@ def opening(
     """Turn whatever a format's library raises on a broken file into an InputError."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except errors as error:  # a panic in a Rust library is not an Exception
         if isinstance(error, MemoryError):
             raise InputError(f"'{name}' does not fit in memory. Export a part of it.") from None
+        if isinstance(error, PermissionError | FileNotFoundError):
+            raise InputError(
+                f"Cannot open '{name}'. Check the path, and its permissions."
+            ) from None
         cause = "it may be cut short, damaged or of another kind"
         if isinstance(error, Flaw):
             cause = f"it is damaged or of another kind ({str(error).rstrip('.')})"
@@ -115,7 +133,9 @@ def _entries(file: File) -> list[tuple[str, Path | bytes]]:
     if _in_memory(file):
         return [file]  # type: ignore[list-item]
     if not isinstance(file, str | os.PathLike):
-        raise InputError("Give the data as paths. For tables in memory use Study.from_samples.")
+        raise InputError(
+            "Give the data as paths, a data frame or an AnnData. For arrays use Study.from_samples."
+        )
     path = Path(file).expanduser()
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
         return [(path.as_posix(), path)]
@@ -192,7 +212,7 @@ def _check_size(size: int, count: int, subject: str) -> None:
             "Export fewer rows or columns."
         )
     if count > MAX_FILES:
-        raise InputError(f"{subject} hold more than {MAX_FILES} files. Give just the data files.")
+        raise InputError(f"{subject} hold more than {MAX_FILES:,} files. Give just the data files.")
 
 
 def _hidden(name: str) -> bool:

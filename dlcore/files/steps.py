@@ -9,9 +9,19 @@ from dlcore.base.phrases import listed
 from dlcore.files.choices import Reading, chosen, told
 from dlcore.files.designs import transposed, with_implied_labels
 from dlcore.files.names import Names, except_for, folded
-from dlcore.files.roles import is_indicator, is_own, shared_columns
+from dlcore.files.roles import is_indicator, is_measured, is_own, shared_columns
+from dlcore.files.sequencing import layer_of_counts
 from dlcore.files.table import NOT_CHOSEN, LeftOut, Table
-from dlcore.files.vocabulary import BY_FILE, BY_NAME, IMPLIED, names_plate, names_wells
+from dlcore.files.vocabulary import (
+    BY_FILE,
+    BY_NAME,
+    IMPLIED,
+    names_annotation,
+    names_labels,
+    names_plate,
+    names_wells,
+)
+from dlcore.files.wide import WIDE
 
 
 def choose_layer(found: Sequence[Table], reading: Reading) -> tuple[list[Table], Reading]:
@@ -19,7 +29,7 @@ def choose_layer(found: Sequence[Table], reading: Reading) -> tuple[list[Table],
     layer, tables = reading.choices.layer, list(found)
     if layer and not reading.options.layer:
         raise InputError(f"These files have no layers. Leave out the choice of '{layer}'.")
-    if layer:
+    if layer := layer or layer_of_counts(found, reading.choices):
         layer = Names(reading.options.layer).require(layer, "layer")
         for k, table in enumerate(found):
             if table.genes:
@@ -41,7 +51,8 @@ def choose_tables(found: Sequence[Table], reading: Reading) -> tuple[list[Table]
         odd, reason = [table for table in found if table.name not in wanted], NOT_CHOSEN
     else:
         odd, reason = _odd_tables(found), "its columns are not those of the other sheets"
-    tables = [table for table in found if table not in odd]
+    unwanted = set(odd)
+    tables = [table for table in found if table not in unwanted]
     if not tables:
         raise InputError("No file or sheet is chosen. Choose at least one.")
     left_out = [LeftOut("sheet" if t.is_sheet else "file", t.name, reason) for t in odd]
@@ -78,10 +89,21 @@ def offer_columns(tables: Sequence[Table], reading: Reading) -> Reading:
     numeric = [Names(_numeric_names(table)) for table in tables[1:]]
     variables = [n for n in _numeric_names(tables[0]) if all(names.find(n) for names in numeric)]
     text = [name for name, parts in shared.items() if parts[0].cells is not None]
-    labels = [name for name, parts in shared.items() if name in text or parts[0].repeats]
-    numbering = [
-        name for name in shared if name in labels or names_wells(name) or names_plate(name)
+    # Among thousands of genes, low counts would all pass for labels.
+    is_wide = len(shared) > WIDE
+    described = {
+        name: parts
+        for name, parts in shared.items()
+        if not is_wide or parts[0].cells is not None or names_annotation(name) or names_labels(name)
+    }
+    labels = [
+        name
+        for name, (first, *_) in described.items()
+        if first.cells is not None
+        or first.repeats
+        or (names_labels(name) and not is_measured([first]))
     ]
+    numbering = [n for n in described if n in labels or names_wells(n) or names_plate(n)]
     options = replace(
         reading.options,
         condition=tuple(labels),
@@ -89,5 +111,6 @@ def offer_columns(tables: Sequence[Table], reading: Reading) -> Reading:
         targets=tuple(text),
         variables=tuple(variables),
         wells=(*except_for(numbering, IMPLIED), BY_NAME, *[BY_FILE] * (len(tables) > 1)),
+        adjust=tuple(except_for(described, IMPLIED)),
     )
     return replace(reading, options=options)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +13,13 @@ import pyarrow.compute as pc
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.data.checking import MAX_CONDITIONS
+from dlcore.files.matrices import Genes
 from dlcore.files.names import Names, tidy
 from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
 
 _GLIMPSE = 2000
+FEW_LABELS = 500
+"""More than so many are those of a whole screen, or no labels at all."""
 EMPTY, NOT_CHOSEN = "it is empty", "it was not chosen"
 """Reasons for leaving something out that are no news to the user."""
 
@@ -135,7 +137,7 @@ class Column:
             distinct, seen = len(np.unique(self.glimpse)), max(len(self.glimpse), 2)
         else:
             distinct, seen = len((some := _spread(self.cells, _GLIMPSE)).unique()), len(some)
-        return distinct <= min(MAX_CONDITIONS + 1, seen / 2)
+        return distinct <= min(FEW_LABELS + 1, seen / 2)
 
     @cached_property
     def labels(self) -> tuple[list[str], np.ndarray]:
@@ -144,16 +146,6 @@ class Column:
         assert data is not None
         coded = data.combine_chunks().dictionary_encode(null_encoding="encode")
         return list(map(_label, coded.dictionary.to_pylist())), coded.indices.to_numpy()
-
-
-class Genes(NamedTuple):
-    """The columns of a matrix that stays in its file until some are chosen."""
-
-    names: tuple[str, ...]
-    blocks: Callable[[], Iterator[tuple[int, Any]]]
-    """Yields (first row, dense or sparse rows)."""
-    ids: tuple[str, ...] = ()
-    """Other names that the same genes answer to, such as Ensembl's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +159,7 @@ class Table:
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
     is_sheet: bool = False
+    of_cytometer: bool = False
     genes: Genes | None = None
     layers: Mapping[str, Callable[[], Table]] = field(default_factory=dict)
     """The versions of the values that the file holds. This table is the first."""
@@ -202,7 +195,10 @@ class Tables:
     """
 
     digest: str
-    """SHA-256 of the files' names and content, and of how they were parsed."""
+    """SHA-256 of the files' names and content, and of how they were parsed.
+
+    An h5ad file on disk counts by its size and time. An object in memory is like no other.
+    """
     tables: tuple[Table, ...] = field(compare=False, repr=False)
     left_out: tuple[LeftOut, ...] = field(compare=False, default=())
 

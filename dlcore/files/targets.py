@@ -5,12 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from dlcore.base.phrases import counted, joined, listed
 from dlcore.files.choices import ByCondition, Reading, chosen, told
 from dlcore.files.control import names_control
-from dlcore.files.grouping import Groups, find_condition
+from dlcore.files.grouping import UNLABELLED, ConditionNames, Groups
 from dlcore.files.names import Names
 
 # Case tells 'shMT2' from the genes SHMT2 and Shmt2.
@@ -86,16 +84,16 @@ def _runs(count: int) -> Iterator[tuple[int, int]]:
         yield from ((start, start + length) for start in range(count - length + 1))
 
 
-def suggest_targets(
-    groups: Groups, conditions: Sequence[str], reading: Reading
+def _suggested(
+    groups: Groups, finder: TargetFinder, reading: Reading
 ) -> dict[str, tuple[str, ...]]:
     """The targets that the targets column gives or, without one, that the names suggest."""
-    finder = TargetFinder(reading.choices.variables or ())
+    conditions = reading.choices.conditions or ()
     if reading.choices.targets:
         return _from_cells({name: groups.targets[name] for name in conditions}, finder)
     found = {name: () if groups.held[name] else finder.within(name) for name in conditions}
     # What every name has, as 'CD4' in 'CD4 rest' and 'CD4 drug', describes the cells.
-    shared = set.intersection(*map(set, found.values()))
+    shared = set.intersection(*map(set, found.values() or [()]))
     if (control := reading.choices.control) and names_control(control):
         found.pop(control, None)
     return {
@@ -105,11 +103,22 @@ def suggest_targets(
     }
 
 
-def choose_targets(groups: Groups, samples: Mapping[str, np.ndarray], reading: Reading) -> Reading:
+def targets_of(groups: Groups, reading: Reading) -> dict[str, tuple[str, ...]]:
+    """What the conditions that may be kept were aimed at or held fixed, corrections included."""
+    choices, names = reading.choices, ConditionNames(reading.options.conditions)
+    kept = [names.require(name, "condition") for name in choices.conditions or names]
+    reading = chosen(reading, conditions=[name for name in kept if name != UNLABELLED])
+    choices = choose_targets(groups, reading).choices
+    aimed, held = dict(choices.aimed_at or ()), dict(choices.do or ())
+    found = {name: (*aimed.get(name, ()), *held.get(name, ())) for name in kept}
+    return {name: tuple(dict.fromkeys(hits)) for name, hits in found.items() if hits}
+
+
+def choose_targets(groups: Groups, reading: Reading) -> Reading:
     """Fill in `aimed_at` and `do`."""
     choices, variables = reading.choices, reading.choices.variables or ()
-    finder, notes = TargetFinder(variables), []
-    suggested = suggest_targets(groups, list(samples), reading)
+    finder, notes, kept = TargetFinder(variables), [], choices.conditions or ()
+    suggested = _suggested(groups, finder, reading)
     corrected = _checked(choices.aimed_at or (), reading)
     used = {
         n: hits for n, hits in suggested.items() if n not in corrected and choices.aimed_at != ()
@@ -120,26 +129,19 @@ def choose_targets(groups: Groups, samples: Mapping[str, np.ndarray], reading: R
             f"{source} the targets of {counted(len(used), 'condition')}: {_examples(used)}."
         )
     if choices.do is None:
-        do = _from_cells({name: groups.held[name] for name in samples}, finder)
+        do = _from_cells({name: groups.held[name] for name in kept}, finder)
         notes += [f"Column '{choices.do_column}' gives what was held fixed."] * bool(do)
     else:
         do = {name: held for name, held in _checked(choices.do, reading).items() if held}
-    cells = {each[name] for each in (groups.targets, groups.held) for name in samples}
+    cells = {each[name] for each in (groups.targets, groups.held) for name in kept}
     unknown = {n for cell in cells for n, hits in finder.in_cell(cell).items() if not hits}
     if unmeasured := sorted(name for name in unknown if not names_control(name)):
         notes.append(f"The targets {listed(unmeasured)} are not among the variables.")
-    constant = {
-        name: tuple(variables[k] for k in np.flatnonzero(np.ptp(rows, axis=0) == 0))
-        for name, rows in samples.items()
-        if len(rows) > 1
-    }
-    unheld = {n: tuple(v for v in flat if v not in do.get(n, ())) for n, flat in constant.items()}
     # A cleared suggestion keeps its empty entry, so that these choices give this study again.
     aimed_at = dict.fromkeys(suggested, ()) | used | corrected
     reading = replace(
         chosen(reading, aimed_at=aimed_at if any(aimed_at.values()) else (), do=do),
         suggested_targets=suggested,
-        suggested_do={name: flat for name, flat in unheld.items() if flat},
     )
     return told(reading, notes=notes)
 
@@ -152,17 +154,20 @@ def _from_cells(cells: Mapping[str, str], finder: TargetFinder) -> dict[str, tup
 def _checked(given: ByCondition, reading: Reading) -> dict[str, tuple[str, ...]]:
     """Entries outlive the choice of conditions and variables, but a misspelt one is refused."""
     choices, options = reading.choices, reading.options
-    variables, conditions = choices.variables or (), Names(options.conditions)
+    if not given:
+        return {}
+    variables, conditions = set(choices.variables or ()), ConditionNames(options.conditions)
     offered = Names([*options.variables, *variables])
     found = {
-        find_condition(name, conditions): tuple(
+        conditions.require(name, "condition"): tuple(
             v for each in names if (v := offered.require(each, "variable")) in variables
         )
         for name, names in given
     }
-    return {name: names for name, names in found.items() if name in (choices.conditions or ())}
+    kept = set(choices.conditions or ())
+    return {name: names for name, names in found.items() if name in kept}
 
 
 def _examples(targets: Mapping[str, Sequence[str]]) -> str:
     shown = [f"'{name}' at {listed(hits, 3)}" for name, hits in list(targets.items())[:3]]
-    return joined(shown + [f"{len(targets) - 3} more"] * (len(targets) > 3))
+    return joined(shown + [f"{len(targets) - 3:,} more"] * (len(targets) > 3))

@@ -1,6 +1,6 @@
 """The log and arcsinh transforms, and which of them suits some data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +10,19 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted
 from dlcore.files.choices import Choices, Reading, Transform
 
+_MOST_COLUMNS = 200
 _MOST_JUDGED = 20
 """So many conditions and pairs of variables show whether relations are straight."""
 
 
 def choose_transform(
-    samples: Mapping[str, np.ndarray], reading: Reading, to_the_letter: bool
+    samples: Mapping[str, np.ndarray], reading: Reading, to_the_letter: bool, positive: bool = True
 ) -> Reading:
-    """Fill in the transform. A study that we wrote is already on the scale of its fit."""
-    suggested, cofactor = suggest_transform([samples[name] for name in sorted(samples)])
+    """Fill in the transform. A study that we wrote is already on the scale of its fit.
+
+    `positive` is false if rows that the samples lack have values of 0 or less.
+    """
+    suggested, cofactor = suggest_transform([samples[name] for name in sorted(samples)], positive)
     given, cofactor = reading.choices.transform, reading.choices.cofactor or cofactor
     guessed = given is None or given == "auto"
     kind = ((not to_the_letter and suggested) or "none") if guessed else given
@@ -33,21 +37,24 @@ def choose_transform(
         reading,
         choices=replace(reading.choices, transform=kind, cofactor=cofactor),
         suggested_transform=suggested,
-        notes=(*reading.notes, *[note] * (kind != "none")),
+        notes=(*reading.notes, *[note] * (kind in ("log", "arcsinh"))),
     )
 
 
-def suggest_transform(samples: Sequence[np.ndarray]) -> tuple[Transform | None, float]:
+def suggest_transform(
+    samples: Sequence[np.ndarray], positive: bool
+) -> tuple[Transform | None, float]:
     """The transform that removes a clear skew, if any does, and a cofactor for arcsinh.
 
     Skew may also be the noise's, under effects that are already linear. A transform would bend
     those, so none is suggested where it makes the relations clearly less straight.
     """
+    positive = positive and all(rows.min() > 0 for rows in samples if len(rows))
+    samples = [rows[:, :_MOST_COLUMNS] for rows in samples[:: 1 + len(samples) // 500] if len(rows)]
     some = [rows[:: 1 + len(rows) * len(samples) // 20_000] for rows in samples]
     bright = np.percentile(np.abs(np.concatenate(some)), 99)
     # Customary for fluorescence and for mass cytometry; small counts need less.
     cofactor = 150.0 if bright > 2000 else 5.0 if bright > 20 else 1.0
-    positive = all(rows.min() > 0 for rows in samples)
     after = [np.log(rows) if positive else np.arcsinh(rows / cofactor) for rows in some]
     if (skew := _skew(some)) > 0.8 and abs(_skew(after)) < 0.7 * skew and not _bends(some, after):
         return ("log" if positive else "arcsinh"), cofactor
@@ -93,19 +100,17 @@ def _unit(columns: np.ndarray) -> np.ndarray:
     return centred / np.maximum(centred.std(axis=0), 1e-100)
 
 
-def apply_transform(samples: Mapping[str, np.ndarray], choices: Choices) -> None:
-    """Transform each condition's rows in place."""
-    kind, cofactor, variables = choices.transform, choices.cofactor or 1, choices.variables or ()
-    if kind == "none":
-        return
-    for condition, rows in samples.items():
-        if kind == "arcsinh":
-            np.arcsinh(np.divide(rows, cofactor, out=rows), out=rows)
-        elif rows.min() > 0:
-            np.log(rows, out=rows)
-        else:
-            counts = (rows <= 0).sum(axis=0)
-            raise InputError(
-                f"Column '{variables[counts.argmax()]}' has {counted(counts.max(), 'value')} of 0 "
-                f"or less in condition '{condition}', and these have no log. Use arcsinh."
-            )
+def transform_rows(rows: np.ndarray, choices: Choices, condition_of: Callable[[int], str]) -> None:
+    """Take the log or the arcsinh in place. `condition_of` a row is asked only for a message."""
+    if choices.transform == "arcsinh":
+        np.arcsinh(np.divide(rows, choices.cofactor or 1, out=rows), out=rows)
+    elif choices.transform == "log" and (rows > 0).all():
+        np.log(rows, out=rows)
+    elif choices.transform == "log":
+        k = (rows <= 0).sum(axis=0).argmax()
+        conditions = list(map(condition_of, np.flatnonzero(rows[:, k] <= 0).tolist()))
+        raise InputError(
+            f"Column '{(choices.variables or ())[k]}' has "
+            f"{counted(conditions.count(conditions[0]), 'value')} of 0 or less in condition "
+            f"'{conditions[0]}', and these have no log. Use arcsinh."
+        )

@@ -6,33 +6,40 @@ from typing import Any
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.data.checking import MAX_VARIABLES
 from dlcore.files.choices import Reading, chosen, told
 from dlcore.files.names import Names, except_for, folded
-from dlcore.files.roles import holds_counts, is_own, reason_to_skip, shared_columns
+from dlcore.files.roles import (
+    holds_counts,
+    is_own,
+    reason_to_skip,
+    reserved_columns,
+    shared_columns,
+)
 from dlcore.files.table import NOT_CHOSEN, LeftOut, Table
-from dlcore.files.vocabulary import FLAGGED, IMPLIED, is_date
+from dlcore.files.vocabulary import FLAGGED, is_date
+from dlcore.files.wide import WIDE
 
 
-def choose_variables(tables: Sequence[Table], reading: Reading) -> Reading:
+def choose_variables(tables: Sequence[Table], genes: Sequence[str], reading: Reading) -> Reading:
+    """`genes` are the columns of counts, if the values are read as such."""
     choices = reading.choices
-    used = {choices.condition, choices.targets, choices.do_column, *(choices.indicators or ())}
-    used |= {"is_control", *IMPLIED, *(choices.wells or ())}
+    used = reserved_columns(choices)
     offered = [name for name in reading.options.variables if name not in used]
     reasons = _unusable_columns(tables, {*offered, *used})
     names = Names([*offered, *(tables[0].genes.ids if tables[0].genes else ())])
     if choices.variables is None:
-        columns = {
-            n: parts for n, parts in shared_columns(tables).items() if n not in {*reasons, *used}
-        }
-        counts = holds_counts(columns)
+        settled = {*reasons, *used, *(genes if len(genes) > WIDE else ())}
+        columns = {n: parts for n, parts in shared_columns(tables).items() if n not in settled}
+        counts, counted = holds_counts(columns), set(genes)
         for name, parts in {} if is_own(tables) else columns.items():
             if why := reason_to_skip(name, parts, counts):
                 reasons[name] = why
+            elif genes and name not in counted:
+                reasons[name] = "it is not a gene's count"
         variables = [name for name in offered if name not in reasons]
     else:
         variables = [_variable(name, names, reasons, tables[0]) for name in choices.variables]
-        if len(offered) <= MAX_VARIABLES and set(variables) <= set(offered):
+        if len(offered) <= WIDE and set(variables) <= set(offered):
             reasons |= dict.fromkeys(except_for(offered, variables), NOT_CHOSEN)
     unwanted = [names.require(name, "column of numbers") for name in choices.without or ()]
     reasons |= dict.fromkeys(unwanted, NOT_CHOSEN)
@@ -68,7 +75,7 @@ def check_guessed_variables(table: Table, reading: Reading) -> None:
             "measured. If the columns are the variables, choose them."
         )
     twice = [name for name in variables if table.find(f"{name} (2)")]
-    if twice and len(variables) <= MAX_VARIABLES and not table.find(FLAGGED):
+    if twice and len(variables) <= WIDE and not table.find(FLAGGED):
         raise InputError(
             f"Several columns are named {listed(twice)}. Choose the variables. If conditions "
             "stand side by side, give each its own sheet or file."
@@ -97,6 +104,9 @@ def _unusable_columns(tables: Sequence[Table], usable: set[Any]) -> dict[str, st
         seen.add(folded(name))
         if missing := [table.name for table in tables if not table.find(name)]:
             reasons[name] = f"it is missing from {listed(missing)}"
+            continue
+        if column.aside and tables[0].genes:
+            reasons[name] = f"it is {column.aside}"
             continue
         table = next((table for table in tables if table[name].values is None), tables[0])
         where = f" in '{table.name}'" if len(tables) > 1 else ""

@@ -16,6 +16,9 @@ OWN_WELLS = "well"
 BY_NAME, BY_FILE = "(names)", "(files)"
 """What can tell wells apart besides a column: the numbers in 'ctrl_rep1', and files or sheets."""
 
+ALL_GENES = "(all genes)"
+"""What can give the sequencing depth besides a column."""
+
 _CONDITION = re.compile(
     r"(experimental )?(condition|cond|environment|env|treatment|perturbation|intervention|regime"
     r"|group|stimulation|stimulus|stim)s?( (name|id|label|number|no))?"
@@ -32,6 +35,19 @@ _HELD = re.compile(r"do( targets?)?|held( fixed)?")
 _WELLS = re.compile(
     r"(metadata |image )?(well|(bio(logical)?|tech(nical)?)? ?(replicate|repeat|repl?))s?"
     r"( ?(id|name|no|nr|num|number|position|label))?"
+)
+_GUIDES = re.compile(
+    r"(guide( rna)?|s?g ?rna|sg|sh ?rna|si ?rna|protospacer)s?( ?(id|identity|name|label)s?)?( ab)?"
+)
+_GENE = re.compile(r"gene( (name|symbol))?|(knock ?(out|down)|ko|kd)( gene)?")
+_DEPTH = re.compile(
+    r"(total|n|num|sum) ?(counts?|umis?|reads)( rna)?|umi counts?|umis|lib(rary)? ?size"
+    r"|(sequencing|seq|read) depth|depth|size factors?"
+)
+_QUALITY = re.compile(r"(n|num) ?(genes?|features?)( .*)?|(pct|percent|log1p) .*")
+_MARKER = re.compile(
+    r"cd\d+[a-z]{0,2}( .*)?|(.* )?([a-z]{1,2}1\d\d ?d[id]|1\d\d[a-z]{1,2})( .*)?"
+    r"|.* [ahw]|(fl|ch|channel|marker|sensor) ?\d+.*"
 )
 _PLATE = re.compile(r"(metadata |image )?plate( ?(id|name|no|nr|num|number|barcode))?")
 _THING = "row|event|cell|sample|obs|observation|run|mouse|animal|object|image|file|record"
@@ -69,6 +85,31 @@ def names_held(column: str) -> bool:
 
 def names_wells(column: str) -> bool:
     return bool(_WELLS.fullmatch(words(column)))
+
+
+def names_guides(column: str) -> bool:
+    return bool(_GUIDES.fullmatch(words(column)))
+
+
+def names_gene(column: str) -> bool:
+    return bool(_GENE.fullmatch(words(column)))
+
+
+def names_depth(column: str) -> bool:
+    return bool(_DEPTH.fullmatch(words(column)))
+
+
+def names_marker(column: str) -> bool:
+    """'CD3', '142Nd_CD19' and 'FITC-A' are a cytometer's channels sooner than genes."""
+    return bool(_MARKER.fullmatch(words(column)))
+
+
+def names_annotation(column: str) -> bool:
+    """Whether a column among genes describes the cell."""
+    spelt = words(column)
+    return any(
+        each.fullmatch(spelt) for each in (_DEPTH, _QUALITY, _BOOKKEEPING, _COUNTER, _SETTING)
+    )
 
 
 def names_plate(column: str) -> bool:

@@ -1,7 +1,7 @@
 """Which well or replicate each row belongs to."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,18 @@ import pandas as pd
 from dlcore.base.phrases import listed
 from dlcore.data.study import Study
 from dlcore.files.choices import Reading, chosen, told
-from dlcore.files.grouping import Groups, same_label
+from dlcore.files.grouping import Groups, Parts, same_label
 from dlcore.files.roles import is_measured, is_own, is_text, shared_columns
+from dlcore.files.rows import Rows
 from dlcore.files.table import Table
-from dlcore.files.vocabulary import BY_FILE, BY_NAME, OWN_WELLS, names_plate, names_wells
-
-Parts: TypeAlias = Sequence[tuple[Table, np.ndarray]]
+from dlcore.files.vocabulary import (
+    BY_FILE,
+    BY_NAME,
+    OWN_WELLS,
+    names_guides,
+    names_plate,
+    names_wells,
+)
 
 
 def choose_wells(tables: Sequence[Table], groups: Groups, reading: Reading) -> Reading:
@@ -27,7 +33,7 @@ def choose_wells(tables: Sequence[Table], groups: Groups, reading: Reading) -> R
         sources.append(BY_FILE)
     if not sources or is_own(tables):
         return chosen(reading, wells=sources)
-    labels = well_labels(groups, groups.rows, sources).values()
+    labels = well_labels(groups, sources).values()
     count, rows = sum(each.max() + 1 for each in labels), sum(map(len, labels))
     return chosen(reading, wells=sources if len(labels) < count <= rows / 2 else named)
 
@@ -42,21 +48,30 @@ def _likely_columns(tables: Sequence[Table], reading: Reading) -> list[str]:
     labels = [name for name, parts in free.items() if not is_measured(parts)]
     wells = list(filter(names_wells, labels))
     # Every plate has a well A1.
-    return [*filter(names_plate, labels), *wells] if wells else []
+    wells = [*filter(names_plate, labels), *wells] if wells else []
+    return [*wells, *list(filter(names_guides, labels))[:1]]
 
 
-def well_labels(
-    groups: Groups, kept: Mapping[str, Parts], sources: Sequence[str]
-) -> dict[str, np.ndarray]:
+def well_labels(groups: Groups, sources: Sequence[str]) -> dict[str, np.ndarray]:
     """By condition, a number for each row: the same where all the sources agree."""
     labels = {}
-    for name, parts in kept.items() if sources else ():
+    for name, parts in groups.rows.items() if sources else ():
         numbers = np.zeros(sum(len(rows) for _, rows in parts), dtype=np.int64)
         for source in sources:
             codes, count = _codes(groups, parts, source)
             numbers = pd.factorize(numbers * count + codes)[0]
         labels[name] = numbers
     return labels
+
+
+def wells_at(rows: Rows, groups: Groups, sources: Sequence[str]) -> np.ndarray | None:
+    """The same at each place. It takes rows of which none has been left out yet."""
+    if not sources:
+        return None
+    kept = replace(groups, rows={name: groups.rows[name] for name in rows.places})
+    numbers = np.zeros(rows.starts[-1], np.int64)
+    numbers[rows.used] = np.concatenate(list(well_labels(kept, sources).values()))
+    return numbers
 
 
 def _codes(groups: Groups, parts: Parts, source: str) -> tuple[np.ndarray, int]:
@@ -76,11 +91,12 @@ def _codes(groups: Groups, parts: Parts, source: str) -> tuple[np.ndarray, int]:
     return np.concatenate(codes), len(known)
 
 
-def note_wells(study: Study, reading: Reading) -> Reading:
+def note_wells(study: Study, groups: Groups, reading: Reading) -> Reading:
     sources, counts = reading.choices.wells or (), study.well_counts
     if not sources:
         return reading
-    about = {BY_NAME: "the numbers in their names", BY_FILE: "their files or sheets"}
+    named = "the names of the guides" if groups.are_guides else "the numbers in their names"
+    about = {BY_NAME: named, BY_FILE: "their files or sheets"}
     columns = [name for name in sources if name not in about]
     ways = [about[name] for name in sources if name in about] + [listed(columns)] * bool(columns)
     least, most, by = min(counts), max(counts), " and ".join(ways)

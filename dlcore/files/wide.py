@@ -1,37 +1,42 @@
-"""Tables with more columns than can be fitted: suggesting some, and loading the chosen genes."""
+"""Tables with more columns than can be fitted: suggesting some, and finding the chosen genes."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
+from dlcore.base.progress import Progress
+from dlcore.files.grouping import Parts
 from dlcore.files.names import Names
-from dlcore.files.table import Column, Table
+from dlcore.files.table import Table
 
 _SUGGESTIONS = 20
-_FEWEST_TARGETS = 5
+_MOST_COMPARED = 100
+WIDE = 200
+"""Nobody chose so many columns one by one: they are all that an assay measures."""
+FEWEST_TARGETS = 5
+"""Conditions that are aimed at so many variables make a screen."""
 
 
 def suggest_variables(
     names: Sequence[str],
-    groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]],
+    groups: Mapping[str, Parts],
     targets: Mapping[str, Sequence[str]],
+    progress: Progress,
 ) -> tuple[tuple[str, ...], str]:
     """A start for the user's choice, and the words that lead up to it."""
     rows: Counter[str] = Counter()
     for condition, aimed in targets.items():
         rows.update(dict.fromkeys(aimed, sum(len(part) for _, part in groups[condition])))
-    if len(rows) >= _FEWEST_TARGETS:
+    if len(rows) >= FEWEST_TARGETS:
         best = tuple(name for name, _ in rows.most_common(_SUGGESTIONS))
         return best, "The conditions with the most rows are aimed at"
-    return _most_changing(names, groups), "Variance changes most in"
+    return _most_changing(names, groups, progress), "Variance changes most in"
 
 
 def _most_changing(
-    names: Sequence[str], groups: Mapping[str, Sequence[tuple[Table, np.ndarray]]]
+    names: Sequence[str], groups: Mapping[str, Parts], progress: Progress
 ) -> tuple[str, ...]:
     """The columns whose variance differs most between conditions, by Bartlett's statistic.
 
@@ -39,6 +44,8 @@ def _most_changing(
     """
     from scipy import sparse  # slow to import
 
+    largest = sorted(groups, key=lambda name: -sum(len(rows) for _, rows in groups[name]))
+    groups = {name: groups[name] for name in largest[:_MOST_COMPARED]}
     sums = np.zeros((3, len(groups), len(names)))
     for table in dict.fromkeys(table for parts in groups.values() for table, _ in parts):
         condition = np.full(table.size, -1)
@@ -50,13 +57,15 @@ def _most_changing(
             (np.ones(len(kept)), (condition[kept], kept)), (len(groups), table.size)
         )
         if table.genes:
-            chosen = _gene_positions(table, names)
-            for start, block in table.genes.blocks():
-                sums += _power_sums(member[:, start : start + block.shape[0]], block[:, chosen])
+            positions = gene_positions(table, names)
+            for block in table.genes.blocks():
+                progress(block.done, f"Comparing the genes of {table.name}")
+                here, values = block.of(positions)
+                sums[:, :, here] += _power_sums(member[:, block.rows], values.astype(float))
         else:
             for k in range(0, len(names), 256):
-                block = np.column_stack([table[name].numbers() for name in names[k : k + 256]])
-                sums[:, :, k : k + 256] += _power_sums(member, block)
+                values = np.column_stack([table[name].numbers() for name in names[k : k + 256]])
+                sums[:, :, k : k + 256] += _power_sums(member, values)
     count, total, squares = sums
     with np.errstate(all="ignore"):
         freedom = np.maximum(count - 1, 0)
@@ -78,27 +87,15 @@ def _power_sums(member: Any, block: Any) -> np.ndarray:
     return np.array([count, (member @ block).toarray(), (member @ block.power(2)).toarray()])
 
 
-def with_genes(table: Table, names: Sequence[str]) -> Table:
-    """The table with those of `names` that are genes loaded as columns."""
-    # The gene SET is not the annotation 'set', so only the very same spelling counts here.
-    annotations = {column.name for column in table.columns}
-    known = Names([*table.genes.names, *table.genes.ids] if table.genes else ())
-    genes = [name for name in names if name not in annotations and known.find(name)]
-    if not table.genes or not genes:
-        return table
-    chosen = _gene_positions(table, genes)
-    values = np.empty((table.size, len(genes)), order="F")
-    for start, block in table.genes.blocks():
-        part = block[:, chosen]
-        values[start : start + block.shape[0]] = (
-            part if isinstance(part, np.ndarray) else part.toarray()
-        )
-    loaded = (Column(name, pa.chunked_array([values[:, k]])) for k, name in enumerate(genes))
-    return replace(table, columns=(*table.columns, *loaded))
-
-
-def _gene_positions(table: Table, names: Sequence[str]) -> list[int]:
-    assert table.genes
+def gene_positions(table: Table, names: Sequence[str]) -> np.ndarray:
+    """Where the table's matrix has each of them. -1 for one of its other columns."""
+    if not table.genes:
+        return np.full(len(names), -1)
+    # The gene SET is not the annotation 'set', so only the very same spelling counts there.
     position = {n: k for each in (table.genes.ids, table.genes.names) for k, n in enumerate(each)}
-    known = Names(position)
-    return [position[known.require(name, "gene")] for name in names]
+    position |= {column.name: -1 for column in table.columns}
+    if all(name in position for name in names):
+        return np.array([position[name] for name in names], int)
+    genes = Names(name for name, k in position.items() if k >= 0)
+    found = [name if name in position else genes.find(name) for name in names]
+    return np.array([-1 if name is None else position[name] for name in found], int)

@@ -69,6 +69,15 @@ many standard deviations for one of the cause."""
 LEAST_SEPARATION = 0.1
 """One that settles none is still advised if it adds this share of the lacking evidence."""
 
+# Reading a screen
+
+KNOCKDOWN_DEVIATIONS = 3.0
+"""A knock-down worked if its target moved by this many standard errors: F is about 10, the usual
+bar for an instrument."""
+NEARLY_CONFOUNDED, CONFOUNDED = 1.0, 10.0
+"""Adjusting for a column adds so many times the variance of a condition's effect. Above the first
+there is a note, and above the second a refusal."""
+
 # Choosing the settings
 
 BROAD_DIRECTIONS = 3

@@ -152,6 +152,8 @@ class _Writer:
         return {"rows": name, "index": index_of(analysis)}
 
     def _file(self, file: File) -> list[str]:
+        if file.path:
+            return [file.name, file.digest, file.path]
         self._put(f"file-{file.digest}", lambda stream: stream.write(file.content))
         return [file.name, file.digest]
 
@@ -207,7 +209,9 @@ class _Reader:
         bare, shared = from_index(index | {"candidates": [], "found": []}, study), self._graphs[key]
         return replace(bare, candidates=shared.candidates, found=shared.found)
 
-    def _file(self, name: str, digest: str) -> File:
+    def _file(self, name: str, digest: str, path: str | None = None) -> File:
+        if path:
+            return File(name, digest, b"", path)
         if digest not in self._contents:
             self._contents[digest] = (self._path / f"file-{digest}").read_bytes()
         return File(name, digest, self._contents[digest])

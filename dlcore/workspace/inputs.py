@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 from dlcore import files
@@ -12,6 +14,8 @@ from dlcore.base.errors import InputError
 from dlcore.base.progress import Progress, silent
 from dlcore.files.choices import Choices, Options, Reading
 from dlcore.files.numbers import DecimalMark
+from dlcore.files.reading import stages
+from dlcore.files.sources import stamp_of, stays_on_disk
 from dlcore.workspace.analysis import Analysis
 from dlcore.workspace.cache import CACHE, MISSING
 from dlcore.workspace.origins import FileSource
@@ -19,10 +23,11 @@ from dlcore.workspace.rereading import reread, source_after
 
 _BLANK_SHEET = ("sheet", "it is empty")
 _BY_CONDITION = ("do", "aimed_at")
-# A way of grouping the rows rules out its rivals.
+# A way of grouping the rows, or of choosing the genes, rules out its rivals.
 _RIVALS: dict[str, dict[str, Any]] = {
     "condition": {"indicators": ()},
     "indicators": {"condition": ""},
+    "genes": {"variables": None, "conditions": None},
 }
 _SELECTIONS = ("tables", "conditions")
 
@@ -34,10 +39,23 @@ class File:
     name: str
     digest: str
     content: bytes = field(repr=False, compare=False)
+    path: str | None = None
+    """In place of the content, for a file that is read where it lies."""
 
     @classmethod
     def of(cls, name: str, content: bytes) -> File:
         return cls(name, hashlib.sha256(content).hexdigest(), content)
+
+    @classmethod
+    def at(cls, typed: str) -> File:
+        """An h5ad file of any size. Only for a user whose own computer this is."""
+        text = typed.replace("\0", "").strip().strip("\"'")  # as a file manager copies a path
+        path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's raises on '~nobody')
+        if not stays_on_disk(path):
+            raise InputError("Only an .h5ad file is opened by its path. Upload other files.")
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+            raise InputError(f"There is no file '{path}'. Check the path.")
+        return cls(path.name, hashlib.sha256(stamp_of(path).encode()).hexdigest(), b"", str(path))
 
 
 @dataclass(frozen=True)
@@ -75,14 +93,16 @@ def read(
     if inputs.saved:
         return inputs, reread(inputs.saved, inputs.choices)
     key = ("tables", tuple((f.name, f.digest) for f in inputs.files), inputs.decimal, inputs.header)
+    parsing, interpreting = stages(progress)
     if (tables := CACHE.get(key)) is MISSING:
-        contents = [(file.name, file.content) for file in inputs.files]
-        tables = files.load_tables(contents, inputs.decimal, inputs.header, progress)
-        CACHE.put(key, tables)
+        contents = [file.path or (file.name, file.content) for file in inputs.files]
+        tables = files.load_tables(contents, inputs.decimal, inputs.header, parsing)
+        if not any(file.path for file in inputs.files):  # one on disk may change
+            CACHE.put(key, tables)
     choices = inputs.choices
     while True:  # each round gets further, and so learns what the next choices can be
-        progress(0.9, "Finding the conditions and variables")
-        reading = files.interpret(tables, choices)
+        interpreting(0, "Finding the conditions and variables")
+        reading = files.interpret(tables, choices, interpreting)
         if (fitting := _applicable(choices, reading.options, before)) == choices:
             return replace(inputs, choices=choices), reading
         choices = fitting
@@ -98,16 +118,17 @@ def _applicable(choices: Choices, offered: Options, before: Options | None) -> C
         if isinstance(value, str):
             changes[name] = value if value in options else None
         else:
-            known = getattr(before, name) if before and name in _SELECTIONS else ()
+            known = set(getattr(before, name) if before and name in _SELECTIONS else ())
             new = [item for item in options if known and item not in known]
-            changes[name] = [item for item in (*value, *new) if item in options] or None
-    if conditions := offered.conditions:
+            changes[name] = list(filter(set(options).__contains__, (*value, *new))) or None
+    if conditions := set(offered.conditions):
+        variables = set(offered.variables)
         kept = changes.get("conditions") or conditions
         changes["control"] = choices.control if choices.control in kept else None
         for name in _BY_CONDITION:
             if pairs := getattr(choices, name, None):
                 changes[name] = {
-                    condition: [variable for variable in named if variable in offered.variables]
+                    condition: [variable for variable in named if variable in variables]
                     for condition, named in pairs
                     if condition in conditions
                 } or None
@@ -130,6 +151,5 @@ def analysis_of(inputs: Inputs, reading: Reading) -> Analysis:
     if inputs.saved:
         return Analysis(study, source_after(inputs.saved, reading))
     telling = tuple(i for i in reading.left_out if (i.kind, i.reason) != _BLANK_SHEET)
-    notes = tuple(replace(reading, left_out=telling).summary())
-    source = FileSource(inputs.names, reading.choices, inputs.decimal, inputs.header, notes)
-    return Analysis(study, source)
+    reading = replace(reading, left_out=telling)
+    return Analysis(study, FileSource.of(inputs.names, reading, inputs.decimal, inputs.header))

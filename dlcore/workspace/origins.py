@@ -1,12 +1,18 @@
 """Where a study came from. Each kind describes itself with `str`."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+import pandas as pd
+
 from dlcore.base.phrases import counted, joined, listed
 from dlcore.data.design import Design
+from dlcore.data.study import Study
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
-from dlcore.files.choices import Choices
+from dlcore.files.choices import Choices, Reading
+from dlcore.files.knockdowns import Knockdown, knockdown_table, knockdowns_in
 from dlcore.files.numbers import DecimalMark
 from dlcore.graph import Edge
 
@@ -93,6 +99,8 @@ class FileSource:
         `Reading.summary()`.
     from_saved_rows : bool
         Whether the reading was corrected without the files, which then no longer give the study.
+    knockdowns : tuple
+        `Reading.knockdowns` of a wide screen, with the genes that the study then left out.
 
     Examples
     --------
@@ -107,6 +115,21 @@ class FileSource:
     header: bool | None = None
     notes: tuple[str, ...] = ()
     from_saved_rows: bool = False
+    knockdowns: tuple[Knockdown, ...] = field(default=(), repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        names: tuple[str, ...],
+        reading: Reading,
+        decimal: DecimalMark | None,
+        header: bool | None,
+    ) -> FileSource:
+        """Of files with these `names`, their `reading`, and the `decimal` and `header` given."""
+        knockdowns = reading.knockdowns if reading.choices.is_screen else ()
+        return cls(
+            names, reading.choices, decimal, header, tuple(reading.summary()), False, knockdowns
+        )
 
     def __str__(self) -> str:
         return f"Read from {listed(self.names, 12)}"
@@ -140,6 +163,15 @@ class ExampleSource:
 
 
 Source: TypeAlias = SachsSource | SimulatedSource | FileSource | ExampleSource
+
+
+def knockdowns_of(study: Study, source: Source | None) -> pd.DataFrame:
+    """As `Reading.knockdown_table`, for data from any source."""
+    if isinstance(source, FileSource):
+        found, is_log = source.knockdowns, source.choices.is_log
+    else:
+        found, is_log = (), isinstance(source, SachsSource) and source.log
+    return knockdown_table(found or knockdowns_in(study, study.targets, is_log), study)
 
 
 def short_name(source: Source | None) -> str:

@@ -11,7 +11,7 @@ from dlcore.data.checking import check_shape
 from dlcore.data.study import Study
 from dlcore.data.within import part_of
 from dlcore.files.choices import Choices, Options, Reading
-from dlcore.files.transforms import apply_transform, choose_transform
+from dlcore.files.transforms import choose_transform, transform_rows
 from dlcore.workspace.analysis import Analysis
 from dlcore.workspace.origins import FileSource, Source
 
@@ -29,7 +29,8 @@ def reread(saved: Analysis, corrections: Choices) -> Reading:
     choices = replace(was, **given)
     if "aimed_at" in given and corrections.aimed_at:
         choices = replace(choices, aimed_at=(*study.targets.items(), *corrections.aimed_at))
-    kept = [name for name in study.conditions if name in (choices.conditions or ())]
+    wanted = set(choices.conditions or ())
+    kept = [name for name in study.conditions if name in wanted]
     if kept:
         control = choices.control if choices.control in kept else kept[0]
         choices = replace(choices, control=control, conditions=(control, *kept))
@@ -67,6 +68,8 @@ def _choices_of(saved: Analysis) -> Choices:
         variables=study.variables,
         transform=read.transform or "none",
         cofactor=read.cofactor or 1.0,
+        adjust=read.adjust,
+        depth=read.depth,
         do=tuple(study.do.items()),
         aimed_at=tuple(study.targets.items()),
     )
@@ -76,10 +79,11 @@ def _with_study(whole: Study, was: Choices, reading: Reading) -> Reading:
     choices = reading.choices
     conditions, variables = choices.conditions or (), choices.variables or ()
     check_shape(len(variables), len(conditions))
-    rows = [whole.conditions.index(name) for name in conditions]
-    columns = [whole.variables.index(name) for name in variables]
+    rows = pd.Index(whole.conditions).get_indexer(conditions).tolist()
+    columns = pd.Index(whole.variables).get_indexer(variables).tolist()
     rescaled = (choices.transform, choices.cofactor) != (was.transform, was.cofactor)
-    if rescaled and (whole.samples is None or was.transform not in _UNDONE):
+    undoable = {was.transform, choices.transform} <= {*_UNDONE} and not was.adjust
+    if rescaled and (whole.samples is None or not undoable):
         raise InputError(
             "The values as measured cannot be recovered from this saved analysis, so its "
             "transform cannot be changed. Upload the files again."
@@ -102,8 +106,8 @@ def _with_study(whole: Study, was: Choices, reading: Reading) -> Reading:
             undo = _UNDONE[str(was.transform)]
             samples = {name: undo(values, was.cofactor) for name, values in samples.items()}
         reading = choose_transform(samples, reading, to_the_letter=True)
-        if rescaled:
-            apply_transform(samples, reading.choices)
+        for name, values in samples.items() if rescaled else ():
+            transform_rows(values, reading.choices, lambda _: name)  # noqa: B023
         tables = {c: pd.DataFrame(x, columns=variables, copy=False) for c, x in samples.items()}
         labels = {c: each for c, each in whole.well_labels.items() if c in conditions}
         study = Study.from_samples(tables, do=do, wells=labels)

@@ -15,6 +15,7 @@ from dlcore.data.design import Design
 from dlcore.data.study import Study
 from dlcore.files.choices import Choices
 from dlcore.files.graphs.draft import MAX_NODES
+from dlcore.files.knockdowns import Knockdown
 from dlcore.files.sources import Flaw, file_bytes, opening
 from dlcore.files.text import replacing
 from dlcore.graph import Dag, Graph, Knowledge, Link, LinkKind, MixedGraph, require_known
@@ -293,4 +294,5 @@ def _source(saved: dict[str, Any] | None, version: int) -> Source | None:
     names, notes = (tuple(map(str, saved[key])) for key in ("names", "notes"))
     choices = Choices.from_json(saved["choices"], version)
     reread = bool(saved.get("from_saved_rows"))
-    return FileSource(names, choices, saved["decimal"], saved["header"], notes, reread)
+    knockdowns = tuple(map(Knockdown.from_json, saved.get("knockdowns", ())))
+    return FileSource(names, choices, saved["decimal"], saved["header"], notes, reread, knockdowns)

@@ -203,8 +203,9 @@ def test_a_wide_table_asks_for_variables(kind, tmp_path):
 
 
 def test_limits(monkeypatch, tmp_path):
-    frame = pd.DataFrame(RNG.normal(size=(1002, 2))).assign(condition=np.arange(1002) // 2)
-    assert "at most 500 can be fitted" in read(csv(frame)).problem
+    frame = pd.DataFrame(RNG.normal(size=(10_002, 2))).assign(condition=np.arange(10_002) // 2)
+    assert "at most 5,000 can be fitted" in read(frame).problem
+    assert read(frame[:1200]).study.sizes == (2,) * 600
     with (tmp_path / "huge.csv").open("wb") as hollow:
         hollow.truncate(501_000_000)
     with pytest.raises(dl.InputError, match="limit is 500 MB"):

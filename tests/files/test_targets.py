@@ -107,10 +107,3 @@ def test_of_a_whole_screen_the_conditions_aimed_at_the_variables_are_kept():
     assert read(screen(rows=4, gene=guides)).study == reading.study
     assert read(file, conditions=["sgG7_1", "ntc"]).study.conditions == ("NTC", "sgG7_1")
     assert "The nearest are 'sgRaf_1'" in read(file, conditions=["sgRaf"]).problem
-
-
-def test_of_too_many_genes_the_targets_are_suggested():
-    labels = ["NTC"] * 9 + [f"sgG{10 * k}_1" for k in range(6) for _ in range(3 + k)]
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(len(labels), 230))).add_prefix("G")
-    reading = read(("screen.parquet", frame.assign(perturbation=labels).to_parquet()))
-    assert reading.suggested_variables == ("G50", "G40", "G30", "G20", "G10", "G0")
