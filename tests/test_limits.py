@@ -34,7 +34,7 @@ for name in sys.argv[1:]:
 EXPECTED = {
     "huge.csv": "limit is 500 MB",
     "huge.dlcore": "limit for such a file is 2,500 MB",
-    "huge.dot": "limit for such a file is 5 MB",
+    "huge.dot": "limit for such a file is 10 MB",
     "packed.zip": "limit is 500 MB",
     "packed.xlsx": "limit is 500 MB",
     "label.parquet": "limit is 500 MB",

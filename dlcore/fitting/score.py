@@ -105,6 +105,14 @@ class Score(ABC):
     def weight_variances(self, solution: Solution) -> np.ndarray:
         return self.weight_covariance(solution).diagonal()
 
+    def combined_variances(self, solution: Solution, slopes: np.ndarray) -> np.ndarray:
+        """Of sums of the standardized weights. A row of `slopes` has a factor for each edge."""
+        return np.asarray((slopes @ self.weight_covariance(solution) * slopes).sum(axis=1))
+
+    def residual_covariance(self, solution: Solution) -> np.ndarray:
+        """What the control's rows have beyond their measured causes, p × p."""
+        return np.asarray(self.parameters(solution).at_rest().residual_covariances()[0])
+
     def hit_worth(self, solution: Solution) -> np.ndarray:
         """Wald statistics by condition, by the first four fields of `Hits`, and by variable."""
         return np.zeros((len(self.study.conditions), 4, len(self.study.variables)))

@@ -158,7 +158,8 @@ def dial_path(
         if not found.complete:
             raise Cancelled
         graphs[found.best.graph] = None
-        winners.append(found.best)
+        own = [ranking.best] * (settings.unscored() == ranking.settings.unscored())
+        winners.append(Ranking.of([found.best, *own], settings).best)
     if alone:
         return DialPath(dial, ranking.best.graph, dict(zip(steps, winners, strict=True)))
     shared: Settings | None = None

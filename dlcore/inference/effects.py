@@ -53,21 +53,19 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     j = study.variables.index(cause)
     causes, effects = np.nonzero(fit.graph.adjacency)
     paths = _paths_when_set(fit, j)
-    units, covariance = study.scales / study.scales[j], fit.weight_covariance
-    direct, total = np.zeros((2, len(paths)))
-    direct[effects[causes == j]] = covariance.diagonal()[causes == j]
+    units, (direct, total) = study.scales / study.scales[j], np.zeros((2, len(paths)))
+    direct[effects[causes == j]] = fit.weight_errors[causes == j]
     # The delta method: a weight's error travels from the cause to its edge, and on from there.
-    used = np.flatnonzero((paths[causes, j] != 0) & (effects != j))
-    reached, tails, heads = np.flatnonzero(paths[:, j]), causes[used], effects[used]
-    slopes = paths[np.ix_(reached, heads)] * paths[tails, j] * units[tails] / units[heads]
-    slopes *= units[reached, None]
-    total[reached] = (slopes @ covariance[np.ix_(used, used)] * slopes).sum(axis=1)
+    reached = np.flatnonzero(paths[:, j])
+    slopes = paths[np.ix_(reached, effects)] * (paths[causes, j] * (effects != j))
+    variances = fit.misfit * fit.scorer.combined_variances(fit.solution, slopes)
+    total[reached] = np.sqrt(variances) * units[reached]
     table = pd.DataFrame({"effect": study.variables})
-    for name, size, variance in (
+    for name, size, error in (
         ("direct", fit.standardized.effects[:, j] * units, direct),
         ("total", paths[:, j] * units, total),
     ):
-        margin = Z_95 * np.sqrt(variance)
+        margin = Z_95 * error
         table[name], table[f"{name}_low"], table[f"{name}_high"] = (
             size,
             size - margin,

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc, stdtr
 
 from dlcore.base.errors import typed
+from dlcore.base.parallel import batches
 from dlcore.base.phrases import listed
 from dlcore.fitting import Fit
 from dlcore.inference.leftovers import Rows, residual_rows, residual_scatters
@@ -18,6 +19,8 @@ from dlcore.model.thresholds import (
     NOTICE_LEVEL,
     TAIL_DEVIATIONS,
 )
+
+_EDGES_AT_ONCE = 200
 
 
 class Notice(NamedTuple):
@@ -153,13 +156,15 @@ def _curved_edges(fit: Fit, rows: list[Rows]) -> list[str]:
         line = _unit(block)
         clipped = np.clip(line, -3, 3)
         curves: list[np.ndarray] = []
-        residuals = _unit(_beyond(left[:, effects], line[:, causes]))
-        tested = live[effects] & line[:, causes].any(axis=0)
         for curve in (clipped * clipped, clipped * clipped * clipped):
             curves.append(_unit(_beyond(curve - curve.mean(axis=0), line, *curves)))
-            products = curves[-1][:, causes] * residuals
-            statistic += tested * products.sum(axis=0) ** 2 / ((products**2).sum(axis=0) + 1e-300)
-            explained += tested * (n * products.mean(axis=0) ** 2 - 1)
+        tested = live[effects] & (np.count_nonzero(line, axis=0)[causes] > 0)
+        for some in batches(np.flatnonzero(tested), _EDGES_AT_ONCE):
+            residuals = _unit(_beyond(left[:, effects[some]], line[:, causes[some]]))
+            for curve in curves:
+                products = curve[:, causes[some]] * residuals
+                statistic[some] += products.sum(axis=0) ** 2 / ((products**2).sum(axis=0) + 1e-300)
+                explained[some] += n * products.mean(axis=0) ** 2 - 1
         freedom += 2 * tested
         count += n * tested
     shares = explained / np.maximum(count, 1)

@@ -55,9 +55,10 @@ def _leftovers(fit: Fit) -> Leftovers:
     study, model, rest = fit.study, fit.standardized, fit.standardized.at_rest()
     assert fit.hits and study.moments.means is not None
     sizes, maps = np.array(study.sizes), rest.residual_maps()[0]
-    expected = rest.residual_covariances()[0]
+    expected = fit.scorer.residual_covariance(fit.solution)
+    offsets = maps @ rest.mean_covariances([1])[0] @ maps.T - rest.residual_covariances()[0]
     # Along these axes rows have variance 1, and the offsets of conditions are independent too.
-    between, axes = eigh(maps @ rest.mean_covariances([1])[0] @ maps.T - expected, expected)
+    between, axes = eigh(offsets, expected)
     misses = (study.moments.means - model.means()) @ maps.T @ axes
     misses /= np.sqrt(1 / sizes[:, None] + between.clip(0))
     as_rows = misses @ (expected @ axes).T

@@ -34,7 +34,7 @@ def find_graphs(
 ) -> Found:
     """The best graph and its close rivals, or after `Cancelled` the best so far."""
     if _is_screen(study, settings):
-        return search_screen(study, settings, knowledge, progress, on_best)
+        return search_screen(study, settings, knowledge, progress, on_best, scheduler)
     settings = without_idle_choice(settings)
     first = first_settings(study, settings)
     search = Searcher(study, first, knowledge, seed, progress, on_best, scheduler)

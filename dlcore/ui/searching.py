@@ -1,5 +1,6 @@
 """Runs the search that the analysis asks for, and adopts what it finds."""
 
+from dataclasses import replace
 from functools import partial
 from math import cos, sin, tau
 
@@ -10,7 +11,7 @@ from dlcore.base.phrases import counted
 from dlcore.figures.focus import Focus, is_large
 from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
-from dlcore.ui import network, state, tasks
+from dlcore.ui import network, results, state, tasks
 from dlcore.workspace.cache import cached
 from dlcore.workspace.changes import after_search
 from dlcore.workspace.history import Step
@@ -54,6 +55,9 @@ def _end(record: Record, asked: Step, found: Ranking | Graph | None) -> None:
     def answered(step: Step) -> Step:
         return after_search(step, found) if question(step) == question(asked) else step
 
+    if isinstance(found, Ranking) and found.best.scorer.pooled:  # too dear to fit a second time
+        fit = replace(found.best, settings=found.settings.unscored())
+        results.remember(found.study, found.settings, {fit.graph: fit})
     record.update(lambda history: history.mapped(answered))
 
 

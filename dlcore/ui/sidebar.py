@@ -10,6 +10,8 @@ from dlcore import workspace
 from dlcore.base.phrases import counted
 from dlcore.data.signals import why_variances_lack
 from dlcore.data.study import Study
+from dlcore.data.within import MOST_VARIABLES_APART
+from dlcore.fitting import is_whole_screen
 from dlcore.model import MAX_HIDDEN, NOISE_MODELS, Complexity, HiddenCovariance, Noise
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
@@ -32,10 +34,11 @@ _NOISE_NAMES = {
 _HELP = {
     "hidden": "How many unmeasured causes may act on several variables at once.",
     "max_hidden_shift": "How far a condition may raise the variance of the hidden causes: "
-    "0 is not at all, and 1 is up to double.",
+    "0 is not at all, and 1 is up to double. In a whole screen it plays no part.",
     "penalty": "How much better the fit must get to pay for one more edge, in multiples of BIC's "
     "price: higher favours sparser graphs.",
-    "noise": "The noise model. Knock-downs, knock-outs and drugs hit a few targets.\n\n"
+    "noise": "The noise model. Knock-downs, knock-outs and drugs hit a few targets. "
+    f"The others take up to {MOST_VARIABLES_APART} variables.\n\n"
     + "\n".join(f"- **{name}**: {model.meaning}." for name, model in NOISE_MODELS.items()),
     "complexity": "Whether the price is paid on the moral graph's edges, as in the paper (moral), "
     "or on the mean of that count and the graph's own (balanced). The targeted model counts the "
@@ -70,6 +73,7 @@ def save_button(label: str, **options: Any) -> None:
         name,
         partial(workspace.analysis_bytes, analysis),
         disabled=size > MAX_UNPACKED_BYTES,
+        help=_on_size(size),
         **options,
     )
     download(
@@ -81,6 +85,17 @@ def save_button(label: str, **options: Any) -> None:
         help="Reopens to the same graph and statuses. The reading can then no longer be corrected, "
         "and the checks take the data as Gaussian.",
     )
+
+
+def _on_size(size: int) -> str | None:
+    if size > MAX_UNPACKED_BYTES:
+        return f"A saved analysis holds at most {MAX_UNPACKED_BYTES / 1e6:,.0f} MB."
+    if size > 2**20 * (most := st.get_option("server.maxUploadSize")):
+        return (
+            f"The app takes uploads of up to {most:,} MB, so this file will open only in the "
+            "library and the commands."
+        )
+    return None
 
 
 def _data(record: Record, analysis: Analysis) -> None:
@@ -124,7 +139,8 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
         bound(widget, label, value, change, f"dial {name}", help=_HELP[name], **options)
 
     most = max(min(MAX_HIDDEN, len(analysis.study.variables) - 1), settings.hidden or 0)
-    unshifted = settings.hidden == 0 or len(analysis.study.conditions) == 1
+    pooled = settings.noise == "targeted" and is_whole_screen(analysis.study)
+    unshifted = settings.hidden == 0 or len(analysis.study.conditions) == 1 or pooled
     dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=most)
     dial(
         st.select_slider,
@@ -180,7 +196,9 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
 
 
 def _can_fit(noise: Noise, study: Study) -> bool:
-    return study.means is not None if NOISE_MODELS[noise].hits else not why_variances_lack(study)
+    if NOISE_MODELS[noise].hits:
+        return study.means is not None
+    return not (study.is_pooled or why_variances_lack(study))
 
 
 def _choose_noise(noise: Noise) -> None:

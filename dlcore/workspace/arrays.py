@@ -1,7 +1,6 @@
 """A study as the arrays of a saved analysis."""
 
 import zipfile
-from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -16,9 +15,9 @@ from dlcore.data.checking import (
     checked_targets,
     checked_wells,
 )
-from dlcore.data.study import Study, study_of_arrays
-from dlcore.data.wells import Wells
-from dlcore.data.within import Pooled, Within, in_units, kept_apart
+from dlcore.data.study import Study
+from dlcore.data.wells import Wells, summary_of
+from dlcore.data.within import Pooled, Within, kept_apart, variances_in
 from dlcore.files.sources import Flaw
 
 
@@ -63,29 +62,40 @@ def study_in(archive: zipfile.ZipFile, saved: dict[str, Any]) -> Study:
         within = _array(archive, "covariances.npy", (m, p, p))
     else:
         raise Flaw("it lacks its pooled covariance")
-    means = numbers("means.npy", m) if saved["has_means"] else None
-    if saved["has_samples"]:
-        rows = {name: numbers(f"samples/{e}.npy", n) for e, (name, n) in enumerate(sizes.items())}
-        labels = {name: _array(archive, entry, (sizes[name],)) for name, entry in entries.items()}
-        study = study_of_arrays(variables, rows, do, targets, checked_wells(labels, sizes))
-        _require_alike(in_units(study.within, study.scales), in_units(within, study.scales))
-        # The saved moments are kept, because another machine may round its sums differently.
-        return replace(study, within=within, means=study.means if means is None else means)
     for matrix in [within.covariance] if isinstance(within, Pooled) else within:
         checked_covariance(pd.DataFrame(matrix, columns=variables), variables, "as saved")
-    wells = {}
-    for name, counts in saved["wells"].items():
-        if len(counts) < 2 or min(counts) < 1 or sum(counts) != sizes[name]:
-            raise Flaw("its wells do not hold its rows")
-        wells[name] = Wells(np.array(counts), numbers(entries[name], len(counts)))
-    counts = tuple(sizes.values())
-    return Study(variables, conditions, counts, within, do, means, None, targets, wells)
+    means = numbers("means.npy", m) if saved["has_means"] else None
+    rows = None
+    wells: dict[str, Wells] = {}
+    if saved["has_samples"]:
+        rows = tuple(numbers(f"samples/{e}.npy", n) for e, n in enumerate(sizes.values()))
+        labels = {name: _array(archive, entry, (sizes[name],)) for name, entry in entries.items()}
+        named = dict(zip(conditions, rows, strict=True))
+        own, wells = _means_and_wells(named, checked_wells(labels, sizes), variances_in(within))
+        # The saved moments are kept, because another machine may round its sums differently.
+        means = own if means is None else means
+    else:
+        for name, counts in saved["wells"].items():
+            if len(counts) < 2 or min(counts) < 1 or sum(counts) != sizes[name]:
+                raise Flaw("its wells do not hold its rows")
+            wells[name] = Wells(np.array(counts), numbers(entries[name], len(counts)))
+    return Study(variables, conditions, (*sizes.values(),), within, do, means, rows, targets, wells)
 
 
-def _require_alike(computed: Within, saved: Within) -> None:
-    pairs = zip(computed, saved, strict=True)
-    if type(computed) is not type(saved) or not all(np.allclose(*p, atol=1e-6) for p in pairs):
-        raise Flaw("its covariances are not those of its rows")
+def _means_and_wells(
+    samples: dict[str, np.ndarray], labels: dict[str, np.ndarray], variances: np.ndarray
+) -> tuple[np.ndarray, dict[str, Wells]]:
+    """Of rows that must bear out the saved `variances`."""
+    means, rounding = [], 1e-6 * variances.max(axis=0)
+    wells: dict[str, Wells] = {}
+    for (name, rows), expected in zip(samples.items(), variances, strict=True):
+        mean, left, freedom, its_wells = summary_of(rows, labels.get(name))
+        own = np.einsum("ik,ik->k", left, left) / max(freedom, 1)
+        if (np.abs(own - expected) > rounding).any():
+            raise Flaw("its covariances are not those of its rows")
+        means.append(mean)
+        wells |= {name: its_wells} if its_wells else {}
+    return np.array(means), wells
 
 
 def _array(archive: zipfile.ZipFile, name: str, shape: tuple[int, ...]) -> np.ndarray:

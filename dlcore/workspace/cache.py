@@ -35,7 +35,7 @@ MISSING: Any = object()
 
 @dataclass
 class _Share:
-    """The room that a study takes. It lives as long as some entry refers to the study."""
+    """The room that a study or a whole screen's fit takes, as long as some entry refers to it."""
 
     size: int
 
@@ -70,18 +70,27 @@ class Cache:
 
     def put(self, key: Hashable, value: Any) -> None:
         seen: dict[int, Any] = {}
-        if (size := footprint((key, value), seen)) > (most := self._max_bytes // 2):
+        if (size := footprint((key, value), seen)) > self._max_bytes // 2:
             return
         with self._lock:
-            # Its user holds a huge study anyway, and it must leave room for its own fits.
             shares = [
-                self._shares.setdefault(address, _Share(min(study_bytes(part), most)))
-                for address, part in seen.items()
-                if isinstance(part, Study)
+                self._shares.setdefault(id(held), _Share(room))
+                for held, room in filter(None, map(self._shared, seen.values()))
             ]
             self._entries[key] = _Entry(value, size, shares)
             while self._entries and self.size > self._max_bytes:
                 self._entries.popitem()
+
+    def _shared(self, part: Any) -> tuple[object, int] | None:
+        """A part that is counted once for all entries, and the room that it takes.
+
+        Its user holds a huge one anyway, and it must leave room for what is computed from it.
+        """
+        if isinstance(part, Study):
+            return part, min(study_bytes(part), self._max_bytes // 2)
+        if isinstance(part, Fit) and part.scorer.pooled:
+            return part.solution, min(_fit_bytes(part, {}), self._max_bytes // 6)
+        return None
 
     def expire(self) -> None:
         """Drop what has lain idle for too long."""
@@ -181,8 +190,16 @@ def study_bytes(study: Study) -> int:
     return sum(array.nbytes for array in (*2 * moments, *(study.samples or ())))
 
 
+def _fit_bytes(fit: Fit, seen: dict[int, Any]) -> int:
+    shared = sum(footprint(part, seen) for part in (fit.study, fit.scorer, fit.graph))
+    return 700 + fit.nbytes + shared
+
+
 def footprint(value: Any, seen: dict[int, Any]) -> int:
-    """Roughly the bytes that a value keeps alive, apart from studies. Collects what it has seen."""
+    """Roughly the bytes that a value keeps alive, apart from studies and fits of whole screens.
+
+    Collects what it has seen.
+    """
     if value is None or isinstance(value, str | int | float | bytes):
         return sys.getsizeof(value)
     if id(value) in seen:
@@ -193,8 +210,7 @@ def footprint(value: Any, seen: dict[int, Any]) -> int:
     if isinstance(value, Graph):
         return 500 + 60 * len(value.edges) + len(value.variables) ** 2
     if isinstance(value, Fit):
-        shared = sum(footprint(part, seen) for part in (value.study, value.scorer, value.graph))
-        return 700 + value.nbytes + shared
+        return footprint(value.study, seen) if value.scorer.pooled else _fit_bytes(value, seen)
     if isinstance(value, pd.DataFrame):
         return 5000 + 32 * value.size
     if isinstance(size := getattr(value, "nbytes", None), int):

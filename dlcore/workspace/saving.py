@@ -125,7 +125,7 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
     source: Path | BinaryIO
     if isinstance(file, bytes):
         source = io.BytesIO(file)
-    elif os.path.isfile(source := Path(file).expanduser()) and os.access(source, os.R_OK):  # noqa: PTH113
+    elif _is_plain_file(source := Path(file).expanduser()):
         name = source.name  # read member by member, so that the rows are in memory only once
     else:  # a pipe, or a path whose refusal `file_bytes` explains
         name, source = source.name, io.BytesIO(file_bytes(source, MAX_UNPACKED_BYTES))
@@ -146,6 +146,11 @@ def open_analysis(file: str | os.PathLike[str] | bytes, name: str = "the file") 
             return from_index(index, study_in(archive, index["study"]))
         except InputError as error:  # the remedy is not the user's, so report it as damage
             raise Flaw(str(error).partition(". ")[0]) from None
+
+
+def _is_plain_file(path: Path) -> bool:
+    readable = os.access(path, os.R_OK) and path.is_file()
+    return readable and path.stat().st_size <= MAX_UNPACKED_BYTES
 
 
 def _check_size(subject: str, index: int, total: int) -> None:

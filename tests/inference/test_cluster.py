@@ -78,7 +78,7 @@ def test_a_missing_extra_and_a_silent_scheduler_name_the_remedy(monkeypatch):
         list(in_parallel(abs, [1], scheduler=free_address()))
 
 
-def test_a_cluster_equals_the_local_run_even_when_a_worker_dies():
+def test_a_cluster_equals_the_local_run_even_when_a_worker_dies(large):
     from distributed import Client
 
     address = free_address()
@@ -97,6 +97,9 @@ def test_a_cluster_equals_the_local_run_even_when_a_worker_dies():
         study = dl.simulate(dl.Design("random", 5, condition_size=10)).study
         ranking, far = dl.discover(study), dl.discover(study, scheduler=address)
         assert far.table().equals(ranking.table()) and far.settings == ranking.settings
+        screen = dl.discover(large.study, scheduler=address)
+        assert screen.table().equals(dl.discover(large.study).table())
+        assert dl.bootstrap(screen, 1, scheduler=address).winners == dl.bootstrap(screen, 1).winners
         assert (
             dl.bootstrap(ranking, 8, scheduler=address).winners == dl.bootstrap(ranking, 8).winners
         )

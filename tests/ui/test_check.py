@@ -26,6 +26,18 @@ def test_sachs_gets_its_verdict_and_a_part_is_computed_only_when_opened(open_app
     assert inference.advice(dl.next_experiments(ranking)) in app.tab("checks", TABS[-1]).words
 
 
+def test_a_whole_screen_repeats_nothing_unasked_and_says_what_it_leaves_out(open_app, large):
+    app = open_app("check").load(dl.Analysis(large.study))
+    assert app.select_slider(key="dial max_hidden_shift").disabled
+    words = {tab: app.tab("checks", tab).words for tab in TABS if not app.error}
+    assert len(words) == len(TABS) and not app.error
+    assert "Held-out rows are not predicted" in words["Fit"]
+    assert "repeats the analysis 20 times" in words["Stability"]
+    assert (
+        "no edge is claimed" in app.tab("checks", "Negative control").click("Run the check").words
+    )
+
+
 @pytest.mark.parametrize("kind", ["rows", "covariances", "one condition", "no edge", "single rows"])
 def test_every_part_opens(open_app, kind):
     simulation = dl.simulate(dl.Design("random", 4, conditions=3, do_targets=1), 0)

@@ -135,6 +135,14 @@ class PooledScore(Score):
     def weight_variances(self, solution: Solution) -> np.ndarray:
         return np.asarray(self._summary(solution).weight_covariance.diagonal())
 
+    def combined_variances(self, solution: Solution, slopes: np.ndarray) -> np.ndarray:
+        return np.asarray((slopes @ self._summary(solution).weight_covariance * slopes).sum(axis=1))
+
+    def residual_covariance(self, solution: Solution) -> np.ndarray:
+        """With the noise that pairs share, which the `parameters` leave out."""
+        noise = State(*solution.arrays).noise
+        return super().residual_covariance(solution) + noise - np.diag(noise.diagonal())
+
     def hit_worth(self, solution: Solution) -> np.ndarray:
         return np.pad(self._summary(solution).hit_worth[:, None], ((0, 0), (0, 3), (0, 0)))
 
