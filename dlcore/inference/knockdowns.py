@@ -11,8 +11,8 @@ from dlcore.inference.ranking import Ranking
 from dlcore.inference.responses import own_shifts
 from dlcore.inference.solos import hit_alone
 from dlcore.inference.targets import actions_of
-from dlcore.inference.witnesses import witnesses
-from dlcore.model.thresholds import FOLLOWED_WITHIN, OTHERS_BLUR, POWER, WITNESS_DEVIATIONS
+from dlcore.inference.witnesses import least_response, witnesses
+from dlcore.model.thresholds import FOLLOWED_WITHIN, POWER, WITNESS_DEVIATIONS
 
 
 def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> Iterator[Prospect]:
@@ -50,7 +50,7 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
         ]
         # A mean is measured from the control's, which varies too.
         spread = variances * (1 / count + 1 / study.sizes[0]) + between
-        least = np.maximum(WITNESS_DEVIATIONS * errors, OTHERS_BLUR * otherwise)
+        least = least_response(fit, errors, otherwise, unsure)
         least = np.maximum(least, predicted / FOLLOWED_WITHIN)
         follows = ndtr((predicted - least) / np.hypot(errors, unsure))
         shows = ndtr(moved / np.sqrt(spread[causes]) - WITNESS_DEVIATIONS)

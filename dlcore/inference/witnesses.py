@@ -43,10 +43,11 @@ def _witnesses(fit: Fit) -> list[Witness]:
     changes = changed_variables(fit.study)
     if not changes.mean.any() and not fit.hits:
         return _indirect(fit, changes.mean, changes.variance)
-    hearing, edges = _Hearing(fit), np.argwhere(fit.graph.adjacency).tolist()
+    hearing, (causes, effects) = _Hearing(fit), np.nonzero(fit.graph.adjacency)
+    errors = fit.weight_errors * fit.study.scales[causes] / fit.study.scales[effects]
     return [
-        hearing.direct(*edge) or indirect
-        for edge, indirect in zip(edges, hearing.indirect(), strict=True)
+        hearing.direct(a, b, error) or indirect
+        for a, b, error, indirect in zip(causes, effects, errors, hearing.indirect(), strict=True)
     ]
 
 
@@ -75,13 +76,13 @@ class _Hearing:
         spread = changed_variables(fit.study).variance & ~suspect[:, None]
         return _indirect(fit, self.shifted & reached | self.inhibited, spread)
 
-    def direct(self, a: int, b: int) -> Witness | None:
+    def direct(self, a: int, b: int, weight_error: float) -> Witness | None:
         """What the means say of the edge from `a` to `b`, if anything."""
         moved = self.shifted[:, a] & ~self.inhibited[:, a] & ~self.broad & ~self.declared[:, b]
         if not moved.any():
             return None
         seen = responses(self.fit, a, b)
-        followed, ignored = _judge(seen)
+        followed, ignored = _judge(self.fit, seen, weight_error)
         shows, refutes = (
             moved & followed & self.aims.trusted[:, a],
             moved & ignored & ~self.knocked_out[:, b],
@@ -134,15 +135,23 @@ def _indirect(fit: Fit, moved: np.ndarray, spread: np.ndarray) -> list[Witness]:
     return [Witness("changed", e) if e else Witness("unmoved") for e in conditions.tolist()]
 
 
-def _judge(seen: Responses) -> tuple[np.ndarray, np.ndarray]:
-    """Where the effect clearly followed as predicted, and where it clearly did not follow."""
+def least_response(
+    fit: Fit, error: np.ndarray, otherwise: np.ndarray, unsure: np.ndarray | float = np.inf
+) -> np.ndarray:
+    """How far an effect must follow. `unsure` is the error of the prediction; see `Responses`."""
+    foretold = (unsure < thresholds.FORETOLD_ERROR * error) & (fit.misfit == 1)
+    deviations = np.where(foretold, thresholds.FORETOLD_DEVIATIONS, thresholds.WITNESS_DEVIATIONS)
     # Other causes act only about as predicted too, so a small part beside theirs shows nothing.
-    blur = np.maximum(
-        thresholds.WITNESS_DEVIATIONS * seen.error, thresholds.OTHERS_BLUR * seen.otherwise
-    )
+    return np.asarray(np.maximum(deviations * error, thresholds.OTHERS_BLUR * otherwise))
+
+
+def _judge(fit: Fit, seen: Responses, weight_error: float) -> tuple[np.ndarray, np.ndarray]:
+    """Where the effect clearly followed as predicted, and where it clearly did not follow."""
+    least = least_response(fit, seen.error, seen.otherwise, weight_error * np.abs(seen.moved))
+    blur = least_response(fit, seen.error, seen.otherwise)
     with np.errstate(divide="ignore", invalid="ignore"):
         share = seen.observed / seen.predicted
     factor = thresholds.FOLLOWED_WITHIN
-    followed = (np.abs(seen.observed) > blur) & (share > 1 / factor) & (share < factor)
+    followed = (np.abs(seen.observed) > least) & (share > 1 / factor) & (share < factor)
     ignored = (np.abs(seen.predicted - seen.observed) > blur) & (np.abs(share) < 1 / factor)
     return followed, ignored

@@ -148,6 +148,9 @@ CHANGE_LEVEL = 0.01
 """A variable's mean or spread has changed in a condition at this level, over all such tests."""
 WITNESS_DEVIATIONS = 4.0
 """An effect must follow its cause by this many standard errors,"""
+FORETOLD_DEVIATIONS, FORETOLD_ERROR = 2.5, 0.5
+"""or by this many, where the model fits and the prediction has under this share of that error: it
+then comes from the other rows, and the condition is one test of it and not the best of many,"""
 OTHERS_BLUR = 0.25
 """by this share of what its other causes did to it in that condition,"""
 FOLLOWED_WITHIN = 2.0
