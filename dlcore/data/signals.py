@@ -82,14 +82,23 @@ def _variance_p(study: Study) -> np.ndarray:
         study.variances,
         np.array(study.sizes)[:, None] - 1,
     )
-    if study.samples is not None:
-        squares = [rows**2 for rows in standardized_rows(study)]
-        tails = [len(each) * (each**2).mean(0) / (each.mean(0) ** 2 + 1e-300) for each in squares]
-        kurtosis = np.sum(tails, axis=0) / sum(map(len, squares))
-        freedoms = freedoms * 2 / np.maximum(kurtosis - 1, 2)
+    freedoms = freedoms * 2 / (2 + excess_kurtosis(study))
     ratios, degrees = variances / (variances[0] + 1e-300), (freedoms + 1e-9, freedoms[0] + 1e-9)
     p_values = 2 * np.minimum(fdtr(*degrees, ratios), fdtrc(*degrees, ratios)) * variances.size
     return np.where((freedoms > 0) & (freedoms[0] > 0) & (ratios != 1), p_values, 1.0)
+
+
+def excess_kurtosis(study: Study) -> np.ndarray:
+    """By variable, how much heavier than normal its tails are within conditions. 0 without rows."""
+
+    def compute() -> np.ndarray:
+        total, count = np.zeros(len(study.variables)), 0
+        for rows in standardized_rows(study) if study.samples is not None else ():
+            squares, count = rows**2, count + len(rows)
+            total += len(rows) * (squares**2).mean(0) / (squares.mean(0) ** 2 + 1e-300)
+        return np.asarray((total / max(count, 1) - 3).clip(0))
+
+    return derived(study, "excess kurtosis", compute)
 
 
 def not_following(study: Study) -> np.ndarray:

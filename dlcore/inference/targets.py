@@ -10,11 +10,20 @@ import pandas as pd
 
 from dlcore import wording
 from dlcore.base.derived import derived
+from dlcore.data.signals import changed_variables, excess_kurtosis
 from dlcore.fitting import Fit
 from dlcore.inference.clamps import failed_clamps, without_failed_clamps
 from dlcore.inference.hits import condition_hits
 from dlcore.model import Hits
-from dlcore.model.thresholds import CLEAR_HIT, CUT, LEAST_LOADING, LEVEL, MAIN_HIT, SIGNAL_LEVEL
+from dlcore.model.thresholds import (
+    CLEAR_HIT,
+    CUT,
+    LEAST_KURTOSIS,
+    LEAST_LOADING,
+    LEVEL,
+    MAIN_HIT,
+    SIGNAL_LEVEL,
+)
 
 _COLUMNS = ["condition", "variable", "kind", "declared", "size", "status"]
 _DETAILS = ["mean_shift", "variance_ratio", "inputs_kept", "outputs_kept", "note"]
@@ -67,6 +76,9 @@ def _fitted(fit: Fit) -> Actions:
     needed = CLEAR_HIT * price * np.array([1, fit.misfit, fit.misfit, fit.misfit])[:, None]
     clear = (worth > needed).transpose(1, 0, 2)
     clear[1:3] |= fit.study.constant & hits.inputs
+    # Under heavy tails a few rows pass for a change of spread, so the plain test must agree.
+    normal = excess_kurtosis(fit.study) < LEAST_KURTOSIS
+    clear[1] &= normal | changed_variables(fit.study).variance
     # A broad condition frees everything at one price, so only what shows is a hit of its own.
     shown = (worth > price).transpose(1, 0, 2) | ~hits.broad[:, None] | hits.inputs
     moved = model.means()

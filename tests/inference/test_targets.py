@@ -86,3 +86,15 @@ def test_a_direct_hit_is_told_from_its_downstream_effects(noise):
     table = table.sort_index()
     np.testing.assert_allclose(table.direct * scales, [0, -2, 0], atol=0.2)
     np.testing.assert_allclose(table.downstream * scales, [0, 0, -1.4], atol=0.2)
+
+
+def test_a_few_rows_of_a_rare_gene_are_no_change_of_spread():
+    rng, names = np.random.default_rng(0), ["rest", *"abcdefgh"]
+    tables = {name: rng.normal(size=(600, 4)) * [1, 1, 1, 0.02] for name in names}
+    for rows in tables.values():
+        rows[:, 3] += rng.uniform(size=600) < 0.01
+    tables["a"][:, 0] *= 2
+    study = dl.Study.from_samples(tables, targets={name: ["X1", "X4"] for name in names[1:]})
+    hits = dl.rank(study, [dl.Dag(study.variables)], dl.Settings(0, 1.0, "targeted")).target_table()
+    assert "X4" in set(hits[hits.status == "uncertain"].variable)
+    assert hits[hits.status == "supported"].variable.tolist() == ["X1"]

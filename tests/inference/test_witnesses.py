@@ -199,3 +199,15 @@ def test_own_shifts_are_those_of_generalised_least_squares():
         covariance, own = np.linalg.inv(precision[np.ix_(free, free)]), free[:k].sum()
         assert shifts[e, k] == pytest.approx(covariance[own] @ precision[free] @ misses[e])
         assert errors[e, k] == pytest.approx(covariance[own, own] ** 0.5)
+
+
+def test_a_whole_screen_supports_its_edges_and_none_that_is_added_or_reversed():
+    simulation = dl.simulate(dl.Design.screen(variables=40))
+    (cause, effect), *others = true = simulation.dag.edges
+    absent = [(b, a) for a, b in others[:3]]
+    given = dl.Graph(simulation.study.variables, [(effect, cause), *others, *absent])
+    ranking = dl.rank(simulation.study, [given], dl.Settings(2, 1.0, "targeted"))
+    assert ranking.best.scorer.pooled
+    assert supported(ranking) <= set(true)
+    assert len(supported(ranking)) >= 0.85 * len(true)
+    assert "Witness" in dl.figures.evidence_svg(ranking, *min(supported(ranking)))
