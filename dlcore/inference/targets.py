@@ -77,8 +77,10 @@ def _fitted(fit: Fit) -> Actions:
     clear = (worth > needed).transpose(1, 0, 2)
     clear[1:3] |= fit.study.constant & hits.inputs
     # Under heavy tails a few rows pass for a change of spread, so the plain test must agree.
-    normal = excess_kurtosis(fit.study) < LEAST_KURTOSIS
-    clear[1] &= normal | changed_variables(fit.study).variance
+    plain = changed_variables(fit.study).variance
+    clear[1] &= plain | (excess_kurtosis(fit.study) < LEAST_KURTOSIS)
+    # Without an edge nothing parts noise from measurement error, and Wald's test sees no change.
+    clear[1] |= plain & hits.variance & ~fit.graph.adjacency.any()
     # A broad condition frees everything at one price, so only what shows is a hit of its own.
     shown = (worth > price).transpose(1, 0, 2) | ~hits.broad[:, None] | hits.inputs
     moved = model.means()

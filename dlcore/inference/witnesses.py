@@ -47,7 +47,9 @@ def _witnesses(fit: Fit) -> list[Witness]:
     errors = fit.weight_errors * fit.study.scales[causes] / fit.study.scales[effects]
     return [
         hearing.direct(a, b, error) or indirect
-        for a, b, error, indirect in zip(causes, effects, errors, hearing.indirect(), strict=True)
+        for a, b, error, indirect in zip(
+            causes.tolist(), effects.tolist(), errors, hearing.indirect(), strict=True
+        )
     ]
 
 
