@@ -130,15 +130,16 @@ CLAMP_DEVIATIONS, CLAMP_LEAK = 4.0, 0.1
 
 # Whole screens
 
-SHARED_CAUSE_PRICE = 1.5
-"""A hidden cause that only two variables share costs this many edges."""
+LEAST_OWN_SHARE = 0.4
+"""A variable's noise and error are at least this share of what all others leave unexplained. Lower,
+a hidden cause can become a copy of a gene with many effects."""
 TYPICAL_LINKS = 10.0
 """An edge must gain this many times what a typical pair without one would."""
 LEAST_SPREAD_OF_LOADINGS = 0.3
 """A hidden cause has at least this share of its strength beyond its two largest loadings."""
-SHOWN_DEVIATIONS, TOGETHER_DEVIATIONS = 2.5, 3.5
-"""Where conditions are a few rows, an edge is tried only if a hit on its cause moved its effect by
-so many standard deviations, or if the two are correlated by so many standard errors."""
+SHOWN_DEVIATIONS = 2.5
+"""Where only the hits tell anything, an edge is tried if a hit on its cause moved its effect by
+so many standard deviations."""
 ERROR_SPREAD = 0.15
 """How far the variables' measurement errors are expected to differ, as shares of their variance."""
 

@@ -12,12 +12,12 @@ from dlcore.base.progress import Cancelled, Progress, Reporter
 from dlcore.data.signals import why_targeted
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, Solution
-from dlcore.fitting.pooled.score import PooledScore
+from dlcore.fitting.pooled.score import STARTS, PooledScore
 from dlcore.graph import Graph, Knowledge, graph_of, reachable
 from dlcore.model import MAX_HIDDEN, PAPER_SETTINGS, Settings
 from dlcore.search.found import Found
 
-_SEARCH_SHARE, _USUAL_ROUNDS, _USUAL_FITTING_ROUNDS = 0.65, 9, 6
+_SEARCH_SHARE, _USUAL_ROUNDS, _USUAL_FITTING_ROUNDS = 0.8, 12, 6
 
 
 class _Rounds:
@@ -43,7 +43,7 @@ def search_screen(
     most = min(MAX_HIDDEN, len(study.variables) // 4)
     settings = given.filled_from(Settings(most, PAPER_SETTINGS.max_hidden_shift, "targeted"))
     score, report = PooledScore.of(study, settings), Reporter(progress, "Starting")
-    rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS * len(score.starts))
+    rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS * len(STARTS))
     rules, latest, reasons, complete = knowledge.matrices(study.variables), None, {}, True
 
     def watch(graph: np.ndarray) -> None:
@@ -59,7 +59,7 @@ def search_screen(
         used, weighings = score.hidden_weighings(found)
         score = replace(score, settings=given.filled_from(replace(settings, hidden=used)))
         reasons = _reasons(study, given, used, weighings)
-        fitting = _Rounds(report, _SEARCH_SHARE, 1, _USUAL_FITTING_ROUNDS * len(score.starts))
+        fitting = _Rounds(report, _SEARCH_SHARE, 1, _USUAL_FITTING_ROUNDS)
         solution = score.solve(latest, partial(fitting, "Fitting the graph"))
     except Cancelled:
         if latest is None:
@@ -87,7 +87,7 @@ def _best_start(
     sent = replace(score, study=score.study.without_rows()) if scheduler else score
     search = partial(sent.search, *rules[:2], watch=np.any if scheduler or not watch else watch)
     penalty = score.settings.penalty_for(score.study.total_size)
-    found = in_parallel(search, score.starts, scheduler=scheduler)
+    found = in_parallel(search, STARTS, scheduler=scheduler)
     best = min(found, key=lambda each: each.loss + each.hit_cost + penalty * each.adjacency.sum())
     return best, _obeying(best.adjacency, np.abs(score.parameters(best).effects.T), *rules[1:])
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import comb, log
 
 import numpy as np
 
-from dlcore.fitting.pooled.hidden import hidden_change, hidden_price
+from dlcore.fitting.pooled.hidden import hidden_change, hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point, evaluate
-from dlcore.fitting.pooled.problem import Data, Rules, State
+from dlcore.fitting.pooled.problem import Data, Rules, State, pair_count
 from dlcore.fitting.pooled.quadratic import tests_at
 from dlcore.fitting.pooled.shifts import price_of_hits, revised_hits
 from dlcore.fitting.pooled.steps import Step, candidate_links, step
-from dlcore.model.thresholds import SHARED_CAUSE_PRICE, TYPICAL_LINKS
+from dlcore.model.thresholds import TYPICAL_LINKS
 
 _MOST_ROUNDS, _STALLS, _MOST_DROPS = 14, 3, 3
+_HIDDEN_SHARE = 4
+_SHAKES, _SHAKE_ROUNDS = (8,), 4
 _FIRST_LINKS, _PATIENCE = 2, 3
 # Changes a variable, under which the edges count as settled, and as nearly final.
 _SETTLED, _NEARLY_FINAL = 0.2, 0.05
@@ -22,9 +25,12 @@ _RETRY_DAMPING, _CAUTION, _HOPELESS_DAMPING = 3e-3, 10.0, 50.0
 
 def price_beside_edges(point: Point, edge_price: float) -> float:
     state, data = point.state, point.data
-    pairs = (np.count_nonzero(state.noise) - len(state.noise)) / 2
-    hidden = hidden_price(data) * point.loadings.shape[1]
-    others = SHARED_CAUSE_PRICE * edge_price * pairs + len(state.errors)
+    pairs, edges = pair_count(state), np.count_nonzero(state.effects)
+    # A strong one pays as its edges would, or it would be the cheaper way to describe a hub.
+    gains = hidden_gains(point)[: point.loadings.shape[1]]
+    gains[gains < hidden_price(data)] = np.inf  # it is no more than a copy of a variable
+    hidden = (gains / _HIDDEN_SHARE).clip(hidden_price(data), edge_price * len(state.noise)).sum()
+    others = edge_price * pairs + 2 * log(comb(edges + pairs, pairs)) + len(state.errors)
     return price_of_hits(data, state.hits) + hidden + others
 
 
@@ -37,7 +43,7 @@ def score_of(point: Point, edge_price: float) -> float:
 class Descent:
     rules: Rules
     most_hidden: int
-    watch: Callable[[Point], None] = lambda point: None
+    watch: Callable[[Point], object]
     """Called once a round."""
     rounds: int = 0
     drops: int = 0
@@ -56,6 +62,27 @@ class Descent:
     def finish(self, point: Point) -> Point:
         return self._settle(point, True)
 
+    def shaken(self, point: Point) -> Point:
+        """Edges that only make up for a wrong direction or a missing hidden cause are weak.
+
+        At a far higher price it pays to mend what they make up for.
+        """
+        for factor in _SHAKES:
+            strict = replace(
+                self,
+                rules=self.rules._replace(price=factor * self.rules.price),
+                drops=0,
+                damping=0.0,
+            )
+            sparser = strict._settle(point, False, _SHAKE_ROUNDS)
+            if ((sparser.state.effects != 0) == (point.state.effects != 0)).all():
+                break
+            self.drops, self.damping = 0, 0.0
+            other = self.finish(self._settle(sparser, False))
+            if score_of(other, self.rules.price) < score_of(point, self.rules.price):
+                point = other
+        return point
+
     def _proposal(self, point: Point) -> tuple[Rules, np.ndarray]:
         """Where most pairs seem linked, an edge must stand out from them."""
         tests = tests_at(point)
@@ -70,10 +97,10 @@ class Descent:
             return point
         return self._settle(noisy, False)
 
-    def _settle(self, point: Point, final: bool) -> Point:
+    def _settle(self, point: Point, final: bool, rounds: int = _MOST_ROUNDS) -> Point:
         """The score may rise for a round, since a step's errors are few and the next mends them."""
         best, stalls, p, self.converged = point, -1, len(point.total), False
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(rounds):
             self.watch(point)
             rules, links = self._proposal(point)
             lead = score_of(best, rules.price) - score_of(point, rules.price)

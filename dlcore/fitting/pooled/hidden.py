@@ -10,6 +10,7 @@ from dlcore.model.thresholds import HIDDEN_PRICE, LEAST_SPREAD_OF_LOADINGS
 
 # While edges are missing, an eigenvalue must lie this many times as far out as they can put it.
 _CAUTION = 1.5
+_CLIPPINGS, _WILD = 8, 6.0
 
 
 class Change(NamedTuple):
@@ -32,9 +33,16 @@ def hidden_price(data: Data) -> float:
 
 
 def hidden_gains(point: Point) -> np.ndarray:
-    """Of each leading eigenvalue, without its two largest loadings, which noise could mimic."""
+    """Of each leading eigenvalue, less what is no sign of a hidden cause.
+
+    Noise could mimic its two largest loadings, and the effects of one gene its few wild rows.
+    """
+    squares, values = point.scores**2, point.spectrum
+    for _ in range(_CLIPPINGS):
+        wild = (squares - _WILD * values).clip(0).sum(axis=0)
+        values = point.spectrum - wild / point.data.rows
     spread = 1 - np.sort(point.axes**2, axis=0)[-2:].sum(axis=0)
-    excess = (point.spectrum - 1).clip(0) * spread * (spread > LEAST_SPREAD_OF_LOADINGS)
+    excess = (values - 1).clip(0) * spread * (spread > LEAST_SPREAD_OF_LOADINGS)
     return np.asarray(point.data.rows * (excess - np.log1p(excess)))
 
 

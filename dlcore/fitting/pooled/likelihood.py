@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from dlcore.fitting.pooled.problem import Data, State
+from dlcore.fitting.pooled.problem import Data, State, least_noise
 from dlcore.fitting.pooled.shifts import Means, fit_means, with_best_offset
 from dlcore.model import MAX_HIDDEN
 from dlcore.model.thresholds import ERROR_SPREAD
@@ -36,6 +36,8 @@ class Point:
     spectrum: np.ndarray
     """The leading eigenvalues of the residuals' covariance, whitened by U."""
     axes: np.ndarray
+    scores: np.ndarray
+    """Of each condition's mean along the `axes`, weighted as one row."""
     roughness: float
     """The sum of (λ − 1)² over the eigenvalues that no hidden cause explains."""
     loss: float
@@ -102,7 +104,10 @@ def _with_mended_noise(data: Data, state: State, residuals: _Residuals) -> State
     sharp, old = residuals.sharp, state.noise.diagonal()
     expected = sharp.diagonal()
     ratios = np.einsum("ij,ij->i", sharp @ residuals.scatter, sharp) / (data.rows * expected)
-    new = np.maximum(old + (ratios - 1) / expected, np.maximum(old / _FAR_OFF**3, data.floors))
+    new = np.maximum(
+        old + (ratios - 1) / expected,
+        np.maximum(old / _FAR_OFF**3, least_noise(data, state.errors)),
+    )
     if not ((np.abs(np.log(ratios)) > np.log(_FAR_OFF)) & (new != old)).any():
         return None
     new = np.where(np.abs(np.log(ratios)) > np.log(_FAR_OFF) / 3, new, old)
@@ -129,6 +134,8 @@ def evaluate(data: Data, state: State) -> Point | None:
     roughness = 2 * (np.tril(white, -1) ** 2).sum() + ((white.diagonal() - 1) ** 2).sum()
     values, vectors = linalg.eigh(white, subset_by_index=(max(p - MAX_HIDDEN - 1, 0), p - 1))
     values, vectors = values[::-1], vectors[:, ::-1]
+    scores = means.misses @ linalg.solve_triangular(root, vectors, trans=1, lower=True)
+    scores *= np.sqrt(means.weights)[:, None]
     hidden = state.reach.shape[1]
     kept = np.maximum(values[:hidden], 1)
     loadings = root @ vectors[:, :hidden] * np.sqrt(kept - 1)
@@ -153,6 +160,7 @@ def evaluate(data: Data, state: State) -> Point | None:
         loadings,
         values,
         vectors,
+        scores,
         roughness,
         loss,
     )

@@ -20,7 +20,7 @@ class Data(NamedTuple):
     least_offset: float
     declared: np.ndarray
     floors: np.ndarray
-    """Of the noise variances."""
+    """Of each variable's noise and error together."""
     hit_price: float
     place_price: float
     """What an undeclared hit costs more."""
@@ -70,48 +70,15 @@ def data_of(study: Study, moments: Moments) -> Data:
         sampling=1 / sizes,
         least_offset=float(study.well_errors.mean()),
         declared=declared,
-        floors=noise_floors(study),
+        floors=noise_floors(study) * thresholds.LEAST_OWN_SHARE / thresholds.NOISE_FLOOR,
         hit_price=np.log(study.total_size),
         place_price=2 * np.log(p) + thresholds.PLACE_PRICE,
     )
 
 
-def first_hits(data: Data) -> np.ndarray:
-    """A condition that names no target is taken to hit what moved most."""
-    hits, unnamed = data.declared.copy(), np.flatnonzero(~data.declared[1:].any(axis=1)) + 1
-    moved = data.means[unnamed] - np.median(data.means, axis=0)
-    hits[unnamed, np.abs(moved).argmax(axis=1)] = True
-    return hits
+def least_noise(data: Data, errors: np.ndarray) -> np.ndarray:
+    return np.maximum(data.floors - errors, data.floors / 20) if len(errors) else data.floors
 
 
-def shown_edges(data: Data) -> np.ndarray:
-    """Row = effect: it moved when the cause was hit, or the two go together over many rows.
-
-    Among single rows, two effects of one hit go together as closely as a cause and its effect.
-    """
-    moved = data.means - np.median(data.means, axis=0)
-    usual = 1.4826 * np.median(np.abs(moved), axis=0) + 1e-12
-    followed = (np.abs(moved) > thresholds.SHOWN_DEVIATIONS * usual).astype(np.float32)
-    tame = moved.clip(-2 * usual, 2 * usual) / np.sqrt(data.sampling)[:, None]
-    scatter = data.scatter + tame.T @ tame
-    sizes = np.sqrt(scatter.diagonal() / np.sqrt(data.rows))
-    together = np.abs(scatter) > thresholds.TOGETHER_DEVIATIONS * np.outer(sizes, sizes)
-    return np.asarray(together | (followed.T @ first_hits(data).astype(np.float32) > 0))
-
-
-def first_state(data: Data, adjacency: np.ndarray, error_share: float) -> State:
-    """Least squares on the given parents, with this share of what is left taken for error."""
-    p, moved, hits = len(adjacency), data.means - np.median(data.means, axis=0), first_hits(data)
-    covariance = data.scatter + moved.T @ moved
-    effects, variances = np.zeros((p, p)), np.empty(p)
-    for k, parents in enumerate(map(np.flatnonzero, adjacency.T)):
-        own = np.append(parents, k)
-        left = moved[hits[:, k]][:, own]
-        gram = covariance[np.ix_(own, own)] - left.T @ left + np.eye(len(own))
-        slopes = np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
-        # Both edges of a pair would each explain all of its correlation.
-        effects[k, parents] = slopes / (1 + adjacency[k, parents])
-        variances[k] = (gram[-1, -1] - slopes @ gram[:-1, -1]) / data.rows
-    noise = np.diag(np.maximum((1 - error_share) * variances, data.floors))
-    errors = error_share * variances if error_share else np.zeros(0)
-    return State(effects, noise, errors, np.zeros((p, 0)), hits, np.array([data.least_offset]))
+def pair_count(state: State) -> int:
+    return (np.count_nonzero(state.noise) - len(state.noise)) // 2

@@ -8,8 +8,8 @@ from scipy import sparse
 from dlcore.base.derived import derived
 from dlcore.fitting.pooled.blocks import Blocks, Terms, curvatures
 from dlcore.fitting.pooled.likelihood import Point
-from dlcore.fitting.pooled.problem import Rules, State
-from dlcore.model.thresholds import ERROR_SPREAD, SHARED_CAUSE_PRICE
+from dlcore.fitting.pooled.problem import Rules, State, least_noise, pair_count
+from dlcore.model.thresholds import ERROR_SPREAD
 
 _MOST_TERMS, _TERMS_A_LINK = 48, 3
 # A step of this size costs as much as one standard error, which settles what the data leave open.
@@ -67,7 +67,7 @@ def tests_at(point: Point) -> Tests:
     for k in np.flatnonzero(point.state.effects.any(axis=1)).tolist():
         rows = nodes[parents := np.flatnonzero(point.state.effects[k])]
         slopes = np.linalg.inv(rows[:, parents] + 1e-6 * np.eye(len(parents))) @ rows
-        left[k] *= (1 - np.einsum("aj,aj->j", slopes, rows) / nodes.diagonal()).clip(1e-3)
+        left[k] *= (1 - np.einsum("aj,aj->j", slopes, rows) / (nodes.diagonal() + 1e-9)).clip(1e-3)
     pairs = of_noise**2 / np.outer(own[:p], own[:p])
     typical = float(np.median(pairs[:: 1 + p // 200])) / _MEDIAN_CHI_SQUARE
     edges = of_effects**2 / (own[:p, None] * left + 1e-9)
@@ -89,9 +89,11 @@ def terms_at(point: Point, rules: Rules, links: np.ndarray, damping: float) -> T
     effects, causes = np.nonzero(links & rules.allowed | rules.required)
     first, second = np.nonzero(np.triu(links, 1) & data.has_rows)
     variances = state.noise.diagonal()
-    (own,) = np.nonzero((variances > data.floors) | (of_noise.diagonal() < 0))
+    (own,) = np.nonzero((variances > least_noise(data, state.errors)) | (of_noise.diagonal() < 0))
     (read,) = np.nonzero((state.errors > 0) | (of_errors < 0))
     prior = (2 / ERROR_SPREAD / (state.errors[read] + variances[read])) ** 2
+    # Pairs cost more than edges as long as they are rarer.
+    rarity = np.log1p((np.count_nonzero(state.effects) + 1) / (pair_count(state) + 1))
     edge, pair = (effects, causes), (first, second)
     kinds = (  # u, v, value, slope, the prior's curvature, price
         (
@@ -102,7 +104,7 @@ def terms_at(point: Point, rules: Rules, links: np.ndarray, damping: float) -> T
             0,
             price * ~rules.required[edge],
         ),
-        (first, second, state.noise[pair], of_noise[pair], 0, price * SHARED_CAUSE_PRICE),
+        (first, second, state.noise[pair], of_noise[pair], 0, price + rarity),
         (own, own, variances[own] / 2, of_noise[own, own], 0, 0),
         (2 * p + read, 2 * p + read, state.errors[read] / 2, of_errors[read], prior, 0),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,9 +15,10 @@ from dlcore.data.study import Moments, Study
 from dlcore.fitting.pooled.descent import Descent, feasible_point, price_beside_edges
 from dlcore.fitting.pooled.hidden import hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point
-from dlcore.fitting.pooled.problem import Data, Rules, State, data_of, first_state, shown_edges
+from dlcore.fitting.pooled.problem import Data, Rules, State, data_of
 from dlcore.fitting.pooled.quadratic import tests_at, weight_covariance
 from dlcore.fitting.pooled.shifts import worth_of_hits
+from dlcore.fitting.pooled.starts import effects_from_means, least_squares, shown_edges, state_with
 from dlcore.fitting.score import (
     TOLERANCE,
     USUAL_STEPS,
@@ -27,8 +29,8 @@ from dlcore.fitting.score import (
 from dlcore.model import Hits, Model, Settings, Structure
 
 MOST_EXACT_VARIABLES = 30
-# Among single rows, nothing but a second start can tell noise that spreads from error that stays.
-_ERROR_SHARES = 0.0, 0.98
+STARTS = "means", "nothing"
+_NEARLY_ALL = 0.98
 
 
 def is_whole_screen(study: Study) -> bool:
@@ -62,9 +64,9 @@ class PooledScore(Score):
     def held(self) -> np.ndarray:
         return np.zeros_like(self.study.held)
 
-    @property
-    def starts(self) -> range:
-        return range(1 if self.data.has_rows else len(_ERROR_SHARES))
+    @cached_property
+    def _shown(self) -> np.ndarray | None:
+        return shown_edges(self.data)
 
     def on(self, moments: Moments) -> Self:
         return replace(self, moments=moments, data=data_of(self.study, moments))
@@ -73,27 +75,23 @@ class PooledScore(Score):
         self,
         allowed: np.ndarray,
         required: np.ndarray,
-        start: int,
-        watch: Callable[[np.ndarray], None],
+        start: str,
+        watch: Callable[[np.ndarray], object],
     ) -> Solution:
-        """The best graph from one of the `starts`. `watch` gets the graph of each round."""
-        tried = allowed.T if self.data.has_rows else allowed.T & shown_edges(self.data)
+        """The best graph from one of the `STARTS`. `watch` gets the graph of each round."""
+        tried = allowed.T if self._shown is None else allowed.T & self._shown
         price = self.settings.penalty_for(self.study.total_size) * self.study.total_size
-        descent = Descent(
-            Rules(tried, required.T, price),
-            self.settings.hidden,
-            lambda point: watch(point.state.effects.T != 0),
-        )
-        point = descent.run(self.data, first_state(self.data, required, _ERROR_SHARES[start]))
+        descent = self._descent(Rules(tried, required.T, price), watch)
+        effects = least_squares(self.data, required)
+        if start == "means":
+            effects = np.where(required.T, effects, effects_from_means(self.data) * tried)
+        point = descent.shaken(descent.run(self.data, self._state_with(effects)))
         return self._solution((point.state.effects.T != 0) | required, point, descent)
 
     def solve(self, adjacency: np.ndarray, pause: Callable[[], None] = lambda: None) -> Solution:
-        def solved(start: int) -> Solution:
-            descent = self._descent_on(adjacency, pause)
-            state = first_state(self.data, adjacency, _ERROR_SHARES[start])
-            return self._solution(adjacency, descent.run(self.data, state), descent)
-
-        return min(map(solved, self.starts), key=lambda each: each.loss + each.hit_cost)
+        descent = self._descent(self._just(adjacency), lambda graph: pause())
+        point = descent.run(self.data, self._state_with(least_squares(self.data, adjacency)))
+        return self._solution(adjacency, point, descent)
 
     def with_hidden(
         self, adjacency: np.ndarray, hidden: int, start: Solution | None, pause: Callable[[], None]
@@ -101,7 +99,7 @@ class PooledScore(Score):
         return replace(self, settings=replace(self.settings, hidden=hidden)).solve(adjacency, pause)
 
     def refit(self, adjacency: np.ndarray, start: Solution, steps: int = USUAL_STEPS) -> Solution:
-        state, descent = State(*start.arrays), self._descent_on(adjacency)
+        state, descent = State(*start.arrays), self._descent(self._just(adjacency))
         point = feasible_point(self.data, state._replace(effects=state.effects * adjacency.T))
         return self._solution(adjacency, descent.finish(point), descent)
 
@@ -121,8 +119,7 @@ class PooledScore(Score):
 
     def start_at(self, model: Model) -> Solution:
         (p, _), rest = model.loadings.shape, model.at_rest()
-        state = first_state(self.data, np.zeros((p, p), dtype=bool), 0.0)._replace(
-            effects=model.effects,
+        state = state_with(self.data, model.effects, 0.0)._replace(
             noise=np.diag(rest.noise[0]),
             errors=rest.errors[0] if rest.errors.any() else np.zeros(0),
             reach=np.linalg.solve(np.eye(p) - model.effects, model.loadings),
@@ -157,9 +154,15 @@ class PooledScore(Score):
         used = State(*solution.arrays).reach.shape[1]
         return used, {h: (gain, price) for h, gain in enumerate(gains[: self.settings.hidden])}
 
-    def _descent_on(self, graph: np.ndarray, pause: Callable[[], None] = lambda: None) -> Descent:
-        rules = Rules(graph.T, graph.T, 2 * self.data.hit_price)
-        return Descent(rules, self.settings.hidden, lambda point: pause())
+    def _just(self, adjacency: np.ndarray) -> Rules:
+        return Rules(adjacency.T, adjacency.T, 2 * self.data.hit_price)
+
+    def _descent(self, rules: Rules, watch: Callable[[np.ndarray], object] = np.any) -> Descent:
+        hidden = self.settings.hidden * (self._shown is None)
+        return Descent(rules, hidden, lambda point: watch(point.state.effects.T != 0))
+
+    def _state_with(self, effects: np.ndarray) -> State:
+        return state_with(self.data, effects, _NEARLY_ALL * (self._shown is not None))
 
     def _structure(self, adjacency: np.ndarray, state: State) -> Structure:
         none = np.broadcast_to(False, state.hits.shape)
@@ -206,6 +209,8 @@ def model_of(point: Point, hidden: int) -> Model:
         np.broadcast_to(False, (m, p)),
         means.level + means.shifts.toarray(),
         errors=state.errors[None] if len(state.errors) else np.zeros((1, p)),
-        offsets=np.full(p, means.offset),
+        offsets=np.full(
+            p, means.offset * (p - h) / (point.maps * (point.sharp @ point.maps)).sum()
+        ),
         wander=float(wander),
     )

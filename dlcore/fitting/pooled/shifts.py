@@ -9,7 +9,7 @@ from scipy.sparse.linalg import splu
 from dlcore.fitting.pooled.problem import Data
 from dlcore.model.thresholds import LEAST_SHIFT
 
-_ALTERNATIONS, _WILD = 6, 9.0
+_ALTERNATIONS, _WILD, _MAJOR = 6, 9.0, 0.3
 
 
 class Means(NamedTuple):
@@ -81,22 +81,23 @@ def price_of_hits(data: Data, hits: np.ndarray) -> float:
 
 
 def revised_hits(
-    data: Data, means: Means, precisions: np.ndarray, hits: np.ndarray, anywhere: bool
+    data: Data, means: Means, precisions: np.ndarray, hits: np.ndarray, final: bool
 ) -> np.ndarray:
     """Each condition drops its weakest hit if that does not pay, and adds its strongest that do.
 
-    Unless `anywhere`, only a condition without a hit gains one, since edges that are still
-    missing would pass for hits on their effects.
+    Until the `final` rounds a condition with a declared target keeps to it, since edges that are
+    still missing would pass for hits on their effects.
     """
     prices = data.hit_price + data.place_price * ~data.declared
     surplus = np.where(hits, worth_of_hits(means, hits) - prices, np.inf)
     weak = surplus <= np.minimum(surplus.min(axis=1, keepdims=True) / 2, 0)
-    weak &= anywhere | ~data.declared
     shifts = means.pulls / precisions
     gains = (means.weights[:, None] * shifts * means.pulls - prices) * ~hits
     gains[0] = 0
     strong = (gains > 0) & (np.abs(shifts) > LEAST_SHIFT)
-    strong &= gains >= (0.5 if anywhere else 1) * gains.max(axis=1, keepdims=True)
-    if not anywhere:
-        strong &= data.declared | ~(hits | data.declared).any(axis=1, keepdims=True)
-    return np.asarray(hits & ~weak | strong)
+    strong &= gains >= gains.max(axis=1, keepdims=True) / 2
+    if not final:
+        weak &= hits.sum(axis=1, keepdims=True) > 1
+        strong &= np.abs(shifts) > _MAJOR * np.abs(means.shifts).max(axis=1).toarray()[:, None]
+    open_to_change = final | ~data.declared.any(axis=1, keepdims=True)
+    return np.where(open_to_change, hits & ~weak | strong, hits)

@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 
 from dlcore.fitting.pooled.blocks import Terms, sweep
 from dlcore.fitting.pooled.likelihood import Point
-from dlcore.fitting.pooled.problem import Rules, State
+from dlcore.fitting.pooled.problem import Rules, State, least_noise
 from dlcore.fitting.pooled.quadratic import Tests, blocks_of, gram_of, links_of, terms_at
 
 _SWEEPS, _THOROUGH_SWEEPS, _LEAST_FALL, _LEAST_SHARE = 3, 1, 0.01, 0.01
@@ -58,7 +58,7 @@ def _state_at(point: Point, terms: Terms) -> State:
     errors[u[read] - 2 * p] = values[read].clip(0, _MOST_ERROR)
     # A changed weight also adds variance of second order, which the noise must give up.
     added = (sparse.csr_array(effects - state.effects) @ point.total) ** 2 @ state.noise.diagonal()
-    least = np.maximum(_STEEPEST_FALL * state.noise.diagonal(), point.data.floors)
+    least = np.maximum(_STEEPEST_FALL * state.noise.diagonal(), least_noise(point.data, errors))
     np.fill_diagonal(noise, np.maximum(noise.diagonal() - added, least))
     _make_definite(noise, np.unique(np.append(u, v)[np.tile(entry & (u != v) & (values != 0), 2)]))
     return state._replace(effects=effects, noise=noise, errors=errors)
