@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import sqrt
 
@@ -38,49 +37,54 @@ class ScreenResampler:
     """Draws pooled studies without rows: from rows within conditions, or else Gaussian ones."""
 
     study: Study
-    within: np.ndarray
-    """The covariance within conditions."""
+    means: np.ndarray
     root: np.ndarray
     """Of the covariance of a row."""
+    turn: np.ndarray | None
+    """Gives the rows that covariance (Bollen and Stine 1992). None if they are too few."""
     between: np.ndarray
     """A root of the covariance of what shifts all rows of a condition together."""
     wells: np.ndarray
     """m × p, the standard deviation that wells add to that."""
 
     @classmethod
-    def of(cls, study: Study, model: Model) -> ScreenResampler:
-        """`model` is the standardized fit. Each condition gets new offsets of its size."""
-        rest = model.at_rest().rescaled(study.scales)
-        fitted = rest.covariances()[0]
-        within = average_of(study.within, np.array(study.sizes) - 1)
-        row = within if study.freedom >= len(within) else fitted
-        wells = np.sqrt((study.well_errors - model.offsets).clip(0)) * study.scales
-        between = square_roots(rest.mean_covariances([1])[0] - fitted)
-        return cls(study, within, square_roots(row), between, wells)
+    def of(
+        cls, study: Study, model: Model, covariance: np.ndarray, means: np.ndarray
+    ) -> ScreenResampler:
+        """The draws vary about `covariance` and `means`, with offsets of the `model`'s size."""
+        rest, scales, turn = model.at_rest(), study.scales[:, None], None
+        shared = rest.mean_covariances([1])[0] - rest.covariances()[0]
+        root, between = (scales * square_roots(study.standardize(c)) for c in (covariance, shared))
+        if study.samples is not None and study.freedom > len(root):
+            within = average_of(study.moments.within, np.array(study.sizes) - 1)
+            turn = root @ np.linalg.pinv(square_roots(within), hermitian=True) / scales.T
+        wells = np.sqrt((study.well_errors * study.scales**2 - model.offsets).clip(0))
+        return cls(
+            study.without_rows() if turn is None else study, means, root, turn, between, wells
+        )
 
     def draw(self, rng: np.random.Generator) -> Study:
-        study, sizes = self.study, np.array(self.study.sizes)
-        assert study.means is not None
-        sampling, shared, own = rng.standard_normal((3, *study.means.shape))
+        study, sizes, turn = self.study, np.array(self.study.sizes), self.turn
+        sampling, shared, own = rng.standard_normal((3, *self.means.shape))
         moved = sampling @ self.root.T / np.sqrt(sizes)[:, None]
-        if study.samples is None:
+        if turn is None:
             drawn = gaussian_within(self.root, study.freedom, study.variances, sizes, rng)
         else:
             drawn, by_rows = self._from_rows(rng)
+            drawn = drawn._replace(covariance=turn @ drawn.covariance @ turn.T)
             # A few rows cannot stand for their own distribution.
-            moved = np.where(sizes[:, None] < LEAST_ROWS_FOR_SPREAD, moved, by_rows)
-        means = study.means + moved + shared @ self.between.T + own * self.wells
+            moved = np.where(sizes[:, None] < LEAST_ROWS_FOR_SPREAD, moved, by_rows @ turn.T)
+        means = self.means + moved + shared @ self.between.T + own * self.wells
         bare = study.without_rows()
-        # A gene seen in a few cells can come out constant. Then blend in the data.
-        for blend in (0, 0.1):
-            with suppress(InputError):
-                covariance = drawn.covariance + blend * (self.within - drawn.covariance)
-                return replace(bare, within=drawn._replace(covariance=covariance), means=means)
-        return bare
+        try:
+            return replace(bare, within=drawn, means=means)
+        except InputError:  # a gene seen in a few cells came out constant, so blend in the data
+            covariance = 0.9 * drawn.covariance + 0.1 * study.pooled
+            return replace(bare, within=drawn._replace(covariance=covariance), means=means)
 
     def _from_rows(self, rng: np.random.Generator) -> tuple[Pooled, np.ndarray]:
         """With how far each mean moved. A row that is drawn k times is weighed by k."""
-        study, p = self.study, len(self.within)
+        study, p = self.study, len(self.root)
         scatter, (variances, moved) = np.zeros((p, p)), np.zeros((2, len(study.sizes), p))
         waiting = []
         for e, (left, freedom) in enumerate(self._centred()):

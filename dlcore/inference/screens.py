@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 
 from dlcore.base.derived import derived
@@ -67,6 +68,28 @@ def _leftovers(fit: Fit) -> Leftovers:
     observed = (study.freedom * within + as_rows.T @ as_rows) / freedom
     chance = np.maximum(len(maps) - fit.hits.mean.sum(axis=1), 1)
     return Leftovers(observed, expected, freedom, maps, (misses**2).sum(axis=1), chance)
+
+
+def without_chance(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """The data's covariance and means, less the part of their misfit that chance explains.
+
+    A resample adds as much chance again. The search would take the sum for offsets and hidden
+    causes, and drop edges that the data show well.
+    """
+    study, left = fit.study, leftovers_of(fit)
+    assert study.means is not None
+    total = np.linalg.inv(left.maps) * study.scales[:, None]
+    covariance, means = total @ left.expected @ total.T, fit.model.means()
+    statistic, chance = fit.scorer.pearson(fit.solution)
+    if study.freedom >= len(covariance):
+        covariance += _real_share(statistic, chance) * (study.pooled - covariance)
+    return covariance, means + _real_share(left.misses, left.chance)[:, None] * (
+        study.means - means
+    )
+
+
+def _real_share(statistic: ArrayLike, chance: ArrayLike) -> np.ndarray:
+    return np.sqrt(np.clip(1 - np.divide(chance, np.maximum(statistic, 1e-9)), 0, 1))
 
 
 def sampled_rows(fit: Fit) -> np.ndarray:

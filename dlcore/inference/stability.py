@@ -23,7 +23,7 @@ from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each, score_for
 from dlcore.graph import Edge, Graph, Knowledge
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.screens import require_applicable
+from dlcore.inference.screens import require_applicable, without_chance
 from dlcore.model.thresholds import EXACT_TIE
 from dlcore.search import search_again
 
@@ -118,7 +118,7 @@ def bootstrap(
     fits = _contenders(ranking, ranking.study.without_rows(), search)
     resampler: Resampler | ScreenResampler
     if best.scorer.pooled:
-        resampler = ScreenResampler.of(ranking.study, best.standardized)
+        resampler = ScreenResampler.of(ranking.study, best.model, *without_chance(best))
     else:
         resampler = Resampler.of(ranking.study, best.standardized if best.hits else None)
     knowledge = ranking.knowledge if search else None

@@ -9,6 +9,7 @@ import pytest
 import dlcore as dl
 from dlcore.data.screen_resampling import ScreenResampler
 from dlcore.data.within import Pooled
+from dlcore.inference.screens import without_chance
 from dlcore.inference.shuffling import shuffled
 from dlcore.workspace.cache import MISSING, Cache
 
@@ -45,14 +46,22 @@ def test_a_condition_from_another_batch_is_named(ranking):
 @pytest.mark.parametrize("rows", [True, False])
 def test_resamples_vary_as_sampling_does(ranking, rows):
     study = ranking.study if rows else ranking.study.without_rows()
-    model = replace(ranking.best.standardized, offsets=np.zeros(32), wander=0.0)
-    resampler, rng = ScreenResampler.of(study, model), np.random.default_rng(0)
+    model = replace(ranking.best.model, offsets=np.zeros(32), wander=0.0)
+    resampler = ScreenResampler.of(study, model, study.pooled, study.means)
+    rng = np.random.default_rng(0)
     draws = [study.moments_of(resampler.draw(rng)) for _ in range(60)]
     means = np.array([draw.means for draw in draws]) - study.moments.means
     assert means.std() == pytest.approx(100**-0.5, rel=0.03)
     exact = study.standardize(study.pooled)
     misses = np.array([draw.within.covariance for draw in draws]) - exact
     assert (misses / np.sqrt((1 + exact**2) / study.freedom)).std() == pytest.approx(1, abs=0.05)
+
+
+def test_a_resample_misses_the_model_no_more_than_the_data_do(ranking):
+    resampler = ScreenResampler.of(ranking.study, ranking.best.model, *without_chance(ranking.best))
+    fit = dl.fit(resampler.draw(np.random.default_rng(0)), ranking.best.graph, ranking.settings)
+    assert dl.goodness_of_fit(fit).ratio == pytest.approx(1, abs=0.25)
+    assert fit.standardized.offsets.max() < 0.3 / 100
 
 
 @pytest.mark.parametrize("rows", [True, False])
