@@ -21,9 +21,9 @@ def feedback_in_words(ranking: Ranking) -> str:
     misfit = ranking.best.misfit > 1
     if len(groups) > _MOST_LOOPS or max(map(len, groups)) > _MOST_NAMES:
         shortest = min(loops.shortest, key=len)
-        example = f", such as that of {joined(shortest)}" * (len(shortest) <= _MOST_NAMES)
+        example = f"; the shortest is {loop_in_words(shortest)}" * (len(shortest) <= _MOST_NAMES)
         count = sum(map(len, groups))
-        return f"{count:,} variables {'seem to ' * misfit}lie on feedback loops{example}."
+        return f"Feedback loops {'seem to ' * misfit}run through {count:,} variables{example}."
     first, *others = map(joined, groups)
     also = "".join(f", as do {other}" for other in others)
     return f"{first} {'seem to ' * misfit}form a feedback loop{also}."

@@ -10,7 +10,7 @@ import streamlit as st
 from dlcore import figures, files
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
-from dlcore.base.progress import Progress
+from dlcore.base.progress import Progress, silent
 from dlcore.data.study import Study
 from dlcore.figures.focus import Focus, is_large
 from dlcore.graph import Dag, Edge, Graph, graph_with
@@ -223,7 +223,16 @@ def _score(current: Draft, best: Graph | None) -> None:
 def _scores(
     study: Study, dags: tuple[Graph, ...], settings: Settings, progress: Progress
 ) -> list[float]:
-    return [study.total_size * f.score for f in results.fits_of(study, dags, settings, progress)]
+    scores = []
+    for dag in dags:
+        progress(len(scores) / len(dags), "Fitting the graph")
+        scores.append(cached(_score_of, study, dag, settings))
+    return scores
+
+
+def _score_of(study: Study, dag: Graph, settings: Settings) -> float:
+    """Cached apart from the fit, of which the cache holds only one if it is large."""
+    return study.total_size * results.fits_of(study, [dag], settings, silent)[0].score
 
 
 def _text(current: Draft) -> None:
