@@ -9,7 +9,7 @@ import numpy as np
 from dlcore.figures import palette
 from dlcore.figures.focus import Part, is_large
 from dlcore.figures.geometry import LOOP_BEND, SMALL, Positions, clear_bend, half_size, wrapped
-from dlcore.figures.placement import place, place_beside
+from dlcore.figures.placement import ROOMY, WIDE, place, place_beside
 
 Mark: TypeAlias = Literal["", "arrow", "circle", "bar"]
 NodeKind: TypeAlias = Literal["variable", "hidden", "highlight", "condition"]
@@ -155,11 +155,12 @@ def compose(
     )
     # Conditions come last, so that showing them moves nothing else.
     main = {name: size for name, size in sizes.items() if name not in conditions}
+    grid = WIDE if is_large(main.keys() - {*hidden}) else ROOMY
     places = place(
         main,
         [pair for pair in pairs if pair[0] in main],
         positions,
-        is_large(labels.keys() - {*hidden, *conditions}),
+        grid,
     )
     places = place_beside(sizes, pairs, {**positions, **places})
     kinds: dict[str, NodeKind] = dict.fromkeys(hidden, "hidden")

@@ -9,7 +9,7 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted
 from dlcore.figures.arrangements import along_paths, in_columns
 from dlcore.figures.geometry import Positions, half_size, shortened, wrapped
-from dlcore.figures.placement import place
+from dlcore.figures.placement import COMPACT, place
 from dlcore.graph import Edge, require_known
 from dlcore.graph.web import Reach, Web
 from dlcore.inference.wiring import require_count
@@ -111,7 +111,7 @@ def _opening(variables: Sequence[str], web: Web, preferred: Web, what: str) -> P
         f"{len(edges)} of {counted(len(web.strengths), 'edge')}."
     )
     halves = {name: half_size(wrapped(name)) for name in shown}
-    return Part(shown, edges, note, places=place(halves, edges, {}, compact=True))
+    return Part(shown, edges, note, places=place(halves, edges, {}, COMPACT))
 
 
 def _around(variable: str, depth: int, web: Web) -> Part:
@@ -136,6 +136,10 @@ def _around(variable: str, depth: int, web: Web) -> Part:
         which = "all" if nodes == len(causes | effects) else f"{nodes} of them"
         note += f" Drawn: the strongest routes to {which} ({len(edges)} of {len(within):,} edges)."
     flows = frozenset((a, b) for a, b in onward if (b, a) not in web.strengths)
+    if mutual := [n for n in columns.get(1, ()) if (n, variable) in web.strengths]:
+        others = [name for name in columns[1] if name not in mutual]
+        half = len(others) // 2  # level with the variable, their two arcs cross no other edge
+        columns[1] = others[:half] + mutual + others[half:]
     places = in_columns(columns, frame)
     return Part(tuple(column_of), edges, note, tuple(within), places, flows=flows)
 
@@ -184,7 +188,8 @@ def _between(first: str, second: str, web: Web) -> Part:
     if not drawn:
         note = f"No directed path joins {a} and {b}, in either direction."
     edges = tuple(dict.fromkeys(edge for path in drawn for edge in pairwise(path)))
-    places = along_paths(first, second, sorted(drawn, key=back.__contains__))
+    ends = (there[0][0], there[0][-1]) if there else (first, second)
+    places = along_paths(*ends, sorted(drawn, key=back.__contains__))
     listed = tuple(path for paths in ways for path in paths[:_MOST_PATHS])
     return Part(tuple(shown), edges, note, edges, places, listed)
 

@@ -187,7 +187,7 @@ def compared_lines(
         text += ", direction open" * (verdict == "undirected")
         edges = [(a, b) for a, b, found in verdicts if found == verdict]
         sample = Stroke(stroke.colour, 4, head="") if styled and verdict != "missed" else stroke
-        legend += [LegendEntry(f"{text} ({len(edges)})", sample)] if edges else []
+        legend += [LegendEntry(f"{text} ({len(edges):,})", sample)] if edges else []
         for a, b in edges:
             if line := own.get((a, b)) or (verdict == "undirected" and own.get((b, a))):
                 drawn, tooltip = replace(line.stroke, colour=stroke.colour), line.tooltip

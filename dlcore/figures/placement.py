@@ -14,7 +14,7 @@ from dlcore.figures.geometry import Positions, outside
 from dlcore.graph import Edge
 
 
-class _Grid(NamedTuple):
+class Grid(NamedTuple):
     cell: complex
     gap: complex
     """The least room around a node."""
@@ -22,7 +22,9 @@ class _Grid(NamedTuple):
     """The frame's width over its height."""
 
 
-_ROOMY, _COMPACT = _Grid(120 + 74j, 36 + 44j, 1.1), _Grid(92 + 64j, 24 + 35j, 1.7)
+ROOMY = Grid(120 + 74j, 36 + 44j, 1.1)
+COMPACT = Grid(92 + 64j, 24 + 35j, 1.3)
+WIDE = COMPACT._replace(aspect=2.0)
 _SWEEPS, _MOVES = 45, 1500
 _NEAREST = 36
 _MOST_PAIRED, _PIVOTS = 150, 50
@@ -32,7 +34,7 @@ _AROUND = np.outer([56, 72, 92, 116, 150, 200], np.exp(2j * np.pi * np.arange(20
 
 
 def place(
-    halves: Mapping[str, complex], edges: Sequence[Edge], given: Positions, compact: bool = False
+    halves: Mapping[str, complex], edges: Sequence[Edge], given: Positions, grid: Grid = ROOMY
 ) -> dict[str, tuple[float, float]]:
     """A position for each node of these half sizes. Those in `given` stay where they are."""
     names = sorted(halves)
@@ -42,7 +44,7 @@ def place(
             tuple(halves[name] for name in names),
             tuple(sorted({(index[a], index[b]) for a, b in edges if a != b})),
             tuple(complex(*given[name]) if name in given else None for name in names),
-            _COMPACT if compact else _ROOMY,
+            grid,
         )
         given = {name: (z.real, z.imag) for name, z in zip(names, points, strict=True)}
     return {name: (float(given[name][0]), float(given[name][1])) for name in halves}
@@ -64,7 +66,7 @@ def place_beside(
         room = (room - np.where(pointed_at, 24, 7)).min(axis=1)
         spots, placed[node] = spots[room > min(0, room.max() - 1)], True
         drawn = pairs[placed[pairs].all(axis=1)][:600]
-        points[node] = spots[_costs(node, spots, points, sizes, drawn, 0.5 * _ROOMY.cell).argmin()]
+        points[node] = spots[_costs(node, spots, points, sizes, drawn, 0.5 * ROOMY.cell).argmin()]
     return {name: (z.real, z.imag) for name, z in zip(halves, points.tolist(), strict=True)}
 
 
@@ -72,7 +74,7 @@ def _placed(
     sizes: tuple[complex, ...],
     pairs: tuple[tuple[int, int], ...],
     known: tuple[complex | None, ...],
-    grid: _Grid,
+    grid: Grid,
 ) -> tuple[complex, ...]:
     halves, edges = np.array(sizes), np.array(pairs, dtype=int).reshape(-1, 2)
     cell = complex(

@@ -21,7 +21,7 @@ def feedback_in_words(ranking: Ranking) -> str:
     misfit = ranking.best.misfit > 1
     if len(groups) > _MOST_LOOPS or max(map(len, groups)) > _MOST_NAMES:
         shortest = min(loops.shortest, key=len)
-        example = f"; the shortest is {loop_in_words(shortest)}" * (len(shortest) <= _MOST_NAMES)
+        example = f", such as {joined(shortest)}" * (len(shortest) <= _MOST_NAMES)
         count = sum(map(len, groups))
         return f"Feedback loops {'seem to ' * misfit}run through {count:,} variables{example}."
     first, *others = map(joined, groups)
@@ -38,11 +38,15 @@ def effect_in_words(fit: Fit, cause: str, effect: str) -> str:
     text = f"No path leads from {cause} to {effect}."
     if total:
         way = "raises" if total > 0 else "lowers"
-        text = f"Over all paths, one SD more of {cause} {way} {effect} by {abs(total):.2g} SD."
+        text = f"Over all paths, one SD more of {cause} {way} {effect} by {size_in_words(total)}."
     if isnan(measured):
         return text
     size = f"{measured:+z.2f}".replace("-", "−")
     return f"{text} Measured: {size} ± {measured_margins(fit)[cause]:.2f}."
+
+
+def size_in_words(standardized: float) -> str:
+    return f"{abs(standardized):.2g} SD" if abs(standardized) >= 0.001 else "under 0.001 SD"
 
 
 def noise_in_words(fit: Fit) -> str:

@@ -121,10 +121,8 @@ class Record:
     def _describe(self) -> None:
         if self.loaded:
             study = self.loaded.present.analysis.study
-            self.about = (
-                f"{len(study.variables)} variables, {counted(len(study.conditions), 'condition')}, "
-                f"{study.total_size:,} rows"
-            )
+            sizes = len(study.variables), len(study.conditions), study.total_size
+            self.about = ", ".join(map(counted, sizes, ("variable", "condition", "row")))
 
     def parts(self) -> dict[int, int]:
         """The bytes in memory of each thing that it holds, by identity."""

@@ -4,10 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures
+from dlcore.figures.focus import is_large
+from dlcore.fitting import Fit
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.targets import main_hits
 from dlcore.report.targets import condition_in_words, target_rows
-from dlcore.ui import state
+from dlcore.ui import focusing, state
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import chart, clickable_table, kept, literal
 from dlcore.workspace.cache import cached
@@ -47,21 +49,27 @@ def panel(result: Result) -> None:
         format_func=lambda name: f"What did {name or 'each condition'} act on?",
         label_visibility="collapsed",
     )
-    hits = cached(Ranking.target_table, result.ranking, fit)
     if condition:
+        hits = cached(Ranking.target_table, result.ranking, fit)
         _one(result, condition, hits[hits.condition == condition])
-    elif (main := cached(main_hits, hits)).empty:
+    elif (main := cached(_main_rows, result.ranking, fit)).empty:
         st.caption("No condition clearly acted on any variable.")
     else:
+        if variable := focusing.current().variable:  # the hits on it come first
+            main = main.sort_values("Variable", key=lambda names: names != variable, kind="stable")
         clickable_table(
-            cached(target_rows, main),
-            11,
+            main,
+            9 if is_large(fit.study.variables) else 11,
             "hits",
-            lambda row: open_for(main.condition.iloc[row]),
+            lambda row: open_for(main.Condition.iloc[row]),
             column_config=HIT_COLUMNS,
         )
         found = "Direct hits only" if fit.hits else "Direct changes, tested against the control"
         st.caption(f"{found}. Click a row for what followed, and for doubtful hits.")
+
+
+def _main_rows(ranking: Ranking, fit: Fit) -> pd.DataFrame:
+    return target_rows(main_hits(ranking.target_table(fit)))
 
 
 def _one(result: Result, condition: str, hits: pd.DataFrame) -> None:

@@ -210,11 +210,12 @@ def hidden_causes(result: Result) -> None:
     if not result.fit.settings.hidden:
         st.caption("No hidden cause is allowed. Raise Hidden causes (h̄) to look for one.")
         return
-    chart(cached(figures.loadings_chart, result.fit, height=230), "loadings")
+    alone = len(result.fit.study.conditions) == 1 or result.fit.scorer.pooled
+    chart(cached(figures.loadings_chart, result.fit, height=350 if alone else 230), "loadings")
     st.caption(
         "How strongly each hidden cause acts on each variable. Its overall sign is arbitrary."
     )
-    if len(result.fit.study.conditions) == 1 or result.fit.scorer.pooled:
+    if alone:
         return
     chart(cached(figures.hidden_shifts_chart, result.fit, height=200), "shifts")
     st.caption("How far each condition changes the hidden causes' variance from the control's.")

@@ -96,12 +96,14 @@ def graph(result: Result, view: View) -> None:
     network.graph(
         picture(result, view),
         "graph",
-        460 if view.wide else 405 if has_tools() else 450,
+        445 if view.wide else 405 if has_tools() else 450,
         on_move=partial(focusing.move, view.focus) if view.focus else state.move,
         on_edge=_close_in if view.wide else evidence.open_for,
         on_condition=conditions.open_for,
         on_variable=focusing.turn_to if has_tools() else None,
     )
+    if view.wide:
+        st.caption("Ctrl and the wheel zoom. Click a variable or an edge to close in on it.")
 
 
 def _close_in(edge: Edge) -> None:

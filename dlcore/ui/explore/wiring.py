@@ -6,7 +6,7 @@ import streamlit as st
 
 from dlcore.figures.focus import Part
 from dlcore.inference.wiring import path_table, regulators, wiring_of
-from dlcore.report.wiring import effect_in_words
+from dlcore.report.wiring import effect_in_words, size_in_words
 from dlcore.ui import focusing
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import clickable_table, literal
@@ -62,5 +62,5 @@ def paths(result: Result, part: Part, first: str, second: str) -> None:
 
 def _path_in_words(row: Any) -> str:
     way = "raises" if row["standardized"] >= 0 else "lowers"
-    size = f"{way} by {abs(row['standardized']):.2g} SD, {status_in_words(row['status'], False)}"
+    size = f"{way} by {size_in_words(row['standardized'])}, {status_in_words(row['status'], False)}"
     return f"1. {literal(' → '.join(row['path']))}  \n   :small[:gray[{size}]]"

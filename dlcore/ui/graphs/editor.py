@@ -13,7 +13,9 @@ from dlcore.base.phrases import listed
 from dlcore.base.progress import Progress, silent
 from dlcore.data.study import Study
 from dlcore.figures.focus import Focus, is_large
+from dlcore.fitting import Fit
 from dlcore.graph import Dag, Edge, Graph, graph_with
+from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
 from dlcore.ui import focusing, network, results, state, tasks
@@ -148,7 +150,7 @@ def show() -> None:
             )
     with right:
         refusal("editor")
-        _score(current, result.ranking.best.graph if result else None)
+        _score(current, result.ranking if result else None)
         _text(current)
         _keep(current)
 
@@ -182,7 +184,7 @@ def _part(graph: Graph, edit: Callable[[network.Action, Edge], None]) -> None:
     network.graph(picture, "editor", 430, on_move=partial(focusing.move, focus), on_edit=edit)
 
 
-def _score(current: Draft, best: Graph | None) -> None:
+def _score(current: Draft, ranking: Ranking | None) -> None:
     analysis = state.analysis()
     if analysis.settings.left_out:
         st.caption("The graph gets a score once the dials have been chosen.")
@@ -198,8 +200,12 @@ def _score(current: Draft, best: Graph | None) -> None:
     before = current.steps[max(current.position - 1, 0)]
     if before.loops and not _takes_loops():
         before = current.dag
+    best = ranking.best.graph if ranking else None
+    if best and best.loops and not _takes_loops():  # the ranking is about to be replaced
+        best = None
     dags = (current.dag, before, best or current.dag)
-    call = partial(_scores, analysis.study, dags, analysis.settings)
+    fits = ranking.fits[:1] if ranking and ranking.settings == analysis.settings else ()
+    call = partial(_scores, analysis.study, dags, analysis.settings, fits)
     outcome = tasks.background("Scoring", call, long=False)
     if outcome.value is None:
         return
@@ -221,18 +227,23 @@ def _score(current: Draft, best: Graph | None) -> None:
 
 
 def _scores(
-    study: Study, dags: tuple[Graph, ...], settings: Settings, progress: Progress
+    study: Study,
+    dags: tuple[Graph, ...],
+    settings: Settings,
+    at_hand: tuple[Fit, ...],
+    progress: Progress,
 ) -> list[float]:
-    scores = []
-    for dag in dags:
-        progress(len(scores) / len(dags), "Fitting the graph")
-        scores.append(cached(_score_of, study, dag, settings))
-    return scores
+    scores = {fit.graph: fit.score for fit in at_hand}
+    for k, dag in enumerate(dags):
+        if dag not in scores:
+            progress(k / len(dags), "Fitting the graph")
+            scores[dag] = cached(_score_of, study, dag, settings)
+    return [study.total_size * scores[dag] for dag in dags]
 
 
 def _score_of(study: Study, dag: Graph, settings: Settings) -> float:
-    """Cached apart from the fit, of which the cache holds only one if it is large."""
-    return study.total_size * results.fits_of(study, [dag], settings, silent)[0].score
+    """Cached apart from the fit, since the cache has no room for several large ones."""
+    return results.fits_of(study, [dag], settings, silent)[0].score
 
 
 def _text(current: Draft) -> None:
