@@ -103,7 +103,8 @@ def _data(record: Record, analysis: Analysis) -> None:
     with st.container(border=True, gap=None, key="current-data"):
         st.markdown(f"**{literal(record.name)}**")
         st.caption(
-            f"{len(study.variables)} variables, {counted(len(study.conditions), 'condition')}  \n"
+            f"{counted(len(study.variables), 'variable')}, "
+            f"{counted(len(study.conditions), 'condition')}  \n"
             f"{study.total_size:,} rows" + ", with prior knowledge" * bool(analysis.knowledge)
         )
 
