@@ -75,8 +75,6 @@ def passes_on_its_noise(fit: Fit, cause: int, effect: int, slope: float, error: 
     A mere reporter has noise that goes nowhere, which flattens the first slope alone.
     """
     study, weights = fit.study, fit.standardized.effects[effect].copy()
-    if not study.freedom:
-        return False
     weights[cause] = 0
     with_cause = study.pooled[cause] / study.scales / study.scales[cause]
     flatter = np.sign(slope) * (slope - (with_cause[effect] - weights @ with_cause))

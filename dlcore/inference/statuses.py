@@ -15,7 +15,7 @@ from dlcore.fitting import Fit
 from dlcore.graph import Edge, Knowledge
 from dlcore.inference.clamps import without_failed_clamps
 from dlcore.inference.evidence import Evidence, evidence_for
-from dlcore.inference.targets import actions_of
+from dlcore.inference.targets import actions_of, fits_well
 from dlcore.inference.witnesses import Witness, witnesses
 from dlcore.model.thresholds import EXCESS_DEVIATIONS, needed_leads
 
@@ -39,7 +39,7 @@ def edge_statuses(
     agreed = np.all(graphs[:, graph], axis=0)
     # Changes in variance tell only through the score, and so only where the model fits.
     scored = np.zeros_like(graph)
-    trusted = not fit.scorer.pooled and fit.misfit == 1
+    trusted = not fit.scorer.pooled and fits_well(fit)
     scored[graph] = [witness.finding == "changed" and trusted for witness in seen]
     mutual = graph.T[graph]
     ruled = _direction_is_ruled(fit, knowledge)[graph]
@@ -52,7 +52,7 @@ def edge_statuses(
             evidence = evidence_for(fit, Knowledge() if ruled[i] else knowledge, scored, progress)
             doubt = _doubt(evidence, i, _needed(fit))
         elif witness.finding == "changed":
-            doubt = "unseen" if fit.scorer.pooled else "misfit"
+            doubt = "misfit" if fit.misfit > 1 else "unseen"
         if not doubt and not (linked[i] and agreed[i]):
             doubt = "reversal" if linked[i] else "removal"
         if doubt == "reversal" and mutual[i]:  # the other direction is an edge of its own

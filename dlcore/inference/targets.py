@@ -60,6 +60,11 @@ class Actions:
         return next((kind for where, kind in kinds if where[e, k]), "none")
 
 
+def fits_well(fit: Fit) -> bool:
+    """Whether the model was tested, and held. Conditions of single rows put it to no test."""
+    return fit.study.freedom >= len(fit.study.variables) and fit.misfit == 1
+
+
 def actions_of(fit: Fit) -> Actions:
     return derived(
         fit.solution,

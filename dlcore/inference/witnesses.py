@@ -11,7 +11,7 @@ from dlcore.fitting import Fit
 from dlcore.inference.aims import aims_of, moved_apart, passes_on_its_noise
 from dlcore.inference.instruments import Instruments
 from dlcore.inference.responses import Responses, responses
-from dlcore.inference.targets import actions_of
+from dlcore.inference.targets import actions_of, fits_well
 from dlcore.model import thresholds
 
 Finding: TypeAlias = Literal[
@@ -61,7 +61,7 @@ class _Hearing:
         self.aims = aims_of(fit)
         self.shifted, self.broad = changed_variables(fit.study).mean, self.actions.hits.broad
         # A misfit breeds hits, so there a minor one is no excuse for an effect that stayed.
-        credible = self.declared | self.aims.main | (fit.misfit == 1)
+        credible = self.declared | self.aims.main | fits_well(fit)
         self.inhibited = self.actions.clear.outputs & self.actions.inhibited & credible
         self.knocked_out = self.actions.knocked_out & credible
 
@@ -113,7 +113,7 @@ class _Hearing:
         correction, error = self.instruments.correction(np.flatnonzero(parents), a, b, e)
         kept = np.sign(weight) * (weight + correction)
         keeps = kept > abs(weight) / thresholds.FOLLOWED_WITHIN
-        if self.fit.misfit == 1:
+        if fits_well(self.fit):
             return bool(keeps or abs(correction) < thresholds.Z_95 * error)
         return bool(keeps and kept > thresholds.SECOND_DEVIATIONS * error)
 
@@ -121,7 +121,7 @@ class _Hearing:
         """Whether the data place an undeclared hit on `a`. Rows can only where the model fits."""
         slope, error = seen.observed[e] / seen.moved[e], seen.error[e] / abs(seen.moved[e])
         return moved_apart(self.fit, self.aims, a, b, e) or (
-            self.fit.misfit == 1 and passes_on_its_noise(self.fit, a, b, slope, error)
+            fits_well(self.fit) and passes_on_its_noise(self.fit, a, b, slope, error)
         )
 
 
@@ -141,7 +141,7 @@ def least_response(
     fit: Fit, error: np.ndarray, otherwise: np.ndarray, unsure: np.ndarray | float = np.inf
 ) -> np.ndarray:
     """How far an effect must follow. `unsure` is the error of the prediction; see `Responses`."""
-    foretold = (unsure < thresholds.FORETOLD_ERROR * error) & (fit.misfit == 1)
+    foretold = (unsure < thresholds.FORETOLD_ERROR * error) & fits_well(fit)
     deviations = np.where(foretold, thresholds.FORETOLD_DEVIATIONS, thresholds.WITNESS_DEVIATIONS)
     # Other causes act only about as predicted too, so a small part beside theirs shows nothing.
     return np.asarray(np.maximum(deviations * error, thresholds.OTHERS_BLUR * otherwise))

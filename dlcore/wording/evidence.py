@@ -11,13 +11,15 @@ def witness_reason(
     predicted: float = 0.0,
 ) -> str:
     """The amounts are in standard deviations (SD)."""
+    if condition in (cause, effect):  # screens name a condition after its gene
+        condition = f"The perturbation of {condition}"
     step = f"{condition} {'raised' if moved > 0 else 'lowered'} {cause} by {abs(moved):.2g} SD"
     way = "rose" if observed > 0 else "fell"
     return {
         "followed": f"{step}, and {effect} {way} by {abs(observed):.2g} where the edge predicts "
         f"{abs(predicted):.2g}.",
-        "both_ways": f"{effect} follows {cause}, but {cause} also moved when {condition} hit "
-        f"{effect}: they may act on each other.",
+        "both_ways": f"{effect} follows {cause}, but they may act on each other. {condition} hit "
+        f"{effect}, and {cause} moved too.",
         "roundabout": f"{step}, and {effect} moved too, but another path or a hidden cause "
         f"explains that as well. Conditions that move {effect}'s other causes alone would decide.",
         "together": f"{condition} moved {cause} and {effect} together, and may have hit either, or "

@@ -211,3 +211,16 @@ def test_a_whole_screen_supports_its_edges_and_none_that_is_added_or_reversed():
     assert supported(ranking) <= set(true)
     assert len(supported(ranking)) >= 0.85 * len(true)
     assert "Witness" in dl.figures.evidence_svg(ranking, *min(supported(ranking)))
+
+
+def test_single_rows_leave_the_model_untested_so_only_means_are_evidence():
+    rng = np.random.default_rng(0)
+    shifts = {"rest": (0, 0, 0), "siA": (-30, 0, 0), "siC": (0, 0, -30)}
+    shifts |= {f"sham {k}": (0, 0, 0) for k in range(20)}
+    tables = {name: chain(rng, shift)[:1] for name, shift in shifts.items()}
+    study = dl.Study.from_samples(tables, targets={"siA": ["A"], "siC": ["C"]})
+    ranking = dl.rank(
+        study, [dl.Dag("ABC", [("A", "B"), ("B", "C")])], dl.Settings(0, 1.0, "targeted")
+    )
+    assert ranking.best.misfit == 1
+    assert supported(ranking) == {("A", "B")}
