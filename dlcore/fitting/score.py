@@ -121,6 +121,10 @@ class Score(ABC):
         """The edges that a perturbation shows so plainly that no rival is worth trying."""
         return np.zeros_like(solution.adjacency)
 
+    def doubtful_edges(self, solution: Solution) -> np.ndarray:
+        """Those that a search must not keep, whatever they gain."""
+        return np.zeros_like(solution.adjacency)
+
     @property
     def held(self) -> np.ndarray:
         """m × p, true where a variable's equation leaves the likelihood."""
@@ -158,14 +162,18 @@ class Score(ABC):
 
 
 def degenerate_variables(
-    effects: np.ndarray, loadings: np.ndarray, noise: np.ndarray, large: float = LARGE_WEIGHT
+    effects: np.ndarray, loadings: np.ndarray, noise: np.ndarray, huge: np.ndarray | None = None
 ) -> tuple[int, ...]:
-    """The ends of each edge whose huge weight a loading cancels, given B, Γ and the control's w."""
-    if np.abs(effects).max() <= large:
+    """The ends of each edge whose huge weight a loading cancels, given B, Γ and the control's w.
+
+    `huge` marks the edges to look at, with row = cause.
+    """
+    huge = np.abs(effects.T) > LARGE_WEIGHT if huge is None else huge
+    if not huge.any():
         return ()
     reach = np.linalg.solve(np.eye(len(effects)) - effects, loadings)
     variables: set[int] = set()
-    for effect, cause in np.argwhere(np.abs(effects) > large).tolist():
+    for cause, effect in np.argwhere(huge).tolist():
         carried, own = effects[effect, cause] * reach[cause], loadings[effect]
         if -own @ carried > max(0.5 * carried @ carried, noise[effect]):
             variables |= {cause, effect}

@@ -105,11 +105,21 @@ BOUND_ALLOWANCE = 4.0
 
 PLACE_PRICE = 2.0
 """Each way in which a variable is hit costs log N, as in BIC. An undeclared target also costs
-2 log p for its place among the variables, and this."""
+2 log p for its place among the variables, and this. Beside a declared target, where a miss is the
+exception, it pays 2 log m too, for its place among the conditions."""
 BROAD_PRICE = 10
 """A condition that frees every mean and variance pays log N a variable, for at least so many."""
 LOOP_PRICE = 0.5
 """Each variable on a feedback loop costs this many times log N, beside the loop's edges."""
+LOOP_DEVIATIONS = 2.0
+"""A search puts an edge on a loop only if the means alone show it, by this many standard errors."""
+REFUTED = 8.0
+"""A search drops an edge that should have moved its effect this many times further than a condition
+can have moved it, allowing two standard errors. A hit cannot be trusted to cancel it so exactly."""
+UNFOLLOWED = 1 / 3
+"""With no hit to explain it, it is enough that the effect made under this share of the move,"""
+UNFOLLOWED_DEVIATIONS = 3.0
+"""and fell short by this many standard errors, in a condition that shifted the cause itself."""
 LEAST_ROWS_FOR_SPREAD = 8
 """A smaller condition can show a shifted mean, and no change of variance or weight."""
 LEAST_ROWS_A_WELL = 8

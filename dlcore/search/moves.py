@@ -74,7 +74,8 @@ def improve(space: Space, point: Point) -> Point:
 def _single_moves(space: Space, point: Point) -> list[Move]:
     """Each deletion and reversal, and the most promising additions."""
     graph, reach = point.adjacency, reachable(point.adjacency)
-    gains = space.score.addition_gains(point.solution) * (space.allowed & ~graph & ~reach.T)
+    addable = space.allowed & ~graph & (space.score.settings.model.hits | ~reach.T)
+    gains = space.score.addition_gains(point.solution) * addable
     promising = gains > max(space.penalty / 4, np.sort(gains, axis=None)[-len(graph) - 1])
     detour = reach.astype(np.float32) @ graph.astype(np.float32) > 0
     free = graph & ~space.required & space.unsettled(point)

@@ -97,6 +97,7 @@ class Searcher:
             if not regrown.score < best.score - 1 / size:
                 break
             self.adopt(improve(space, regrown))
+        points[1:] = [rival for rival in points[1:] if not space.is_unfit_rival(rival, points[0])]
         close = sum(point.score < best.score + 2 * TIE / size for point in points)
         count = min(max(close, 1 + _LEAST_RIVALS[self.settings.model.hits]), _MOST_RIVALS)
         graphs = list(map(self.graph, points[:count]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from dlcore.fitting.targeted.score import TargetedScore
 from dlcore.graph.equivalence import class_pattern, equivalent_with
+from dlcore.graph.reach import on_loops
 from dlcore.search.space import Move, Point, Space, lowest
 
 
@@ -26,7 +27,17 @@ def first_graph(space: Space, hidden: int, number: int, rng: np.random.Generator
     if number == 1 and hidden:
         # Where conditions move a hidden cause far, sketches take its best proxy for the cause.
         points.append(space.point(_solver(space).sketch_on(space.required.copy(), hidden, rng)))
-    return lowest(points)[0]
+    return _without_doubts(space, lowest(points)[0])
+
+
+def _without_doubts(space: Space, point: Point) -> Point:
+    """Less its doubtful edges. On loops the weakest goes first, which may clear the rest."""
+    while (doubtful := space.doubtful(point.solution)).any():
+        if (looped := doubtful & on_loops(point.adjacency)).any():
+            worth = _solver(space).tests(point.solution).edge_worth
+            doubtful &= ~(looped & (worth > worth[looped].min()))
+        point = space.refitted(point.adjacency & ~doubtful, point)
+    return point
 
 
 def worth_improving(points: list[Point], best: Point | None) -> list[Point]:
@@ -39,7 +50,7 @@ def worth_improving(points: list[Point], best: Point | None) -> list[Point]:
 def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> Point:
     """Sketch again from the point while the score falls. Every variable takes part."""
     while True:
-        point = space.point(_solver(space).with_offsets(point.solution))
+        point = _without_doubts(space, space.point(_solver(space).with_offsets(point.solution)))
         space.checkpoint()
         moved = space.point(_solver(space).sketch_near(space.rules, point.solution))
         if not space.is_better(moved, point):
@@ -49,7 +60,8 @@ def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> 
 
 def challenger(space: Space, point: Point) -> Callable[[Move], Point]:
     """What finds the best graph near `point` that keeps to a move."""
-    pattern = class_pattern(point.adjacency)
+    looped = on_loops(point.adjacency)
+    pattern = class_pattern(point.adjacency & ~looped)
 
     def challenge(move: Move) -> Point:
         narrow, graph = space.insisting_on(move), move.applied_to(point.adjacency)
@@ -57,7 +69,8 @@ def challenger(space: Space, point: Point) -> Callable[[Move], Point]:
             graph = equivalent_with(point.adjacency, pattern, move.effect, move.cause)
         space.checkpoint()
         rivals = [space.point(_solver(space).sketch_near(narrow.rules, point.solution))]
-        if narrow.admits(graph) and (graph != rivals[0].adjacency).any():
+        no_new_loop = not (on_loops(graph) & ~looped).any()
+        if no_new_loop and narrow.admits(graph) and (graph != rivals[0].adjacency).any():
             rivals.append(space.refitted(graph, point))
         return lowest(rivals)[0]
 

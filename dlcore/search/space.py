@@ -12,10 +12,14 @@ from dlcore.base.parallel import Item, in_parallel
 from dlcore.data.study import Study
 from dlcore.fitting import Score, Solution, score_for
 from dlcore.fitting.score import USUAL_STEPS
-from dlcore.graph import Knowledge, reachable
+from dlcore.graph import Knowledge
 from dlcore.graph.knowledge import obeys
+from dlcore.graph.reach import on_loops
 from dlcore.model import Settings
 from dlcore.model.thresholds import EXACT_TIE
+
+# More than any edge gains. It is finite, so that a search which starts beyond it finds a way back.
+_BARRIER = 100.0
 
 
 class Point(NamedTuple):
@@ -112,7 +116,16 @@ class Space:
 
     def point(self, solution: Solution) -> Point:
         cost = solution.hit_cost + float(self.edge_cost(solution.adjacency))
-        return Point(solution, solution.loss + cost)
+        return Point(solution, solution.loss + cost + _BARRIER * int(self.doubtful(solution).sum()))
+
+    def doubtful(self, solution: Solution) -> np.ndarray:
+        """The edges that the score rules out, unless prior knowledge imposes them."""
+        return np.asarray(self.score.doubtful_edges(solution) & ~self.required)
+
+    def is_unfit_rival(self, rival: Point, point: Point) -> bool:
+        """Whether `rival` has a doubtful edge, or a loop through more variables than `point`."""
+        looped, before = (on_loops(each.adjacency).any(axis=0) for each in (rival, point))
+        return bool((looped & ~before).any() or self.doubtful(rival.solution).any())
 
     def refitted(self, adjacency: np.ndarray, start: Point, steps: int = USUAL_STEPS) -> Point:
         self.checkpoint()
@@ -132,8 +145,8 @@ class Space:
         return point.score < other.score - self.least_gain
 
     def admits(self, adjacency: np.ndarray) -> bool:
-        acyclic = not reachable(adjacency).diagonal().any()
-        return acyclic and obeys(adjacency, *self.rules)
+        possible = self.score.settings.model.hits or not on_loops(adjacency).any()
+        return possible and obeys(adjacency, *self.rules)
 
 
 def lowest(points: list[Point]) -> list[Point]:

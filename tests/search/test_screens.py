@@ -75,9 +75,9 @@ def test_knowledge_that_the_data_contradict_is_obeyed(seed):
         required=[turned[::-1]], forbidden=[banned], no_link=[cut], tiers=[[late[1]], [late[0]]]
     )
     for fit in dl.discover(simulation.study, knowledge=knowledge).fits:
-        assert turned[::-1] in fit.dag.edges
-        assert not {banned, cut, cut[::-1]} & set(fit.dag.edges)
-        assert not nx.has_path(fit.dag.to_networkx(), *late)
+        assert turned[::-1] in fit.graph.edges
+        assert not {banned, cut, cut[::-1]} & set(fit.graph.edges)
+        assert not nx.has_path(fit.graph.to_networkx(), *late)
 
 
 def test_a_seed_gives_one_result_whatever_the_order_and_units():
@@ -85,8 +85,8 @@ def test_a_seed_gives_one_result_whatever_the_order_and_units():
     units, order = 10 ** rng.uniform(-3, 3, 6), rng.permutation(study.variables)
     other = dl.Study.from_samples({c: (study.rows(c) * units)[order] for c in study.conditions})
     first, again, second = (dl.discover(each, seed=5) for each in (study, replace(study), other))
-    assert [(f.dag, f.score) for f in first.fits] == [(f.dag, f.score) for f in again.fits]
-    assert (first.best.dag, first.settings) == (second.best.dag, second.settings)
+    assert [(f.graph, f.score) for f in first.fits] == [(f.graph, f.score) for f in again.fits]
+    assert (first.best.graph, first.settings) == (second.best.graph, second.settings)
 
 
 @pytest.mark.parametrize("graphs", [1, 2])
@@ -192,3 +192,29 @@ def test_a_search_and_a_fit_share_one_compilation_of_each_kernel():
     dl.discover(simulation.study).edge_table()
     dl.fit(simulation.study, simulation.dag).edge_table()
     assert [len(each.signatures) for each in (fit_structure, examine, sketch_steps)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("loops", [0, 2])
+def test_feedback_is_found_where_there_is_some_and_only_there(loops, seed):
+    simulation = dl.simulate(dl.Design.screen(loops=loops), seed)
+    best = dl.discover(simulation.study).best
+    assert (best.graph, best.settings.hidden) == (simulation.graph, 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_curved_effects_are_not_mended_by_loops(seed):
+    ranking = dl.discover(screen(seed=seed, nonlinearity=2.0, condition_size=2000).study)
+    assert not any(fit.graph.loops for fit in ranking.fits)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tiers_break_a_loop_and_required_edges_stay_on_one(seed):
+    simulation = screen(seed=seed, variables=10, loops=1)
+    (loop,), study = simulation.graph.loops, simulation.study
+    for fit in dl.discover(study, knowledge=dl.Knowledge(tiers=[[loop[0]], [loop[1]]])).fits:
+        assert not nx.has_path(fit.graph.to_networkx(), loop[1], loop[0])
+    edge = next(edge for edge in simulation.graph.edges if set(edge) <= set(loop))
+    ranking = dl.discover(study, knowledge=dl.Knowledge(required=[edge]))
+    assert ranking.best.graph.loops == (loop,)
+    assert all(edge in fit.graph.edges for fit in ranking.fits)

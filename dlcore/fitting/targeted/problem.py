@@ -46,6 +46,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
     if not study.freedom:  # single rows cannot tell what varies between conditions from noise
         most[WANDER : OFFSET + 1] = 0
     price, place = log(study.total_size), 2 * log(p) + thresholds.PLACE_PRICE
+    aside = 2 * log(len(sizes)) * study.declared.any(axis=1, keepdims=True)
     shows_spread = sizes >= thresholds.LEAST_ROWS_FOR_SPREAD
     # Every array is in C order, since each other layout would compile the kernels again.
     return Data(
@@ -58,7 +59,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
         least=least,
         most=most,
         hit_price=price,
-        place_prices=place * ~study.declared,
+        place_prices=(place + aside) * ~study.declared,
         broad_price=price * max(p, thresholds.BROAD_PRICE) + place,
         least_changes=(
             thresholds.LEAST_SHIFT,

@@ -12,6 +12,7 @@ import numpy as np
 from dlcore.base.derived import derived
 from dlcore.data.signals import changed_covariances, changed_variables, not_following
 from dlcore.data.study import Moments, Study
+from dlcore.data.suspects import suspects
 from dlcore.fitting.score import (
     TOLERANCE,
     USUAL_STEPS,
@@ -24,6 +25,7 @@ from dlcore.fitting.targeted import sketching, states
 from dlcore.fitting.targeted.compiled.fitting import examine, fit_structure
 from dlcore.fitting.targeted.compiled.layout import (
     ERROR,
+    INPUT,
     MEAN,
     NOISE,
     OFFSET,
@@ -33,7 +35,14 @@ from dlcore.fitting.targeted.compiled.layout import (
     State,
 )
 from dlcore.fitting.targeted.compiled.sketch import Pooled
+from dlcore.fitting.targeted.following import (
+    refuted_by_means,
+    shown_by_means,
+    unfollowed,
+    with_feedback,
+)
 from dlcore.fitting.targeted.instruments import start_from_means
+from dlcore.fitting.targeted.inverting import inverted
 from dlcore.fitting.targeted.problem import (
     above_least_offset,
     blank_state,
@@ -45,7 +54,7 @@ from dlcore.fitting.targeted.problem import (
 )
 from dlcore.graph.reach import acyclic_part, on_loops
 from dlcore.model import Model, Settings, Structure
-from dlcore.model.thresholds import LARGE_WEIGHT, LOOP_PRICE
+from dlcore.model.thresholds import LARGE_WEIGHT, LOOP_PRICE, WITNESS_DEVIATIONS
 
 _EM_STEPS_A_STEP = 3
 """How many EM steps' progress one step of Fisher scoring stands for."""
@@ -150,15 +159,21 @@ class TargetedScore(Score):
         return bool((shifted & changed_variables(self.study).mean[:, cause]).any())
 
     def addition_gains(self, solution: Solution) -> np.ndarray:
-        """Score tests in which each cause counts with the variance that its parents leave."""
-        p, shared = len(solution.adjacency), State(*solution.arrays).shared
+        """Score tests in which each cause counts with the variance that its parents leave.
+
+        An edge from a condition's main hit may also spare it a lesser, undeclared one.
+        """
+        p, (shared, own, free) = len(solution.adjacency), State(*solution.arrays)
         noise, loadings = shared[NOISE, :p], shared[WEIGHT:, p:]
         spread = noise + (loadings**2).sum(axis=1) / 4 + _LEAST_SPREAD
-        return (
-            (self.tests(solution).pulls / (2 * self.study.total_size)) ** 2
-            * noise
-            / spread[:, None]
-        )
+        size, shifted = self.study.total_size, free[:, MEAN, :p]
+        rows = ~shifted / (1 / self.data.sizes[:, None] + shared[OFFSET, 0] / noise)
+        spread = spread[:, None] + self.data.means.T**2 @ rows / size
+        shifts = np.abs(own[:, MEAN, :p]) * ~free[:, MEAN, -1:]
+        main = shifted & (self.study.declared | (shifts == shifts.max(axis=1, keepdims=True)))
+        lesser = shifted & ~main & ~free[:, INPUT, :p] & ~free[:, MEAN, -1:]
+        spared = main.T @ (lesser * (self.data.hit_price + self.data.place_prices))
+        return (self.tests(solution).pulls / (2 * size)) ** 2 * noise / spread + spared / size
 
     def settled_edges(self, solution: Solution) -> np.ndarray:
         """Those whose cause is all that some condition hit, and whose effect clearly followed."""
@@ -171,6 +186,14 @@ class TargetedScore(Score):
         followed = moved[:, None] * shared[WEIGHT:, :p].T ** 2 > _CLEAR * self.data.hit_price
         return np.asarray(
             followed & (self.tests(solution).edge_worth > _SURE * self.data.hit_price)
+        )
+
+    def doubtful_edges(self, solution: Solution) -> np.ndarray:
+        """Those that the means refute, and those on a loop that the means do not show."""
+        looped, state = on_loops(solution.adjacency), State(*solution.arrays)
+        unshown = looped & ~shown_by_means(self.data, state, looped)
+        return np.asarray(
+            unshown | refuted_by_means(self.data, state) | unfollowed(self.data, state)
         )
 
     def parameters(self, solution: Solution) -> Model:
@@ -223,12 +246,16 @@ class TargetedScore(Score):
         `rules` are the `Knowledge.matrices`.
         """
         recipe = sketching.FRESH[number % len(sketching.FRESH)]
-        if recipe.trusts_means:
+        state = states.at_random(self.data, hidden, recipe, rng)
+        guess = derived(self.study, "inverted", lambda: inverted(self.study))
+        if guess is not None and number % 4 != 3:  # some stay free of it, in case it misleads
+            state.shared[WEIGHT:, : len(guess.weights)] += guess.weights.T
+            if number % 2 == 0:
+                rules = (rules[0] & guess.possible | rules[1], *rules[1:])
+        elif recipe.trusts_means:
             stayed = derived(self.study, "not following", lambda: not_following(self.study))
             rules = (rules[0] & ~stayed | rules[1], *rules[1:])
-        return self._sketched(
-            rules, states.at_random(self.data, hidden, recipe, rng), recipe, known, False
-        )
+        return self._sketched(rules, state, recipe, known, False)
 
     def sketch_near(
         self, rules: tuple[np.ndarray, np.ndarray, np.ndarray], start: Solution
@@ -277,11 +304,19 @@ class TargetedScore(Score):
     ) -> Solution:
         (allowed, required, precedes), p = rules, len(self.study.variables)
         groups, offset, error = self._groups(known)
-        sketch = sketching.first_sketch(self.data, groups, state, recipe, warm)
+        sketch = sketching.first_sketch(
+            self.data, groups, state, recipe, None if warm else suspects(self.study)
+        )
         sketch.weights[:, :p] *= allowed.T
         sketching.run(groups, sketch, np.where(allowed, 1.0 - required, np.inf), recipe, offset)
         strengths = np.abs(sketch.weights[:, :p].T)
-        graph = acyclic_part(strengths * (strengths > _LEAST_WEIGHT), required, precedes)
+        state = sketching.state_of(self.data, groups, sketch, offset, error)
+        strengths *= (strengths > _LEAST_WEIGHT) & ~refuted_by_means(self.data, state)
+        graph = acyclic_part(strengths, required, precedes)
+        if (closing := (strengths > 0) & ~graph).any():
+            state.shared[WEIGHT:, :p] *= (graph | closing).T
+            shown = shown_by_means(self.data, state, on_loops(graph | closing)) | required
+            graph = with_feedback(graph, strengths * (closing & shown), shown, precedes)
         if warm and known and (graph == known.adjacency).all():
             return known
         sketch.weights[:, :p] *= graph.T
@@ -292,7 +327,7 @@ class TargetedScore(Score):
     def _sketched_on(self, adjacency: np.ndarray, state: State, known: Solution | None) -> Solution:
         groups, offset, error = self._groups(known)
         recipe = sketching.ON_GRAPH._replace(steps=_COLD_STEPS)
-        sketch = sketching.first_sketch(self.data, groups, state, recipe, False)
+        sketch = sketching.first_sketch(self.data, groups, state, recipe, suspects(self.study))
         sketching.run(groups, sketch, np.where(adjacency, 0.0, np.inf), recipe, offset)
         state = sketching.state_of(self.data, groups, sketch, offset, error)
         return self._fitted(adjacency, state, 2 * USUAL_STEPS)
@@ -314,7 +349,9 @@ class TargetedScore(Score):
         effects = weights[:, :p]
         if on_loops(effects != 0).any() and (runaway := runaway_variables(effects)):
             return runaway
-        return degenerate_variables(effects, weights[:, p:], state.shared[NOISE], large)
+        if (huge := np.abs(effects.T) > large).any():
+            huge &= ~shown_by_means(self.data, state, huge, WITNESS_DEVIATIONS)
+        return degenerate_variables(effects, weights[:, p:], state.shared[NOISE], huge)
 
     def _exact(
         self, adjacency: np.ndarray, start: Solution, tolerance: float, rounds: int

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dlcore.data.suspects import Suspects
 from dlcore.fitting.targeted.compiled import sketch as kernel
 from dlcore.fitting.targeted.compiled.layout import (
     ACTIVITY,
     ERROR,
+    INPUT,
     LEVEL,
     MEAN,
     NOISE,
@@ -92,6 +94,8 @@ ON_GRAPH = _STIFF._replace(
     edge_spread=0,
 )
 _FIRST_GAIN = 0.3
+# A variable that keeps less of its inputs leaves the regressions, in that condition.
+_CUT = 0.25
 
 
 def pooled(data: Data, declared: np.ndarray, changed: np.ndarray, error: float = 0.0) -> Pooled:
@@ -113,18 +117,24 @@ def pooled(data: Data, declared: np.ndarray, changed: np.ndarray, error: float =
     )
 
 
-def first_sketch(data: Data, groups: Pooled, state: State, recipe: Recipe, warm: bool) -> Sketch:
-    """The sketch of a state. Unless that is `warm`, each declared target may be an inhibitor."""
+def first_sketch(
+    data: Data, groups: Pooled, state: State, recipe: Recipe, suspects: Suspects | None
+) -> Sketch:
+    """The sketch of a state. One that has no hits yet starts from the `suspects`."""
     (m, p), (shared, own, free) = data.means.shape, state
     leads = np.append(0, np.flatnonzero(groups.group_of))
     gains = np.ones((len(leads), shared.shape[1] + 1))
-    gains[1:, :p] = np.where(groups.declared, 0.999 if warm else _FIRST_GAIN, 1)[leads[1:]]
+    cut, first_gains = own[:, INPUT, :p] < _CUT, np.where(groups.declared, 0.999, 1.0)
+    if suspects:
+        cut |= suspects.knocked_out
+        first_gains[(groups.declared | suspects.inhibited) & ~cut] = _FIRST_GAIN
+    gains[1:, :p] = first_gains[leads[1:]]
     gains[:, :p] = np.where(free[leads, OUTPUT, :p], own[leads, OUTPUT, :p], gains[:, :p])
     passed_on = np.ones((m, shared.shape[1] + 1))
     passed_on[:, :p] = data.means
     slacks = np.where(groups.declared, kernel.FREE_MEAN, recipe.first_slack + free[:, MEAN, :p])
     slacks[0] = 0
-    ratios = np.where(data.varies, own[:, VARIANCE, :p].clip(0.5), np.inf)[leads]
+    ratios = np.where(cut | (data.varies == 0), np.inf, own[:, VARIANCE, :p].clip(0.5))[leads]
     ratios[0] = 1
     weights = np.column_stack([shared[WEIGHT:], shared[LEVEL, :p]])
     wander = np.array([max(shared[WANDER, 0], recipe.most_wander[0])])
@@ -167,6 +177,7 @@ def state_of(data: Data, groups: Pooled, sketch: Sketch, offset: float, error: f
     shifted = sketch.misses > chance * (data.hit_price + data.place_prices)
     shifted &= sketch.misses * sketch.noise > data.least_changes[0] ** 2
     shifted[0] = False
+    cut = (ratios == np.inf) & varies
     for kind, hit, values in (
         (MEAN, shifted & varies, shifts),
         (
@@ -174,6 +185,9 @@ def state_of(data: Data, groups: Pooled, sketch: Sketch, offset: float, error: f
             (np.abs(np.log(ratios)) > np.log(data.least_changes[1])) & varies & ~data.steady,
             ratios,
         ),
+        (MEAN, cut, data.means - weights[:, -1]),
+        (VARIANCE, cut, np.einsum("eii->ei", data.covariances) / sketch.noise),
+        (INPUT, cut, np.zeros(cut.shape)),
         (OUTPUT, inhibited, gains),
         (ACTIVITY, inhibited, sketch.passed_on[:, :p] - gains * data.means),
     ):

@@ -1,0 +1,108 @@
+"""What the conditions' means say of an edge by themselves: whether its effect follows its cause.
+
+Real data never fit exactly. A false edge or loop can then gain much by mending a covariance, while
+a false hit excuses what it does to the means. No price keeps those out, so a search checks them.
+"""
+
+import numpy as np
+
+from dlcore.fitting.targeted.compiled.layout import (
+    ERROR,
+    INPUT,
+    LEVEL,
+    MEAN,
+    NOISE,
+    OFFSET,
+    OUTPUT,
+    WANDER,
+    WEIGHT,
+    Data,
+    State,
+)
+from dlcore.graph import reachable
+from dlcore.model.thresholds import (
+    FOLLOWED_WITHIN,
+    LOOP_DEVIATIONS,
+    REFUTED,
+    UNFOLLOWED,
+    UNFOLLOWED_DEVIATIONS,
+)
+
+
+def shown_by_means(
+    data: Data, state: State, edges: np.ndarray, deviations: float = LOOP_DEVIATIONS
+) -> np.ndarray:
+    """Of these `edges`, those whose weight comes back in a regression of means on means.
+
+    Each effect is regressed on all its causes, over the conditions that leave its equation alone.
+    """
+    (shared, _, free), p = state, len(edges)
+    shown, levels = np.zeros_like(edges), np.ones((len(data.sizes), 1))
+    for k in np.flatnonzero(edges.any(axis=0)):
+        weights = shared[WEIGHT + k, :p]
+        parents = np.flatnonzero(weights)
+        kept = ~free[:, :, k].any(axis=1) & ~free[:, OUTPUT, parents].any(axis=1)
+        causes = np.hstack([data.means[:, parents], levels])
+        weighted = causes.T * (kept / _mean_variances(data, state)[:, k])
+        covariance = np.linalg.inv(weighted @ causes + 1e-6 * np.eye(len(parents) + 1))
+        found = (covariance @ weighted @ data.means[:, k])[:-1] * np.sign(weights[parents])
+        clear = found > deviations * np.sqrt(covariance.diagonal()[:-1])
+        shown[parents, k] = clear & (found * FOLLOWED_WITHIN > np.abs(weights[parents]))
+    return shown & edges
+
+
+def refuted_by_means(data: Data, state: State) -> np.ndarray:
+    """The edges that would have moved their effect far, in a condition that left it where it was.
+
+    Only a hit that cancels the move exactly could explain that, unless the edge was cut there.
+    """
+    (shared, own, _), p = state, data.means.shape[1]
+    weights, refuted = shared[WEIGHT:, :p], np.zeros((p, p), dtype=bool)
+    kept = own[:, INPUT : OUTPUT + 1, :p].clip(0, 1)
+    passed_on = data.means * kept[:, 1]
+    errors = np.sqrt(1 / data.sizes + 1 / data.sizes[0] + 2 * shared[OFFSET, 0])[:, None]
+    expected, seen = kept[:, 0] * (passed_on @ weights.T), np.abs(data.means) + 2 * errors
+    for e, k in np.argwhere((np.abs(expected) > REFUTED * seen) & (data.place_prices > 0)):
+        refuted[(passed_on[e] * weights[k] * expected[e, k]).argmax(), k] = True
+    return refuted
+
+
+def unfollowed(data: Data, state: State) -> np.ndarray:
+    """The edges whose cause was shifted directly, and whose effect, not hit, hardly followed."""
+    (shared, _, free), p = state, data.means.shape[1]
+    weights, hit = shared[WEIGHT:, :p], free[:, :, :p].any(axis=1)
+    misses = data.means - data.means @ weights.T - shared[LEVEL, :p]
+    e, j = np.nonzero(free[:, MEAN, :p] & ~free[:, OUTPUT, :p].any(axis=1, keepdims=True))
+    moves = data.means[e, j, None] * weights.T[j]
+    short = -misses[e] * np.sign(moves) * ~hit[e]
+    errors = np.sqrt(_mean_variances(data, state))[e]
+    clear = (short > (1 - UNFOLLOWED) * np.abs(moves)) & (short > UNFOLLOWED_DEVIATIONS * errors)
+    return np.asarray(np.eye(p, dtype=bool)[j].T @ (clear & (np.abs(moves) > 2 * errors)))
+
+
+def _mean_variances(data: Data, state: State) -> np.ndarray:
+    """m × p: of each mean, given those of its causes."""
+    shared, p = state.shared, data.means.shape[1]
+    reach, hidden = (
+        1 + (shared[WEIGHT:, :p] ** 2).sum(axis=1),
+        (shared[WEIGHT:, p:] ** 2).sum(axis=1),
+    )
+    within = shared[NOISE, :p] + hidden + shared[ERROR, 0] * reach
+    return within / data.sizes[:, None] + shared[WANDER, 0] * hidden + shared[OFFSET, 0] * reach
+
+
+def with_feedback(
+    graph: np.ndarray, strengths: np.ndarray, shown: np.ndarray, precedes: np.ndarray
+) -> np.ndarray:
+    """With further edges by falling strength, while all edges on loops are `shown`.
+
+    No path may run against `precedes`.
+    """
+    for cause, effect in sorted(
+        np.argwhere(strengths).tolist(), key=lambda at: -strengths[at[0], at[1]]
+    ):
+        larger = graph.copy()
+        larger[cause, effect] = True
+        if not (reachable(larger).T & (larger & ~shown | precedes)).any():
+            graph = larger
+    return graph
