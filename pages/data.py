@@ -15,6 +15,7 @@ SOURCES = {
 }
 VIEWS = {
     "Current data": previews.overview,
+    "Targets": previews.knockdowns,
     "Distributions": previews.distributions,
     "Scatter": previews.scatter,
     "Rows": previews.rows,

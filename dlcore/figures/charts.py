@@ -112,13 +112,14 @@ def distribution_chart(study: Study, variable: str, height: int = 320) -> go.Fig
     >>> figure.data[0].type
     'box'
     """
-    columns = [_column(study, name, variable) for name in study.conditions]
+    conditions = _most_moved(study, [variable], _MOST_BOXES)
+    columns = [_column(study, name, variable) for name in conditions]
     levels = np.array([np.percentile(column, [1, 25, 50, 75, 99]) for column in columns])
     boxes = [
         {
             "type": "box",
             "name": name,
-            "x": [literal(condition) for condition in study.conditions[part]],
+            "x": [literal(condition) for condition in conditions[part]],
             "marker": {"color": colour},
             **dict(zip(_BOX_LEVELS, levels[part].T.tolist(), strict=True)),
         }
@@ -126,9 +127,12 @@ def distribution_chart(study: Study, variable: str, height: int = 320) -> go.Fig
             ("Control", slice(1), palette.GREY),
             ("Perturbed", slice(1, None), palette.BLUE),
         )
-        if study.conditions[part]
+        if conditions[part]
     ]
-    xaxis = category_axis("Boxes: the middle half. Whiskers: 1% to 99%.")
+    which = f"<br>The {len(conditions) - 1} of {len(study.conditions) - 1:,} that move it most."
+    xaxis = category_axis(
+        "Boxes: the middle half. Whiskers: 1% to 99%." + which * (conditions != study.conditions)
+    )
     return chart(boxes, height, xaxis=xaxis, yaxis=axis(variable))
 
 
@@ -151,7 +155,7 @@ def scatter_chart(
     y
         The variable up.
     conditions
-        Those to show; all by default.
+        Those to show. By default all, or of many the control and those that move the two most.
     most
         Beyond so many rows, a sample is drawn.
     height
@@ -164,7 +168,7 @@ def scatter_chart(
     >>> figure.data[0].type
     'scatter'
     """
-    conditions = conditions or study.conditions
+    conditions = conditions or _most_moved(study, [x, y], MOST_SCATTERED)
     traces: list[dict[str, Any]] = []
     total = 0
     for name in conditions:
@@ -186,9 +190,20 @@ def scatter_chart(
     return chart(traces, height, xaxis=axis(x + note), yaxis=axis(y), legend=legend)
 
 
+_MOST_BOXES, MOST_SCATTERED = 40, 16
 _BOX_LEVELS = ("lowerfence", "q1", "median", "q3", "upperfence")
 # A second x axis, from edge to edge, on which a level is a trace and so has a legend entry.
 _SPAN = {"overlaying": "x", "range": [0, 1], "visible": False, "fixedrange": True}
+
+
+def _most_moved(study: Study, variables: Sequence[str], most: int) -> tuple[str, ...]:
+    """All conditions or, of too many, the control and those that surely move these variables."""
+    if len(study.conditions) <= most or study.means is None:
+        return study.conditions
+    columns = np.isin(study.variables, variables)
+    moved = (study.means[1:, columns] - study.means[0, columns]) / study.scales[columns]
+    order = np.argsort(-(moved**2).sum(axis=1) * study.sizes[1:], kind="stable")
+    return study.control, *(study.conditions[e + 1] for e in order[: most // 2])
 
 
 def _most_telling(sizes: pd.Series, most: int, noun: str) -> tuple[pd.Index, dict[str, Any]]:

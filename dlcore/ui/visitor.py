@@ -68,10 +68,10 @@ def folder() -> Path | None:
     """Where this visitor's analyses go: as the operator asks, else to the disk only for oneself."""
     if asked := os.environ.get("DLCORE_KEEP_IN"):
         return None if asked == IN_MEMORY else Path(asked).expanduser().absolute()
-    return None if _is_served() else platformdirs.user_data_path("dlcore", False) / "analyses"
+    return None if is_served() else platformdirs.user_data_path("dlcore", False) / "analyses"
 
 
-def _is_served() -> bool:
+def is_served() -> bool:
     """Whether others may be at the far end. A proxy on loopback shows in at least one of these."""
     headers = st.context.headers
     hosts = [

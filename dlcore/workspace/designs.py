@@ -43,6 +43,7 @@ def effective(fields: Mapping[str, Any]) -> dict[str, Any]:
     design = dict(fields) | {name: getattr(Design, name) for name in without_effect(fields)}
     least = fewest_rows(design["perturbation"])
     design |= {name: max(design[name], least) for name in ("control_size", "condition_size")}
+    design["loops"] = min(design["loops"], design["variables"] // 2)
     return design | {"do_targets": min(design["do_targets"], design["variables"] - 1)}
 
 

@@ -27,7 +27,7 @@ _BY_CONDITION = ("do", "aimed_at")
 _RIVALS: dict[str, dict[str, Any]] = {
     "condition": {"indicators": ()},
     "indicators": {"condition": ""},
-    "genes": {"variables": None, "conditions": None},
+    "genes": {"variables": None},
 }
 _SELECTIONS = ("tables", "conditions")
 

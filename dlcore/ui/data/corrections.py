@@ -1,5 +1,6 @@
 """The controls that correct how uploaded files were understood."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -8,14 +9,18 @@ import streamlit as st
 
 from dlcore import files
 from dlcore.base.phrases import listed
-from dlcore.data.checking import MAX_VARIABLES
-from dlcore.files.vocabulary import BY_FILE, BY_NAME
+from dlcore.files.names import Names
+from dlcore.files.vocabulary import ALL_GENES, BY_FILE, BY_NAME
+from dlcore.files.wide import WIDE
 from dlcore.ui.data import uploads
-from dlcore.ui.widgets import attempt, bound, literal
+from dlcore.ui.widgets import attempt, bound, literal, refusal
 
-_TRANSFORMS = {"none": "None", "log": "log", "arcsinh": "arcsinh"}
+_TRANSFORMS = {"none": "None", "log": "log", "arcsinh": "arcsinh", "counts": "Counts"}
+_GENES = {"worked": "Knock-down worked", "targeted": "All targeted", "all": "All genes"}
+_MOST_CHIPS = 40
+"""A longer selection is edited as text."""
 _LAYERS = {"compensated": "Compensated for spillover", "stored": "As stored, not compensated"}
-_WELL_SOURCES = {BY_NAME: "Numbers in names (ctrl_rep1)", BY_FILE: "Files or sheets"}
+_WELL_SOURCES = {BY_NAME: "Names (ctrl_rep1, TP53_g2)", BY_FILE: "Files or sheets"}
 _ROLES = {
     "aimed_at": (
         "Aimed at",
@@ -93,17 +98,55 @@ def _choice(
     widget: Callable[..., Any], label: str, upload: uploads.Upload, name: str, **options: Any
 ) -> None:
     """A widget for one field of `Choices`: the user's own choice, or else the reader's guess."""
-    assert upload.reading is not None
-    value = getattr(upload.reading.choices, name)
+    reading = upload.reading
+    assert reading is not None
+    value = getattr(reading.choices, name)
     if upload.pending and getattr(upload.inputs.choices, name) is not None:
         value = getattr(upload.inputs.choices, name)
     if widget is st.multiselect:
-        value = [item for item in value or () if item in options["options"]]
+        value = list(filter(set(options["options"]).__contains__, value or ()))
     elif value is None and name == "condition":  # the reader asks, and None is an answer too
         options["options"] = (None, *options["options"])
     elif value not in options["options"]:
         value = options["options"][0]
-    bound(widget, label, value, partial(uploads.choose, name), f"upload {name}", **options)
+    bound(widget, label, value, partial(_choose, reading, name), f"upload {name}", **options)
+
+
+def _choose(reading: files.Reading, name: str, value: Any) -> None:
+    if name == "variables" and reading.choices.is_screen:  # its conditions follow its genes
+        uploads.choose("genes", reading.choices.genes)
+    uploads.choose(name, value)
+
+
+def _selection(
+    label: str, upload: uploads.Upload, reading: files.Reading, name: str, **options: Any
+) -> None:
+    """Some of the conditions or variables: a few as chips, and of many a list to paste into."""
+    offered, now = getattr(reading.options, name), getattr(reading.choices, name) or ()
+    if len(now) <= _MOST_CHIPS:
+        _choice(st.multiselect, label, upload, name, options=offered, **options)
+        if len(offered) <= WIDE:
+            return
+
+    def change(text: str) -> None:
+        names, kind = Names(offered), name.removesuffix("s")
+        lines = [line.strip() for line in text.splitlines()]
+        typed = [
+            n for line in lines for n in ([line] if names.find(line) else re.split("[,\t]", line))
+        ]
+        _choose(reading, name, [names.require(n.strip(), kind) for n in typed if n.strip()] or None)
+
+    with st.expander(f"{label}: {len(now):,} of {len(offered):,}", key=f"list of {name}"):
+        about = "One a line. Edit the list or paste your own, or empty it for the usual choice."
+        bound(
+            st.text_area,
+            about,
+            "\n".join(now),
+            attempt(change, name),
+            f"upload listed {name}",
+            height=160,
+        )
+        refusal(name)
 
 
 def _remedies(reading: files.Reading) -> None:
@@ -151,9 +194,9 @@ def _control_and_transform(upload: uploads.Upload, reading: files.Reading) -> No
     choices = reading.choices
     if not choices.conditions:
         return
-    left, right = st.columns(2)
+    left, right = st.columns([2, 3])
     why = f"The unperturbed condition. This one because {literal(reading.control_reason)}."
-    kept = [name for name in reading.options.conditions if name in choices.conditions]
+    kept = list(filter(set(choices.conditions).__contains__, reading.options.conditions))
     _choice(left.selectbox, "Control", upload, "control", options=kept, help=why)
     suggested = _TRANSFORMS[reading.suggested_transform or "none"]
     _choice(
@@ -165,8 +208,19 @@ def _control_and_transform(upload: uploads.Upload, reading: files.Reading) -> No
         format_func=_TRANSFORMS.get,
         required=True,
         help="The model is linear, so skewed intensities need a log, or arcsinh where some are "
-        f"zero or negative. Suggested for these data: {suggested}.",
+        "zero or negative. Counts puts raw sequencing counts on a log scale, adjusted for depth. "
+        f"Suggested for these data: {suggested}.",
     )
+    if choices.transform == "counts" and len(reading.options.depth) > 1:
+        _choice(
+            st.selectbox,
+            "Sequencing depth from",
+            upload,
+            "depth",
+            options=reading.options.depth,
+            format_func=lambda name: "All genes in the file" if name == ALL_GENES else name,
+            help="If the file holds only some of the genes, choose the column of total counts.",
+        )
     if choices.transform == "arcsinh":
         change = attempt(partial(uploads.choose, "cofactor"), "upload")
         label = "Cofactor c in arcsinh(x / c)"
@@ -176,7 +230,7 @@ def _control_and_transform(upload: uploads.Upload, reading: files.Reading) -> No
 def _contents(upload: uploads.Upload, reading: files.Reading) -> None:
     choices, offered = reading.choices, reading.options
     if offered.conditions:
-        _choice(st.multiselect, "Conditions", upload, "conditions", options=offered.conditions)
+        _selection("Conditions", upload, reading, "conditions")
     if upload.inputs.files and offered.conditions:
         _choice(
             st.multiselect,
@@ -190,16 +244,32 @@ def _contents(upload: uploads.Upload, reading: files.Reading) -> None:
             help="Rows from one well, dish or animal share its quirks. Once those are named, "
             "what differs between them counts as uncertainty, and not as an effect.",
         )
-    if offered.variables:
+    if upload.inputs.files and offered.conditions and offered.adjust:
         _choice(
             st.multiselect,
-            "Variables",
+            "Adjust for",
             upload,
-            "variables",
-            options=offered.variables,
-            max_selections=MAX_VARIABLES,
-            placeholder="Type to find a variable",
+            "adjust",
+            options=[name for name in offered.adjust if name != choices.condition],
+            placeholder="Nothing",
+            select_all=False,
+            help="A batch, donor, cell type or number whose effect is taken out. Do not choose "
+            "what the perturbations themselves change: that part of their effect would go too.",
         )
+    if choices.genes:
+        _choice(
+            st.segmented_control,
+            "Genes of the screen",
+            upload,
+            "genes",
+            options=list(_GENES),
+            format_func=_GENES.get,
+            required=True,
+            help="A gene's effects show when its knock-down works. A condition whose gene is left "
+            "out is left out too. The tab Targets shows how well each did.",
+        )
+    if offered.variables:
+        _selection("Variables", upload, reading, "variables", placeholder="Type to find a variable")
     if choices.variables and choices.conditions:
         # A suggestion that was cleared keeps an empty entry, or it would come back.
         aimed = dict.fromkeys(reading.suggested_targets, ()) | dict(choices.aimed_at or ())

@@ -7,15 +7,19 @@ import streamlit as st
 
 from dlcore import datasets, figures, files
 from dlcore.data.study import Study
+from dlcore.figures.charts import MOST_SCATTERED
 from dlcore.ui import sidebar, state
 from dlcore.ui.data import corrections
 from dlcore.ui.widgets import attempt, chart, download, literal, refusal, table
 from dlcore.workspace import Analysis, FileSource, SachsSource
 from dlcore.workspace.cache import cached
+from dlcore.workspace.origins import knockdowns_of
 
-_ROWS_SHOWN = 200
+_ROWS_SHOWN, _COLUMNS_SHOWN = 200, 100
+_MOST_VALUES_WRITTEN = 20_000_000
+"""More would make a CSV file that is too large to read again."""
 _NOTES_SHOWN = 6
-_NO_ROWS = "These data hold covariances only, so there are no rows to show."
+_NO_ROWS = "These data are kept without their rows, so there are none to show."
 
 
 def overview(analysis: Analysis) -> None:
@@ -61,6 +65,38 @@ def _targets_editor(study: Study) -> None:
     refusal("targets")
 
 
+def knockdowns(analysis: Analysis) -> None:
+    """How far each condition moved its target, the weakest first."""
+    found = knockdowns_of(analysis.study, analysis.source)
+    if found.empty:
+        st.caption("No condition is aimed at a variable. Name its targets to see how they moved.")
+        return
+    moved = f"**{found.worked.sum():,} of {len(found):,}**"
+    st.markdown(f"{moved} targets clearly moved from their level in the control.")
+    shown = found.sort_values("z", key=abs, kind="stable").assign(remaining=100 * found.remaining)
+    column = st.column_config
+    columns = {
+        "condition": None if (found.condition == found.target).all() else "Condition",
+        "target": "Target",
+        "rows": column.NumberColumn("Rows", format="localized"),
+        "wells": column.NumberColumn("Wells", help="Or guides") if analysis.study.wells else None,
+        "remaining": column.NumberColumn(
+            "Level", format="%.0f%%", help="As a share of the control's"
+        ),
+        "change": column.NumberColumn("Change", format="%+.2f", help="In standard deviations"),
+        "z": column.NumberColumn("z", format="%+.1f", help="The change in standard errors"),
+        "worked": "Moved",
+        "kept": None if found.kept.all() else "Kept",
+    }
+    columns["change" if found.remaining.notna().any() else "remaining"] = None
+    table(shown, 12, key="knockdowns", column_config=columns)
+    st.caption(
+        "The weakest come first. An inhibitor or a knock-out can work and leave its target's "
+        "measured level as it was."
+    )
+    download("This table (CSV)", "knockdowns.csv", lambda: files.table_csv(found))
+
+
 def distributions(analysis: Analysis) -> None:
     if _has_rows(study := analysis.study):
         variable = st.selectbox("Variable", study.variables, key="box", persist_state="session")
@@ -76,7 +112,7 @@ def scatter(analysis: Analysis) -> None:
     shown = c.multiselect(
         "Only these conditions",
         study.conditions,
-        placeholder="All",
+        placeholder="All" if len(study.conditions) <= MOST_SCATTERED else "Those that differ most",
         key="scattered",
         persist_state="session",
     )
@@ -88,10 +124,12 @@ def rows(analysis: Analysis) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         condition = st.selectbox("Condition", study.conditions, key="rows of")
-        download("All data (CSV)", "data.csv", lambda: files.study_csv(study))
-    first = (study.samples or ())[study.conditions.index(condition)][:_ROWS_SHOWN]
-    table(pd.DataFrame(first, columns=list(study.variables)), 12, key="rows")
-    st.caption(f"The first {len(first)} rows, as they are fitted: after any transform.")
+        if study.total_size * len(study.variables) <= _MOST_VALUES_WRITTEN:
+            download("All data (CSV)", "data.csv", lambda: files.study_csv(study))
+    first = (study.samples or ())[study.position_of(condition)][:_ROWS_SHOWN, :_COLUMNS_SHOWN]
+    table(pd.DataFrame(first, columns=list(study.variables[:_COLUMNS_SHOWN])), 12, key="rows")
+    cut = f" of the first {_COLUMNS_SHOWN} variables" * (len(study.variables) > _COLUMNS_SHOWN)
+    st.caption(f"The first {len(first)} rows{cut}, as they are fitted: after any transform.")
 
 
 def _has_rows(study: Study) -> bool:

@@ -20,7 +20,7 @@ from dlcore.data.design import (
 )
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
-from dlcore.ui import keeping, sidebar, state
+from dlcore.ui import keeping, sidebar, state, visitor
 from dlcore.ui.data import corrections, uploads
 from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
 from dlcore.workspace import SachsSource, SimulatedSource
@@ -47,6 +47,9 @@ def upload() -> None:
         apart = bool(names) and st.session_state.get(f"{key} apart", False)
         uploads.receive(uploads.taken(st.session_state[key]), apart)
 
+    def open_path() -> None:
+        uploads.receive_path(st.session_state[f"{key} path"])
+
     st.file_uploader(
         "Add files"
         if names
@@ -55,8 +58,16 @@ def upload() -> None:
         key=key,
         on_change=attempt(receive, "upload"),
         help=f"CSV, TSV, Excel, Parquet, FCS, h5ad, or a zip of these. Up to {MAX_BYTES // 10**6} "
-        f"MB, {MAX_VARIABLES} fitted variables and {MAX_CONDITIONS} conditions.",
+        f"MB, {MAX_VARIABLES:,} fitted variables and {MAX_CONDITIONS:,} conditions.",
     )
+    if not visitor.is_served():
+        st.text_input(
+            "Or the path of an h5ad file of any size",
+            key=f"{key} path",
+            on_change=attempt(open_path, "upload"),
+            placeholder="~/data/screen.h5ad",
+            help="It is read where it lies, and not copied. Press Enter to open it.",
+        )
     refusal("upload")
     if current is None:
         st.caption(
@@ -181,6 +192,8 @@ def simulator() -> None:
     units = "Multiplies each variable by a factor between 0.01 and 100."
     either(c if varied else a, "Units", "arbitrary_units", ["alike", "arbitrary"], units)
     with st.expander("Break the model's assumptions"):
+        loops = "Edges that close a feedback loop. Only the targeted model can hold them."
+        count(st, "Feedback loops", "loops", 0, draft["variables"] // 2, help=loops)
         choice(st, "Shape of the noise", "distribution", Distribution)
         share = {"min_value": 0.0, "step": 0.05}
         field(

@@ -16,7 +16,7 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.base.progress import Progress
 from dlcore.files.choices import Options, Reading
-from dlcore.ui import keeping, state, tasks
+from dlcore.ui import keeping, state, tasks, visitor
 from dlcore.workspace import Analysis, FileSource, changes
 from dlcore.workspace.cache import CACHE, call_key
 from dlcore.workspace.inputs import File, Inputs, analysis_of, belong_together, read
@@ -109,6 +109,13 @@ def receive(files: Sequence[File], apart: bool = False) -> None:
         )
     else:
         _try(Attempt(Inputs(data), label, apart=True))
+
+
+def receive_path(typed: str) -> None:
+    """Begin another analysis, of a file on this computer. Its files are not for visitors."""
+    if typed.strip() and not visitor.is_served():
+        receive([File.at(typed)], apart=True)
+        st.session_state.pop("uploaders", None)
 
 
 def _names(source: FileSource) -> set[str]:
