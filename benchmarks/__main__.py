@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-ALL = """speed reading interfaces pages keeping lessons classroom screens misfit
+ALL = """speed reading whole_files interfaces pages keeping lessons classroom screens misfit
 accuracy calibration inference
     counts wells thresholds large_checks"""
 

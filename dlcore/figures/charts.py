@@ -129,10 +129,10 @@ def distribution_chart(study: Study, variable: str, height: int = 320) -> go.Fig
         )
         if conditions[part]
     ]
-    which = f"<br>The {len(conditions) - 1} of {len(study.conditions) - 1:,} that move it most."
-    xaxis = category_axis(
-        "Boxes: the middle half. Whiskers: 1% to 99%." + which * (conditions != study.conditions)
-    )
+    title = "Boxes: the middle half. Whiskers: 1% to 99%."
+    if conditions != study.conditions:
+        title = f"The {len(conditions) - 1} that move it most. {title}"
+    xaxis = category_axis(title)
     return chart(boxes, height, xaxis=xaxis, yaxis=axis(variable))
 
 
@@ -169,13 +169,15 @@ def scatter_chart(
     'scatter'
     """
     conditions = conditions or _most_moved(study, [x, y], MOST_SCATTERED)
+    # Each condition keeps its colour, as long as there are enough to go round.
+    series = study.conditions if len(study.conditions) <= MOST_SCATTERED else conditions
     traces: list[dict[str, Any]] = []
     total = 0
     for name in conditions:
         across, up = _column(study, name, x), _column(study, name, y)
         count = min(len(up), max(1, most // len(conditions)))
         rows = np.random.default_rng(0).choice(len(up), count, replace=False)
-        position, total = study.conditions.index(name), total + len(up)
+        position, total = series.index(name), total + len(up)
         marker = {
             "color": palette.series_colour(position),
             "symbol": _SYMBOLS[position // len(palette.SERIES) % len(_SYMBOLS)],

@@ -34,10 +34,11 @@ def collect_rows(
     }
     used, width = np.concatenate(list(places.values())), len(variables)
     pools = np.zeros((starts[-1], POOLS), order="F") if pooled else None
-    if not any(table.genes for table in tables):
-        for table, start in start_of.items() if pools is not None else ():
+    for table, start in start_of.items():
+        if pools is not None and not table.genes:
             for k, name in enumerate(pooled):
-                pools[start : start + table.size, k % POOLS] += np.nan_to_num(table[name].numbers())  # type: ignore[index]
+                pools[start : start + table.size, k % POOLS] += np.nan_to_num(table[name].numbers())
+    if not any(table.genes for table in tables):
         samples = _split(_from_columns(tables, variables, used, progress), places)
         return Rows(tables, tuple(variables), places, samples, places, pools=pools)
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dlcore.base.errors import InputError
+
 _BLOCK_VALUES, _GLIMPSE_VALUES, _GLIMPSES = 20_000_000, 400_000, 10
 
 
@@ -86,5 +88,5 @@ def _block(matrix: Any, start: int, end: int, length: int) -> Block:
     else:
         values = np.asarray(values)
     if values.dtype.kind not in "fiub":
-        raise ValueError("The matrix holds no numbers.")
+        raise InputError("The matrix of genes holds no real numbers. Choose another layer.")
     return Block(rows, columns, values, end / length)

@@ -146,9 +146,15 @@ def _likely_labels(
         if not (names_bookkeeping(name) or names_counter(name) or names_wells(name))
         or folded(name) == "sample"
     }
-    for is_named in (names_gene, names_guides):  # beside these, all else describes the cells
-        if found := [n for n, column in plain.items() if is_named(n) and _holds_labels(column)]:
-            return found[0], ()
+    genes, guides = (
+        [name for name, column in plain.items() if is_named(name) and _holds_labels(column)]
+        for is_named in (names_gene, names_guides)
+    )
+    if genes and guides:  # the guides are the genes' replicates
+        return genes[0], ()
+    words_in = [name for name, column in plain.items() if column.values is None]
+    if (named := genes or guides) and (plain[named[0]].aside or (guides and words_in == guides)):
+        return named[0], ()  # all else describes the cells, or is a count
     counts = holds_counts(columns)
     binary = [name for name, column in plain.items() if _is_switch([column], counts)]
     switches = tuple(name for name in binary if may_switch and not plain[name].aside)

@@ -43,7 +43,7 @@ def choose_counts(tables: Sequence[Table], reading: Reading) -> tuple[tuple[str,
     guessed = choices.transform in (None, "auto")
     if not (choices.transform == "counts" or (guessed and not is_own(tables))):
         return (), chosen(reading, depth=None)
-    genes = _genes(tables, numeric, reading)
+    genes = tuple(sorted(_genes(tables, numeric, reading)))  # the pools ignore the columns' order
     if guessed and not choices.depth and not _hold_counts(tables, genes, bool(totals)):
         return (), reading
     if not genes:
@@ -69,7 +69,6 @@ def _genes(tables: Sequence[Table], numeric: Sequence[str], reading: Reading) ->
         name
         for name in numeric
         if not (name in taken or names_annotation(name) or first[name].aside)
-        and first[name].stray is None
     ]
     whole = [name for name in plain if _is_whole(first[name].glimpse)]
     return tuple(whole if len(whole) >= 0.8 * len(plain) else plain)
@@ -91,7 +90,8 @@ def _look_counted(columns: Sequence[np.ndarray], names: Sequence[str], has_total
     So may an instrument's readings. But those stay far from 0, or are few, and come with no total.
     """
     seen = [column[~np.isnan(column)] for column in columns[:: 1 + len(columns) // _MOST_JUDGED]]
-    if not all(map(_is_whole, seen)) or 4 * sum(map(names_marker, names)) > len(names):
+    some = names[:: 1 + len(names) // _MOST_JUDGED]
+    if not all(map(_is_whole, seen)) or 4 * sum(map(names_marker, some)) > len(some):
         return False
     varying = [column.astype(float) for column in seen if len(column) and np.ptp(column)]
     if not varying or max(column.max() for column in varying) < 3:  # marks, or genotypes

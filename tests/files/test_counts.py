@@ -68,6 +68,12 @@ def test_the_depth_may_come_from_a_column():
     )
 
 
+def test_a_stray_cell_among_counts_is_named():
+    frame = cells({"control": []})[:200].astype({"rare": object})
+    frame.loc[4, "rare"] = "x"
+    assert "Column 'rare' has 'x' in row 5" in read(frame).problem
+
+
 def test_a_gene_with_no_count_in_a_condition_stays_finite():
     study = dl.read_study(cells({"control": [], "ko": [1, 0]}), variables=NAMES[:3])
     assert -10 < study.means[1, 1] - study.means[0, 1] < -5

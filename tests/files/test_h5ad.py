@@ -89,3 +89,28 @@ def test_names_the_cause(saved, monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata", None)
     with pytest.raises(dl.InputError, match=r"pip install .directlikelihood\[h5ad\]"):
         dl.read_study(("cells.h5ad", other.getvalue()))
+
+
+def test_the_layout_of_anndata_0_7_stays_on_disk(tmp_path, monkeypatch):
+    with h5py.File(path := tmp_path / "old.h5ad", "w") as file:
+        file["X"], file["obs/condition"] = VALUES, np.arange(40, dtype="i1") // 20
+        file["obs/__categories/condition"] = ["ctrl", "drug"]
+        file["obs/__categories/condition"].attrs["ordered"] = False
+        file["obs/condition"].attrs["categories"] = file["obs/__categories/condition"].ref
+        file["obs/_index"], file["var/_index"] = [f"cell{k}" for k in range(40)], GENES
+        for part, columns in (("obs", ["condition"]), ("var", [])):
+            about = {"encoding-type": "dataframe", "encoding-version": "0.1.0", "_index": "_index"}
+            file[part].attrs.update(about | {"column-order": columns})
+    monkeypatch.setattr("dlcore.files.sources.MAX_BYTES", 100)
+    np.testing.assert_array_equal(dl.read_study(path).rows("drug"), VALUES[20:])
+
+
+def test_a_damaged_matrix_is_refused(saved):
+    data = cells()
+    data.X = sparse.csr_matrix(np.where(VALUES[7, 2] == VALUES, np.inf, VALUES))
+    with pytest.raises(dl.InputError, match="Gene 'MYC' has inf in row 8"):
+        dl.read_study(path := saved(data))
+    with h5py.File(path, "r+") as file:
+        file["X/indices"][5] = 10**9
+    with pytest.raises(dl.InputError, match="damaged"):
+        dl.read_study(path)

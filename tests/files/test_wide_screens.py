@@ -222,3 +222,30 @@ def test_one_row_for_each_perturbation(column, name):
     assert (reading.study.control, list(reading.study.variables)) == ("wild type", genes)
     assert reading.study.targets == {gene: (gene,) for gene in genes}
     assert reading.knockdown_table().worked.all()
+
+
+def test_the_command_shows_the_table_and_saves_what_it_read(command):
+    screen().write_h5ad("screen.h5ad")
+    said = command("read screen.h5ad --adjust batch,age -o table.csv -o screen.dlcore")
+    reading = read("screen.h5ad", adjust=["batch", "age"])
+    assert "raw counts" in said.err
+    assert said.out.count("False") == 2
+    pd.testing.assert_frame_equal(pd.read_csv("table.csv"), reading.knockdown_table())
+    saved = dl.open_analysis("screen.dlcore")
+    assert (saved.study, saved.source.choices) == (reading.study, reading.choices)
+    assert command("read screen.dlcore").out == said.out
+    assert all(
+        row["kept"] for row in json.loads(command("read screen.h5ad --genes targeted --json").out)
+    )
+    assert "exists" in command("read screen.h5ad -o table.csv", code=2).err
+
+
+def test_the_warnings_of_a_pooled_study():
+    rng, names = np.random.default_rng(0), [f"c{e}" for e in range(30)]
+    samples = {name: rng.normal(size=(40, 210)) for name in names}
+    assert dl.data_warnings(dl.Study.from_samples(samples)) == []
+    for values in samples.values():
+        values[:, 1] = values[:, 0] + 0.01 * values[:, 1]
+    samples["c7"][:, 5], samples["c9"][3, 8] = samples["c2"][:, 5], 1000
+    found = {w.kind: w.variables for w in dl.data_warnings(dl.Study.from_samples(samples))}
+    assert found == {"copied": ("X6",), "outlier": ("X9",), "near_copy": ("X1", "X2")}

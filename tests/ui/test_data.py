@@ -66,7 +66,7 @@ def test_a_constant_column_is_marked_as_held_in_one_click(open_app):
 def test_a_wide_table_asks_for_variables_and_suggests_those_that_change(open_app):
     genes = [f"g{k}" for k in range(250)]
     scale = np.where(np.arange(250) == 77, 6.0, 1.0)
-    app = open_app("data").upload({"a.csv": table(1, genes), "b.csv": table(scale, genes)})
+    app = open_app("data").upload({"a.csv": table(1, genes, 99), "b.csv": table(scale, genes, 99)})
     assert "Variance changes most in 'g77'" in app.words
     assert any("suggested variables" in button.label for button in app.button)
     app.multiselect(key="upload variables").set_value(["g77", "g0", "g1"]).run()

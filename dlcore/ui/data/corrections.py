@@ -65,11 +65,10 @@ def targets_editor(
 
     `current` has the entries "aimed_at" and "do". `on_change` gets such a name and its new value.
     """
-    first, *columns = st.columns(1 + len(current))
-    condition = first.selectbox(
+    condition = st.selectbox(
         "In condition", conditions, min(1, len(conditions) - 1), key=f"{key} held in"
     )
-    for column, (name, entries) in zip(columns, current.items(), strict=True):
+    for column, (name, entries) in zip(st.columns(len(current)), current.items(), strict=True):
         label, word, meaning = _ROLES[name]
         bound(
             column.multiselect,
