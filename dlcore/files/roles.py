@@ -152,9 +152,8 @@ def _likely_labels(
     )
     if genes and guides:  # the guides are the genes' replicates
         return genes[0], ()
-    words_in = [name for name, column in plain.items() if column.values is None]
-    if (named := genes or guides) and (plain[named[0]].aside or (guides and words_in == guides)):
-        return named[0], ()  # all else describes the cells, or is a count
+    if (named := genes or guides) and plain[named[0]].aside:  # all else describes the cells
+        return named[0], ()
     counts = holds_counts(columns)
     binary = [name for name, column in plain.items() if _is_switch([column], counts)]
     switches = tuple(name for name in binary if may_switch and not plain[name].aside)
@@ -182,8 +181,9 @@ def _holds_labels(column: Column) -> bool:
         labels, rows = column.labels
         return FEW_LABELS < len(labels) <= len(rows) / 2 and any(map(names_control, labels))
     labels = [label for label in column.labels[0] if label]
-    # Numbers with a stray word are labels only if they are few.
-    return not all(map(is_date, labels)) and (column.values is None or len(labels) <= 20)
+    # Numbers with a stray word are labels only if they are few, and the word recurs.
+    coded = column.values is None or (len(labels) <= 20 and column.values.null_count > 1)
+    return coded and not all(map(is_date, labels))
 
 
 def _which(names: Sequence[str]) -> InputError:

@@ -17,6 +17,9 @@ from dlcore.files.rows import Rows, add_by
 from dlcore.files.targets import targets_of
 from dlcore.files.wide import FEWEST_TARGETS, WIDE
 
+_BY_CHANCE = 0.02
+"""Skewed values let up to this share of the targets seem to move where none does."""
+
 
 def narrow_to_targets(
     groups: Groups, reading: Reading
@@ -70,7 +73,7 @@ def keep_what_worked(
     worked = [name for name in targeted if strength[name].worked]
     failed, notes = except_for(targeted, worked), []
     kept = list(targeted) if choices.genes == "targeted" else worked
-    if len(kept) < min(FEWEST_TARGETS, len(targeted)):
+    if len(kept) < min(max(FEWEST_TARGETS, _BY_CHANCE * len(targeted)), len(targeted)):
         kept = list(targeted)
         notes.append(
             f"Only {len(worked)} of the targeted genes clearly changed, so all of them are the "

@@ -69,7 +69,7 @@ def test_the_depth_may_come_from_a_column():
 
 
 def test_a_stray_cell_among_counts_is_named():
-    frame = cells({"control": []})[:200].astype({"rare": object})
+    frame = cells({"control": [], "drug": []}).astype({"rare": object})
     frame.loc[4, "rare"] = "x"
     assert "Column 'rare' has 'x' in row 5" in read(frame).problem
 
