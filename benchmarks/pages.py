@@ -112,7 +112,7 @@ def still_parts(analysis, visited):
 def find(page, name):
     box = page.get_by_role("combobox", name="Find a variable")
     box.click()
-    box.fill(name)
+    box.press_sequentially(name)
     option = page.get_by_role("option", name=name, exact=True)
     option.wait_for()
     return timed(page, option.click)
@@ -121,7 +121,7 @@ def find(page, name):
 def focus_times(page, folder):
     """Each variable is new to the app, and is shown with two steps. The two pages take turns."""
     analysis = whole_screen()
-    first, *visited = analysis.study.variables[::40]
+    first, *visited = analysis.study.variables[::60]
     dl.save_analysis(analysis, saved := folder / "screen.dlcore")
     replay(still_parts(analysis, [first, *visited]), folder)
     other = page.context.browser.new_page(viewport=page.viewport_size)
