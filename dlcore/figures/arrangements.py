@@ -22,7 +22,8 @@ def in_columns(columns: Mapping[int, Sequence[str]], frame: Sequence[Edge]) -> P
     for k in sorted(columns, key=abs)[1:]:
         names = columns[k]
         pairs = [edge if k > 0 else edge[::-1] for edge in frame]
-        wanted = {far: places[near][1] for near, far in pairs if far in names and near in places}
+        wanted = dict.fromkeys(names, 0.0)
+        wanted |= {far: places[near][1] for near, far in pairs if far in names and near in places}
         pitch = 2 * max(halves[name].imag for name in names) + (7 if len(names) > 8 else 18)
         names = sorted(names, key=wanted.__getitem__)
         middle = (len(names) - 1) / 2

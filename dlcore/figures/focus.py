@@ -133,8 +133,8 @@ def _around(variable: str, depth: int, web: Web) -> Part:
     note += "."
     if len(edges) < len(within):
         nodes = len(column_of) - 1
-        which = "all" if nodes == len(causes | effects) else f"{nodes} of them"
-        note += f" Drawn: the strongest routes to {which} ({len(edges)} of {len(within):,} edges)."
+        which = "all" if nodes == len(causes | effects) else str(nodes)
+        note += f" Drawn: {which}, by the main routes ({len(edges)} of {len(within):,} edges)."
     flows = frozenset((a, b) for a, b in onward if (b, a) not in web.strengths)
     if mutual := [n for n in columns.get(1, ()) if (n, variable) in web.strengths]:
         others = [name for name in columns[1] if name not in mutual]

@@ -168,7 +168,9 @@ def ranked_part(ranking: Ranking, fit: Fit, threshold: float, focus: Focus) -> P
         opening = web, "No edge is supported. The strongest part"
     part = part_in(focus, fit.graph.variables, web, *opening)
     left_out = f" Edges below {threshold:g} are not counted." * bool(threshold)
-    return replace(part, note=part.note + left_out)
+    # Its causes and effects are counted whatever their status, and so are no finding.
+    hedge = "By this graph, " * (len(focus.named) == 1)
+    return replace(part, note=hedge + part.note + left_out)
 
 
 def draw_consensus(

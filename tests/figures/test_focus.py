@@ -39,8 +39,8 @@ def test_a_large_graph_opens_on_supported_edges_and_says_how_many(large, ranking
 def test_a_hub_shows_its_strongest_targets_and_counts_the_rest(ranking):
     drawing = draw_ranking(ranking, focus=Focus("G0"))
     assert drawing.note == (
-        "G0 has 1 direct cause and 15 direct effects; 1 is both, by feedback. "
-        "Drawn: the strongest routes to 12 of them (13 of 16 edges)."
+        "By this graph, G0 has 1 direct cause and 15 direct effects; 1 is both, by feedback. "
+        "Drawn: 12, by the main routes (13 of 16 edges)."
     )
     assert {("G0", "G1"), ("G1", "G0")} <= pairs(drawing) and "G15" not in drawing.positions
     across = {
@@ -86,3 +86,12 @@ def test_charts_of_a_large_fit_stay_small(ranking):
     assert predicted.z[0][1] == pytest.approx(totals.loc[predicted.x[1], predicted.y[0]], abs=1e-3)
     chart = dl.figures.total_effects_chart(ranking.best, ["G31"])
     assert chart.layout.annotations[-1].text == "not perturbed alone"
+
+
+def test_a_part_may_be_empty(large, ranking):
+    drawing = replace(large, threshold=9.0, show_conditions=True).drawing(ranking, Focus())
+    assert not drawing.nodes and "Edges below 9" in dl.figures.graph_svg(drawing)
+    alone = draw_graph(dl.Dag("AB"), focus=Focus("A"))
+    assert alone.note == "A has no direct cause and no direct effect."
+    with pytest.raises(dl.InputError, match="Unknown variable 'Z'"):
+        draw_ranking(ranking, focus=Focus("Z"))

@@ -38,3 +38,13 @@ def test_the_papers_models_leave_a_loop_out_and_say_so(looped):
 def test_the_report_of_a_large_graph_has_a_part_and_the_regulators(large):
     html = report.html_report(large, large.rank())
     assert "20 of 32 variables" in html and "The main regulators" in html
+
+
+def test_the_command_scores_compares_and_writes_a_loop(command, looped):
+    dl.write_study(looped.study, "data.csv")
+    dl.write_graph(graph := looped.candidates[0].graph, "mine.sif")
+    line = "score data.csv --graph mine.sif --hidden 0 --max-hidden-shift 1"
+    printed = command(f"{line} -o found.dot --reference", "A -> B -> A -> F").out
+    assert "form a feedback loop" in printed and "in 6 edges" in printed
+    assert dl.read_graph("found.dot") == graph
+    assert "only the targeted model" in command(f"{line} --noise shift", code=2).err

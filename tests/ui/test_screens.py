@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import dlcore as dl
-from dlcore.ui import link
-from dlcore.ui.explore import evidence
+from dlcore.ui import focusing, link
 from dlcore.ui.graphs import editor
 
 DESIGN = dl.Design.screen(variables=5)
@@ -83,7 +82,7 @@ def test_the_evidence_follows_an_edge_that_is_reversed_or_gone(screen):
     app = screen().tab("details", "Evidence")
     edges = app.analysis.rank().edge_table()[["cause", "effect"]].to_numpy().tolist()
     for noted, shown in ((edges[1][::-1], edges[1]), (["X1", "gone"], edges[0])):
-        app.session_state["session"].record.notes[evidence._NOTE] = noted
+        app.session_state["session"].record.notes[focusing.EDGE] = noted
         assert app.run().selectbox(key="evidence edge").value == tuple(shown)
 
 

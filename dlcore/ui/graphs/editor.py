@@ -9,16 +9,10 @@ import streamlit as st
 
 from dlcore import figures, files
 from dlcore.base.errors import InputError
-from dlcore.base.phrases import listed
-from dlcore.base.progress import Progress, silent
-from dlcore.data.study import Study
 from dlcore.figures.focus import Focus, is_large
-from dlcore.fitting import Fit
 from dlcore.graph import Dag, Edge, Graph, graph_with
-from dlcore.inference.ranking import Ranking
-from dlcore.model import Settings
-from dlcore.model.thresholds import TIE
-from dlcore.ui import focusing, network, results, state, tasks
+from dlcore.ui import focusing, network, results, state
+from dlcore.ui.graphs import scoring
 from dlcore.ui.widgets import attempt, bound, download, literal, refusal, show_error
 from dlcore.workspace import Candidate
 from dlcore.workspace.cache import cached
@@ -88,18 +82,13 @@ def added(name: str, candidate: Candidate) -> None:
             f"'{name}' was added, but is left out of the ranking: it breaks the rule that {rule}. "
             "Change the graph, or remove the rule under Prior knowledge."
         )
-    elif candidate.dags[0].loops and not _takes_loops():
+    elif candidate.dags[0].loops and not scoring.takes_loops():
         state.tell(
             f"'{name}' was added, but is left out of the ranking: it has a feedback loop, which "
             "only the targeted model can fit. Choose that under What conditions do."
         )
     else:
         st.toast(f"{literal(name)} is now among the candidates.")
-
-
-def _takes_loops() -> bool:
-    settings = state.analysis().settings
-    return settings.noise is None or settings.model.hits
 
 
 def open_with(dag: Graph) -> None:
@@ -150,7 +139,11 @@ def show() -> None:
             )
     with right:
         refusal("editor")
-        _score(current, result.ranking if result else None)
+        scoring.show(
+            current.dag,
+            current.steps[max(current.position - 1, 0)],
+            result.ranking if result else None,
+        )
         _text(current)
         _keep(current)
 
@@ -182,68 +175,6 @@ def _part(graph: Graph, edit: Callable[[network.Action, Edge], None]) -> None:
     focus = Focus(variable)
     picture = cached(figures.draw_graph, graph, focusing.moved(focus), focus=focus)
     network.graph(picture, "editor", 430, on_move=partial(focusing.move, focus), on_edit=edit)
-
-
-def _score(current: Draft, ranking: Ranking | None) -> None:
-    analysis = state.analysis()
-    if analysis.settings.left_out:
-        st.caption("The graph gets a score once the dials have been chosen.")
-        return
-    if current.dag.loops and not _takes_loops():
-        st.warning(
-            f"{literal(listed(current.dag.loops[0]))} form a feedback loop, which only the "
-            "targeted model can fit. You can still edit, add and export this graph.",
-            icon=":material/sync:",
-        )
-        results.use_targeted("editor targeted")
-        return
-    before = current.steps[max(current.position - 1, 0)]
-    if before.loops and not _takes_loops():
-        before = current.dag
-    best = ranking.best.graph if ranking else None
-    if best and best.loops and not _takes_loops():  # the ranking is about to be replaced
-        best = None
-    dags = (current.dag, before, best or current.dag)
-    fits = ranking.fits[:1] if ranking and ranking.settings == analysis.settings else ()
-    call = partial(_scores, analysis.study, dags, analysis.settings, fits)
-    outcome = tasks.background("Scoring", call, long=False)
-    if outcome.value is None:
-        return
-    now, earlier, lowest = outcome.value
-    left, right = st.columns(2)
-    left.metric(
-        "Score",
-        f"{now:,.1f}",
-        f"{now - earlier:+,.1f} by the last edit" if before != current.dag else None,
-        delta_color="inverse",
-        help="N · score. Lower is better.",
-    )
-    if best is not None:
-        gap = now - lowest
-        standing = "tied" if abs(gap) <= TIE else "worse" if gap > 0 else "better"
-        right.metric(
-            "Against the best candidate", f"{gap:+,.1f}", standing, "off", delta_arrow="off"
-        )
-
-
-def _scores(
-    study: Study,
-    dags: tuple[Graph, ...],
-    settings: Settings,
-    at_hand: tuple[Fit, ...],
-    progress: Progress,
-) -> list[float]:
-    scores = {fit.graph: fit.score for fit in at_hand}
-    for k, dag in enumerate(dags):
-        if dag not in scores:
-            progress(k / len(dags), "Fitting the graph")
-            scores[dag] = cached(_score_of, study, dag, settings)
-    return [study.total_size * scores[dag] for dag in dags]
-
-
-def _score_of(study: Study, dag: Graph, settings: Settings) -> float:
-    """Cached apart from the fit, since the cache has no room for several large ones."""
-    return results.fits_of(study, [dag], settings, silent)[0].score
 
 
 def _text(current: Draft) -> None:
