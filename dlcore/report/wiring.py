@@ -38,7 +38,8 @@ def effect_in_words(fit: Fit, cause: str, effect: str) -> str:
     text = f"No path leads from {cause} to {effect}."
     if total:
         way = "raises" if total > 0 else "lowers"
-        text = f"By this graph, one SD more of {cause} {way} {effect} by {size_in_words(total)} in all."
+        size = size_in_words(total)
+        text = f"By this graph, one SD more of {cause} {way} {effect} by {size} in all."
     if isnan(measured):
         return text
     size = f"{measured:+z.2f}".replace("-", "−")
