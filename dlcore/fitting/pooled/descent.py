@@ -6,6 +6,7 @@ from math import comb, log
 
 import numpy as np
 
+from dlcore.fitting.pooled.attenuation import with_errors_shown
 from dlcore.fitting.pooled.hidden import hidden_change, hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point, evaluate
 from dlcore.fitting.pooled.problem import Data, Rules, State, pair_count
@@ -34,9 +35,11 @@ def price_beside_edges(point: Point, edge_price: float) -> float:
     return price_of_hits(data, state.hits) + hidden + others
 
 
-def score_of(point: Point, edge_price: float) -> float:
-    edges = edge_price * np.count_nonzero(point.state.effects)
-    return point.loss + price_beside_edges(point, edge_price) + edges
+def score_of(point: Point, rules: Rules) -> float:
+    edges = point.state.effects != 0
+    doubted = np.count_nonzero(edges & ~rules.shown) + pair_count(point.state)
+    prices = rules.price * np.count_nonzero(edges) + rules.surcharge * doubted
+    return point.loss + price_beside_edges(point, rules.price) + prices
 
 
 @dataclass
@@ -79,7 +82,7 @@ class Descent:
                 break
             self.drops, self.damping = 0, 0.0
             other = self.finish(self._settle(sparser, False))
-            if score_of(other, self.rules.price) < score_of(point, self.rules.price):
+            if score_of(other, self.rules) < score_of(point, self.rules):
                 point = other
         return point
 
@@ -87,7 +90,7 @@ class Descent:
         """Where most pairs seem linked, an edge must stand out from them."""
         tests = tests_at(point)
         price = max(self.rules.price, min(TYPICAL_LINKS, self.rules.price) * tests.typical)
-        rules = self.rules._replace(price=price)
+        rules = self.rules._replace(surcharge=price - self.rules.price)
         return rules, candidate_links(point, tests, rules, _FIRST_LINKS + self.rounds // 2)
 
     def _with_errors(self, point: Point) -> Point:
@@ -102,8 +105,11 @@ class Descent:
         best, stalls, p, self.converged = point, -1, len(point.total), False
         for _ in range(rounds):
             self.watch(point)
+            if not final and self.rounds >= _PATIENCE and (noisy := with_errors_shown(point)):
+                best = point = feasible_point(point.data, noisy)
+                stalls = -1
             rules, links = self._proposal(point)
-            lead = score_of(best, rules.price) - score_of(point, rules.price)
+            lead = score_of(best, rules) - score_of(point, rules)
             best, stalls = point if lead >= 0 else best, 0 if lead > 1 else stalls + 1
             if stalls >= _STALLS:
                 break
@@ -123,7 +129,7 @@ class Descent:
                 trial := evaluate(
                     point.data, change.applied_to(moved.state._replace(hits=hits), point)
                 )
-            ) or (change.kept.all() and _is_setback(point, trial, moved, rules.price)):
+            ) or (change.kept.all() and _is_setback(point, trial, moved, rules)):
                 if (damping := self._cautious()) > _HOPELESS_DAMPING:
                     return best
                 self.damping, moved = damping, step(point, rules, links, damping)
@@ -137,8 +143,8 @@ class Descent:
         return max(_CAUTION * self.damping, _RETRY_DAMPING)
 
 
-def _is_setback(point: Point, trial: Point, moved: Step, price: float) -> bool:
-    return score_of(trial, price) - score_of(point, price) > len(point.total) + 2 * moved.fall
+def _is_setback(point: Point, trial: Point, moved: Step, rules: Rules) -> bool:
+    return score_of(trial, rules) - score_of(point, rules) > len(point.total) + 2 * moved.fall
 
 
 def feasible_point(data: Data, state: State) -> Point:

@@ -42,6 +42,10 @@ class Rules(NamedTuple):
     required: np.ndarray
     price: float
     """Of an edge, in N · loss."""
+    shown: np.ndarray
+    """The edges that the means show by themselves."""
+    surcharge: float = 0.0
+    """On every other edge and on each pair, where the covariances misfit."""
 
 
 class State(NamedTuple):

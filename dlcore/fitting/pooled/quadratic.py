@@ -95,6 +95,7 @@ def terms_at(point: Point, rules: Rules, links: np.ndarray, damping: float) -> T
     # Pairs cost more than edges as long as they are rarer.
     rarity = np.log1p((np.count_nonzero(state.effects) + 1) / (pair_count(state) + 1))
     edge, pair = (effects, causes), (first, second)
+    of_edges = (price + rules.surcharge / 2 * ~rules.shown[edge]) * ~rules.required[edge]
     kinds = (  # u, v, value, slope, the prior's curvature, price
         (
             effects,
@@ -102,9 +103,9 @@ def terms_at(point: Point, rules: Rules, links: np.ndarray, damping: float) -> T
             state.effects[edge],
             of_effects[edge],
             0,
-            price * ~rules.required[edge],
+            of_edges,
         ),
-        (first, second, state.noise[pair], of_noise[pair], 0, price + rarity),
+        (first, second, state.noise[pair], of_noise[pair], 0, price + rules.surcharge / 2 + rarity),
         (own, own, variances[own] / 2, of_noise[own, own], 0, 0),
         (2 * p + read, 2 * p + read, state.errors[read] / 2, of_errors[read], prior, 0),
     )
@@ -145,7 +146,7 @@ def blocks_of(terms: Terms, links: np.ndarray) -> Blocks:
 def weight_covariance(point: Point, adjacency: np.ndarray) -> sparse.csr_array:
     """Among the edges into each variable, with its neighbours' parameters fitted too."""
     links, p = links_of(point.state) | adjacency | adjacency.T, len(adjacency)
-    terms = terms_at(point, Rules(adjacency.T, adjacency.T, 1.0), links, 0.0)
+    terms = terms_at(point, Rules(adjacency.T, adjacency.T, 1.0, adjacency.T), links, 0.0)
     (members, _, ends), parts = blocks_of(terms, links), [np.zeros((0, 0))]
     is_edge = (terms.u < p) & (terms.v >= p)
     for k in np.flatnonzero(adjacency.any(axis=0)).tolist():

@@ -81,10 +81,11 @@ class PooledScore(Score):
         """The best graph from one of the `STARTS`. `watch` gets the graph of each round."""
         tried = allowed.T if self._shown is None else allowed.T & self._shown
         price = self.settings.penalty_for(self.study.total_size) * self.study.total_size
-        descent = self._descent(Rules(tried, required.T, price), watch)
+        from_means = effects_from_means(self.data) * tried
+        descent = self._descent(Rules(tried, required.T, price, from_means != 0), watch)
         effects = least_squares(self.data, required)
         if start == "means":
-            effects = np.where(required.T, effects, effects_from_means(self.data) * tried)
+            effects = np.where(required.T, effects, from_means)
         point = descent.shaken(descent.run(self.data, self._state_with(effects)))
         return self._solution((point.state.effects.T != 0) | required, point, descent)
 
@@ -155,7 +156,7 @@ class PooledScore(Score):
         return used, {h: (gain, price) for h, gain in enumerate(gains[: self.settings.hidden])}
 
     def _just(self, adjacency: np.ndarray) -> Rules:
-        return Rules(adjacency.T, adjacency.T, 2 * self.data.hit_price)
+        return Rules(adjacency.T, adjacency.T, 2 * self.data.hit_price, adjacency.T)
 
     def _descent(self, rules: Rules, watch: Callable[[np.ndarray], object] = np.any) -> Descent:
         hidden = self.settings.hidden * (self._shown is None)

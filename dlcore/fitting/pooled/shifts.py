@@ -9,7 +9,9 @@ from scipy.sparse.linalg import splu
 from dlcore.fitting.pooled.problem import Data
 from dlcore.model.thresholds import LEAST_SHIFT
 
-_ALTERNATIONS, _WILD, _MAJOR = 6, 9.0, 0.3
+_ALTERNATIONS, _MAJOR = 6, 0.3
+# Clipped at this, a χ² with one degree keeps this share of its mean.
+_WILD, _KEPT = 4.0, 0.92
 
 
 class Means(NamedTuple):
@@ -64,7 +66,7 @@ def with_best_offset(data: Data, means: Means, precisions: np.ndarray) -> Means:
     squares, offset = means.pulls**2 / precisions, data.least_offset
     for _ in range(_ALTERNATIONS * bool(data.freedom)):
         variances = data.sampling + offset
-        seen = np.minimum(squares, _WILD * variances[:, None]).mean(axis=1) - data.sampling
+        seen = np.minimum(squares, _WILD * variances[:, None]).mean(axis=1) / _KEPT - data.sampling
         offset = max(np.average(seen, weights=variances**-2), data.least_offset)
     return means._replace(weights=1 / (data.sampling + offset), offset=offset)
 

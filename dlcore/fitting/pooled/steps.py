@@ -25,13 +25,14 @@ class Step(NamedTuple):
 
 def candidate_links(point: Point, tests: Tests, rules: Rules, each: int) -> np.ndarray:
     """The present links, and for each variable so many new ones at most."""
-    links, edges = links_of(point.state), tests.edges * rules.allowed
-    best = np.maximum(np.maximum(edges, edges.T), tests.pairs) * ~links
-    (rows,) = np.nonzero(best.max(axis=1) > _PROMISING * rules.price)
+    links, price = links_of(point.state), rules.price + rules.surcharge + 1e-9
+    edges = tests.edges * rules.allowed / (price - rules.surcharge * rules.shown)
+    best = np.maximum(np.maximum(edges, edges.T), tests.pairs / price) * ~links
+    (rows,) = np.nonzero(best.max(axis=1) > _PROMISING)
     best = best[rows]
     for _ in range(each):
         places = np.arange(len(rows)), best.argmax(axis=1)
-        links[rows, places[1]] |= best[places] > _PROMISING * rules.price
+        links[rows, places[1]] |= best[places] > _PROMISING
         best[places] = 0
     return np.asarray(links | links.T | rules.required | rules.required.T)
 
