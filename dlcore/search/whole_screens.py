@@ -86,10 +86,14 @@ def _best_start(
     """Its solution, and its graph once that obeys the tiers."""
     sent = replace(score, study=score.study.without_rows()) if scheduler else score
     search = partial(sent.search, *rules[:2], watch=np.any if scheduler or not watch else watch)
-    penalty = score.settings.penalty_for(score.study.total_size)
-    found = in_parallel(search, STARTS, scheduler=scheduler)
-    best = min(found, key=lambda each: each.loss + each.hit_cost + penalty * each.adjacency.sum())
-    return best, _obeying(best.adjacency, np.abs(score.parameters(best).effects.T), *rules[1:])
+    results = []
+    # One at a time here, since the first usually settles it and the linear algebra has threads.
+    for result in in_parallel(search, STARTS, None if scheduler else 1, scheduler):
+        results.append(result)
+        if result.plain:
+            break
+    best = min(results, key=lambda each: each.score).solution
+    return best, _obeying(best.adjacency, np.abs(score.effects(best).T), *rules[1:])
 
 
 def _obeying(

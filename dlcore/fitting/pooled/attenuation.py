@@ -15,7 +15,7 @@ def with_errors_shown(point: Point) -> State | None:
     passed_on = sparse.csr_array(state.effects) @ point.total
     predicted = (means.shifts @ passed_on.T) * ~state.hits
     pull = means.weights @ np.einsum("ek,ek->e", predicted, means.pulls)
-    information = means.weights @ predicted**2 @ point.sharp.diagonal()
+    information = means.weights @ predicted**2 @ point.sharp.diagonal
     if len(state.errors) or pull <= _CLEAR * np.sqrt(information):
         return None
     share, variances = min(pull / (pull + information), _MOST_SHARE), state.noise.diagonal()

@@ -10,15 +10,15 @@ from dlcore.fitting.pooled.attenuation import with_errors_shown
 from dlcore.fitting.pooled.hidden import hidden_change, hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point, evaluate
 from dlcore.fitting.pooled.problem import Data, Rules, State, pair_count
-from dlcore.fitting.pooled.quadratic import tests_at
+from dlcore.fitting.pooled.quadratic import links_of, tests_at
 from dlcore.fitting.pooled.shifts import price_of_hits, revised_hits
 from dlcore.fitting.pooled.steps import Step, candidate_links, step
 from dlcore.model.thresholds import TYPICAL_LINKS
 
 _MOST_ROUNDS, _STALLS, _MOST_DROPS = 14, 3, 3
 _HIDDEN_SHARE = 4
-_SHAKES, _SHAKE_ROUNDS = (8,), 4
-_FIRST_LINKS, _PATIENCE = 2, 3
+_SHAKE, _SHAKE_ROUNDS, _FEW = 8, 4, 0.01
+_FIRST_LINKS, _ROUNDS_WITHOUT_PAIRS, _PATIENCE = 2, 2, 3
 # Changes a variable, under which the edges count as settled, and as nearly final.
 _SETTLED, _NEARLY_FINAL = 0.2, 0.05
 _RETRY_DAMPING, _CAUTION, _HOPELESS_DAMPING = 3e-3, 10.0, 50.0
@@ -65,32 +65,28 @@ class Descent:
     def finish(self, point: Point) -> Point:
         return self._settle(point, True)
 
-    def shaken(self, point: Point) -> Point:
-        """Edges that only make up for a wrong direction or a missing hidden cause are weak.
+    def shaken(self, point: Point) -> Point | None:
+        """Another optimum, or None if there is no weak edge to doubt.
 
-        At a far higher price it pays to mend what they make up for.
+        Edges that only make up for a wrong direction or a missing hidden cause are weak. At a far
+        higher price it pays to mend what they make up for.
         """
-        for factor in _SHAKES:
-            strict = replace(
-                self,
-                rules=self.rules._replace(price=factor * self.rules.price),
-                drops=0,
-                damping=0.0,
-            )
-            sparser = strict._settle(point, False, _SHAKE_ROUNDS)
-            if ((sparser.state.effects != 0) == (point.state.effects != 0)).all():
-                break
-            self.drops, self.damping = 0, 0.0
-            other = self.finish(self._settle(sparser, False))
-            if score_of(other, self.rules) < score_of(point, self.rules):
-                point = other
-        return point
+        rules = self.rules._replace(price=_SHAKE * self.rules.price)
+        if step(point, rules, links_of(point.state), 0.0).changes <= _FEW * len(point.total):
+            return None
+        strict = replace(self, rules=rules, drops=0, damping=0.0)
+        self.drops, self.damping = 0, 0.0
+        return self.finish(self._settle(strict._settle(point, False, _SHAKE_ROUNDS), False))
 
     def _proposal(self, point: Point) -> tuple[Rules, np.ndarray]:
         """Where most pairs seem linked, an edge must stand out from them."""
         tests = tests_at(point)
         price = max(self.rules.price, min(TYPICAL_LINKS, self.rules.price) * tests.typical)
-        rules = self.rules._replace(surcharge=price - self.rules.price)
+        # At first, pairs would only make up for weights and loadings that are still off.
+        pairs = point.data.has_rows and (
+            self.rounds >= _ROUNDS_WITHOUT_PAIRS or pair_count(point.state) > 0
+        )
+        rules = self.rules._replace(surcharge=price - self.rules.price, pairs=pairs)
         return rules, candidate_links(point, tests, rules, _FIRST_LINKS + self.rounds // 2)
 
     def _with_errors(self, point: Point) -> Point:
@@ -115,7 +111,7 @@ class Descent:
                 break
             self.damping = self._cautious() if stalls > 1 else self.damping / _CAUTION
             moved, old = step(point, rules, links, self.damping), point.state.hits
-            hits = revised_hits(point.data, point.means, point.sharp.diagonal(), old, final)
+            hits = revised_hits(point.data, point.means, point.sharp.diagonal, old, final)
             settled = moved.changes <= _SETTLED * p or self.rounds >= _PATIENCE
             most = self.most_hidden * (self.drops < _MOST_DROPS)
             change = hidden_change(point, most, settled and self.rounds > 0)

@@ -37,11 +37,11 @@ def hidden_gains(point: Point) -> np.ndarray:
 
     Noise could mimic its two largest loadings, and the effects of one gene its few wild rows.
     """
-    squares, values = point.scores**2, point.spectrum
+    squares, values = point.spectrum.scores**2, point.spectrum.values
     for _ in range(_CLIPPINGS):
         wild = (squares - _WILD * values).clip(0).sum(axis=0)
-        values = point.spectrum - wild / point.data.rows
-    spread = 1 - np.sort(point.axes**2, axis=0)[-2:].sum(axis=0)
+        values = point.spectrum.values - wild / point.data.rows
+    spread = 1 - np.sort(point.spectrum.axes**2, axis=0)[-2:].sum(axis=0)
     excess = (values - 1).clip(0) * spread * (spread > LEAST_SPREAD_OF_LOADINGS)
     return np.asarray(point.data.rows * (excess - np.log1p(excess)))
 
@@ -49,7 +49,7 @@ def hidden_gains(point: Point) -> np.ndarray:
 def hidden_change(point: Point, most: int, settled: bool) -> Change:
     """Drop those that do not pay. Or else add those that stand clear, and one if `settled`."""
     (p, h), pays = point.loadings.shape, hidden_gains(point) > hidden_price(point.data)
-    values, good = point.spectrum[h:most], np.cumprod(pays[h:most]) > 0
+    values, good = point.spectrum.values[h:most], np.cumprod(pays[h:most]) > 0
     rest = (point.roughness - np.cumsum((values - 1) ** 2)).clip(0) / p
     clear = values > (1 + np.sqrt(rest) * (1 if settled else _CAUTION)) ** 2
     added = max(np.flatnonzero(good & clear).max(initial=-1) + 1, settled and good[:1].any())

@@ -46,6 +46,8 @@ class Rules(NamedTuple):
     """The edges that the means show by themselves."""
     surcharge: float = 0.0
     """On every other edge and on each pair, where the covariances misfit."""
+    pairs: bool = True
+    """Whether two variables may share a hidden cause of their own."""
 
 
 class State(NamedTuple):

@@ -8,6 +8,7 @@ from scipy import sparse
 from dlcore.base.derived import derived
 from dlcore.fitting.pooled.blocks import Blocks, Terms, curvatures
 from dlcore.fitting.pooled.likelihood import Point
+from dlcore.fitting.pooled.precision import single
 from dlcore.fitting.pooled.problem import Rules, State, least_noise, pair_count
 from dlcore.model.thresholds import ERROR_SPREAD
 
@@ -32,25 +33,18 @@ def gram_of(point: Point) -> np.ndarray:
     return derived(point, "gram", lambda: _gram(point))
 
 
-def _single(matrix: np.ndarray) -> np.ndarray:
-    """Tiny entries go, since their products are subnormal and so a hundred times slower."""
-    single = matrix.astype(np.float32)
-    single *= np.abs(single) > 1e-7
-    return single
-
-
 def _gram(point: Point) -> np.ndarray:
     p, means, rows = len(point.total), point.means, point.data.rows
     push, node, read = (slice(k * p, (k + 1) * p) for k in range(3))
-    total = _single(point.total.T)
+    total = single(point.total.T)
     nodes = sparse.csr_array(point.state.noise).astype(np.float32) @ total
     moved = means.shifts.astype(np.float32) @ total
-    moved -= _single(means.weights / means.weights.sum()) @ moved
-    moved *= _single(np.sqrt(means.weights / rows))[:, None]
+    moved -= single(means.weights / means.weights.sum()) @ moved
+    moved *= single(np.sqrt(means.weights / rows))[:, None]
     gram = np.empty((3 * p if len(point.state.errors) else 2 * p,) * 2, np.float32)
-    gram[push, push] = _single(point.sharp)
-    gram[push, node] = crossed = _single(gram[push, push] @ nodes)
-    gram[node, push], gram[node, node] = crossed.T, _single(nodes.T @ crossed + moved.T @ moved)
+    gram[push, push] = single(point.sharp.dense)
+    gram[push, node] = crossed = single(gram[push, push] @ nodes)
+    gram[node, push], gram[node, node] = crossed.T, single(nodes.T @ crossed + moved.T @ moved)
     if len(point.state.errors):
         maps = point.maps.T.astype(np.float32)
         gram[read, : 2 * p] = maps @ gram[push, : 2 * p]
@@ -71,7 +65,7 @@ def tests_at(point: Point) -> Tests:
     pairs = of_noise**2 / np.outer(own[:p], own[:p])
     typical = float(np.median(pairs[:: 1 + p // 200])) / _MEDIAN_CHI_SQUARE
     edges = of_effects**2 / (own[:p, None] * left + 1e-9)
-    return Tests(edges, pairs * point.data.has_rows, typical)
+    return Tests(edges, pairs, typical)
 
 
 def links_of(state: State) -> np.ndarray:
@@ -87,7 +81,7 @@ def terms_at(point: Point, rules: Rules, links: np.ndarray, damping: float) -> T
     (data, state), p, price = (point.data, point.state), len(links), rules.price / 2
     of_effects, of_noise, of_errors = point.slopes
     effects, causes = np.nonzero(links & rules.allowed | rules.required)
-    first, second = np.nonzero(np.triu(links, 1) & data.has_rows)
+    first, second = np.nonzero(np.triu(links, 1) & rules.pairs)
     variances = state.noise.diagonal()
     (own,) = np.nonzero((variances > least_noise(data, state.errors)) | (of_noise.diagonal() < 0))
     (read,) = np.nonzero((state.errors > 0) | (of_errors < 0))

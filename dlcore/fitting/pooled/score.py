@@ -12,7 +12,7 @@ from scipy import sparse
 
 from dlcore.base.derived import derived
 from dlcore.data.study import Moments, Study
-from dlcore.fitting.pooled.descent import Descent, feasible_point, price_beside_edges
+from dlcore.fitting.pooled.descent import Descent, feasible_point, price_beside_edges, score_of
 from dlcore.fitting.pooled.hidden import hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point
 from dlcore.fitting.pooled.problem import Data, Rules, State, data_of
@@ -36,6 +36,13 @@ _NEARLY_ALL = 0.98
 def is_whole_screen(study: Study) -> bool:
     """Whether the targeted model of this study is fitted with one covariance for all conditions."""
     return len(study.variables) > MOST_EXACT_VARIABLES or study.is_pooled
+
+
+class Result(NamedTuple):
+    solution: Solution
+    score: float
+    plain: bool
+    """Whether every edge is so strong that another start is not worth its time."""
 
 
 class Summary(NamedTuple):
@@ -77,7 +84,7 @@ class PooledScore(Score):
         required: np.ndarray,
         start: str,
         watch: Callable[[np.ndarray], object],
-    ) -> Solution:
+    ) -> Result:
         """The best graph from one of the `STARTS`. `watch` gets the graph of each round."""
         tried = allowed.T if self._shown is None else allowed.T & self._shown
         price = self.settings.penalty_for(self.study.total_size) * self.study.total_size
@@ -86,8 +93,11 @@ class PooledScore(Score):
         effects = least_squares(self.data, required)
         if start == "means":
             effects = np.where(required.T, effects, from_means)
-        point = descent.shaken(descent.run(self.data, self._state_with(effects)))
-        return self._solution((point.state.effects.T != 0) | required, point, descent)
+        point = descent.run(self.data, self._state_with(effects))
+        other = descent.shaken(point)
+        point = min(point, other or point, key=lambda each: score_of(each, descent.rules))
+        solution = self._solution((point.state.effects.T != 0) | required, point, descent)
+        return Result(solution, score_of(point, descent.rules), other is None)
 
     def solve(self, adjacency: np.ndarray, pause: Callable[[], None] = lambda: None) -> Solution:
         descent = self._descent(self._just(adjacency), lambda graph: pause())
@@ -117,6 +127,10 @@ class PooledScore(Score):
 
     def parameters(self, solution: Solution) -> Model:
         return self._summary(solution).model
+
+    def effects(self, solution: Solution) -> np.ndarray:
+        """B alone, which takes no work."""
+        return State(*solution.arrays).effects
 
     def start_at(self, model: Model) -> Solution:
         (p, _), rest = model.loadings.shape, model.at_rest()
@@ -198,7 +212,7 @@ def model_of(point: Point, hidden: int) -> Model:
     (m, p), h, wander = state.hits.shape, loadings.shape[1], 0.0
     if h:
         loadings = loadings @ canonical_rotation(loadings)
-        filters = point.inverse @ loadings
+        filters = point.residuals.whitener.inverse @ loadings
         posterior = np.linalg.pinv(loadings.T @ filters)
         seen = ((means.misses @ filters @ posterior) ** 2).mean()
         wander = max(seen - (1 + posterior.trace() / h) * np.mean(1 / means.weights), 0)
@@ -211,7 +225,7 @@ def model_of(point: Point, hidden: int) -> Model:
         means.level + means.shifts.toarray(),
         errors=state.errors[None] if len(state.errors) else np.zeros((1, p)),
         offsets=np.full(
-            p, means.offset * (p - h) / (point.maps * (point.sharp @ point.maps)).sum()
+            p, means.offset * (p - h) / (point.maps * (point.sharp.dense @ point.maps)).sum()
         ),
         wander=float(wander),
     )

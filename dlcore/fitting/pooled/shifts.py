@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from dlcore.fitting.pooled.precision import Precision
 from dlcore.fitting.pooled.problem import Data
 from dlcore.model.thresholds import LEAST_SHIFT
 
@@ -31,44 +32,48 @@ class Means(NamedTuple):
 
 
 def fit_means(
-    data: Data, residuals: np.ndarray, precision: np.ndarray, hits: np.ndarray, offset: float
+    data: Data, residuals: np.ndarray, precision: Precision, hits: np.ndarray, offset: float
 ) -> Means:
     """Generalised least squares for the level and the shifts, given A times each mean."""
     (m, p), (conditions, variables) = hits.shape, np.nonzero(hits)
-    weights = 1 / (data.sampling + offset)
-    shares, shifts = weights / weights.sum(), np.zeros(len(variables))
-    member = sparse.csr_array(
-        (np.ones(len(shifts)), (range(len(shifts)), conditions)), (len(shifts), m)
-    )
-    together = (member @ member.T).tocoo()
-    together.data = precision[variables[together.row], variables[together.col]]
-    own, centre = np.zeros(0), shares @ residuals
-    level = residuals[0]
-    if len(shifts):
+    shares, dense = 1 / (data.sampling + offset), precision.dense
+    shares /= shares.sum()
+    level, shifts, own = shares @ residuals, np.zeros(0), np.zeros(0)
+    if count := len(conditions):
+        member = sparse.csr_array((np.ones(count), (np.arange(count), conditions)), (count, m))
+        together = (member @ member.T).tocoo()
+        together.data = dense[variables[together.row], variables[together.col]]
         solve = splu(together.tocsc(), "NATURAL").solve
-        seen = np.einsum("ij,ij->i", residuals[conditions], precision[variables])
+        centre, level = level, residuals[0]
+        seen = (precision @ residuals.T)[variables, conditions]
         for _ in range(_ALTERNATIONS):
             shifts = solve(seen - (precision @ level)[variables])
             level = centre - np.bincount(variables, shares[conditions] * shifts, p)
-        place = np.arange(len(shifts)) - np.searchsorted(conditions, conditions)
-        own = 1 / solve(np.eye(place.max() + 1)[place])[range(len(shifts)), place]
-    else:
-        level = centre
+        place = np.arange(count) - np.searchsorted(conditions, conditions)
+        own = 1 / solve(np.eye(place.max() + 1)[place])[np.arange(count), place]
     misses = residuals - level
     misses[conditions, variables] -= shifts
-    pulls = misses @ precision
-    moved = sparse.csr_array((shifts, (conditions, variables)), (m, p))
-    return Means(level, moved, misses, pulls, weights, offset, own)
+    pulls, moved = (
+        (precision @ misses.T).T,
+        sparse.csr_array((shifts, (conditions, variables)), (m, p)),
+    )
+    offset = _offset(data, pulls**2 / precision.diagonal)
+    return Means(level, moved, misses, pulls, 1 / (data.sampling + offset), offset, own)
 
 
-def with_best_offset(data: Data, means: Means, precisions: np.ndarray) -> Means:
+def _offset(data: Data, squares: np.ndarray) -> float:
     """A miss that a hit will take up counts only so far. Single rows get no offset."""
-    squares, offset = means.pulls**2 / precisions, data.least_offset
+    offset = data.least_offset
     for _ in range(_ALTERNATIONS * bool(data.freedom)):
         variances = data.sampling + offset
-        seen = np.minimum(squares, _WILD * variances[:, None]).mean(axis=1) / _KEPT - data.sampling
-        offset = max(np.average(seen, weights=variances**-2), data.least_offset)
-    return means._replace(weights=1 / (data.sampling + offset), offset=offset)
+        seen = np.minimum(squares, _WILD * variances[:, None]).mean(axis=1) / _KEPT
+        before, offset = (
+            offset,
+            max(np.average(seen - data.sampling, weights=variances**-2), data.least_offset),
+        )
+        if offset == before:
+            break
+    return float(offset)
 
 
 def worth_of_hits(means: Means, hits: np.ndarray) -> np.ndarray:

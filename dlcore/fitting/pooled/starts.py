@@ -7,7 +7,8 @@ from scipy.special import chdtri
 from dlcore.fitting.pooled.problem import Data, State, least_noise
 from dlcore.model import thresholds
 
-_CLEAR_RESPONSE, _CLEAR_HIT, _WILD = 3.0, 5.0, 2.0
+_CHANCE_EDGES, _CLEAR_HIT, _WILD = 0.15, 5.0, 2.0
+"""The first is by variable, and the others are in standard deviations."""
 
 
 def _moves(data: Data) -> tuple[np.ndarray, np.ndarray]:
@@ -54,11 +55,11 @@ def effects_from_means(data: Data) -> np.ndarray:
     crossed = doses @ moved
     reach = crossed.diagonal() + 1e-12
     totals = crossed / reach[:, None]
-    errors = np.sqrt(doses**2 @ usual**2) / reach[:, None]
-    clear = (np.abs(totals) > _CLEAR_RESPONSE * errors) & ~np.eye(p, dtype=bool)
+    least = np.sqrt(chdtri(1, _CHANCE_EDGES / p) * (doses**2 @ usual**2)) / reach[:, None]
+    clear = (np.abs(totals) > least) & ~np.eye(p, dtype=bool)
     inverse = np.linalg.inv(totals * clear + (1 + 1e-6) * np.eye(p))
     direct = -inverse / inverse.diagonal()
-    return np.asarray(direct * (clear & (np.abs(direct) > _CLEAR_RESPONSE * errors))).T
+    return np.asarray(direct * (clear & (np.abs(direct) > least))).T
 
 
 def least_squares(data: Data, adjacency: np.ndarray) -> np.ndarray:

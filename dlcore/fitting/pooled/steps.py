@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.special import chdtri
 
 from dlcore.fitting.pooled.blocks import Terms, sweep
 from dlcore.fitting.pooled.likelihood import Point
@@ -12,7 +13,8 @@ from dlcore.fitting.pooled.quadratic import Tests, blocks_of, gram_of, links_of,
 
 _SWEEPS, _THOROUGH_SWEEPS, _LEAST_FALL, _LEAST_SHARE = 3, 1, 0.01, 0.01
 _STEEPEST_FALL, _MOST_ERROR, _MOST_SHARED = 0.2, 0.95, 0.95
-_PROMISING = 1 / 3
+# A new link is tried if it promises this share of its price, and so few a variable do by chance.
+_PROMISING, _CHANCE_LINKS = 1 / 3, 0.5
 
 
 class Step(NamedTuple):
@@ -27,12 +29,13 @@ def candidate_links(point: Point, tests: Tests, rules: Rules, each: int) -> np.n
     """The present links, and for each variable so many new ones at most."""
     links, price = links_of(point.state), rules.price + rules.surcharge + 1e-9
     edges = tests.edges * rules.allowed / (price - rules.surcharge * rules.shown)
-    best = np.maximum(np.maximum(edges, edges.T), tests.pairs / price) * ~links
-    (rows,) = np.nonzero(best.max(axis=1) > _PROMISING)
+    best = np.maximum(np.maximum(edges, edges.T), tests.pairs * (rules.pairs / price)) * ~links
+    least = max(_PROMISING, chdtri(1, _CHANCE_LINKS / len(links)) / price)
+    (rows,) = np.nonzero(best.max(axis=1) > least)
     best = best[rows]
     for _ in range(each):
         places = np.arange(len(rows)), best.argmax(axis=1)
-        links[rows, places[1]] |= best[places] > _PROMISING
+        links[rows, places[1]] |= best[places] > least
         best[places] = 0
     return np.asarray(links | links.T | rules.required | rules.required.T)
 
