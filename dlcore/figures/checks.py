@@ -157,7 +157,7 @@ def mean_hits_chart(hits: Hits, height: int = 340) -> go.Figure:
 
 
 def stability_chart(stability: Stability) -> go.Figure:
-    """How often each edge came back. Of many, the least stable. Others that often won are added.
+    """How often each edge came back. Of many, the least stable first. Frequent others are added.
 
     Parameters
     ----------
@@ -175,6 +175,7 @@ def stability_chart(stability: Stability) -> go.Figure:
     """
     table = stability.edge_table(least=0.2)
     own, others = table[table.in_graph].tail(_MOST_ROWS - 10), table[~table.in_graph].head(10)
+    own = own[::-1] if len(own) < table.in_graph.sum() else own
     names = _edge_names(zip(own.cause, own.effect, strict=True))
     extra = _edge_names(zip(others.cause, others.effect, strict=True))
     series = (

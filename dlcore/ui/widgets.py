@@ -118,7 +118,14 @@ def bound(
     # A value that is set is sent only once. A browser that misses it shows the default.
     name = _default_parameter(getattr(widget, "func", widget).__func__)  # type: ignore[union-attr]
     options[name] = list(options["options"]).index(value) if name == "index" else value
-    widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+
+    def report() -> None:
+        nonlocal value
+        # A slow browser repeats the value of a widget that has gone, perhaps with other data.
+        if (new := st.session_state[key]) != value:
+            on_change(value := new)
+
+    widget(label, key=key, on_change=report, **options)
 
 
 def kept(

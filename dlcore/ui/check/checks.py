@@ -79,7 +79,7 @@ def fit(result: Result) -> None:
         elif test.value:
             chart(cached(figures.misfit_chart, test.value), "misfit")
             if result.fit.scorer.pooled:
-                st.caption("The conditions whose means lie furthest from the fit.")
+                st.caption("The conditions whose means fit worst. By chance some exceed their bar.")
     with right:
         _residuals(result.fit)
     if test.value and test.value.grade in ("imperfect", "bad"):

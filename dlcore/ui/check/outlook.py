@@ -82,8 +82,8 @@ def what_if(result: Result) -> None:
     st.caption(
         "Effects are for one unit more, with 95% intervals that take the graph as given. A plain "
         "regression in the control also counts common causes and reverse effects."
-        + measured
-        * " Measured is what the conditions that shifted this variable alone did."
+        + bool(fit.graph.loops) * " The variable is held, and feedback among the others settles."
+        + measured * " Measured is what the conditions that shifted this variable alone did."
     )
 
 
