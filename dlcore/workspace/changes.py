@@ -125,6 +125,11 @@ def after_search(step: Step, found: Ranking | Graph | None) -> Step:
         search = Search((found,), given, rules, seed, False, method, request.options, used)
         analysis = analysis.with_found(search)
     elif found is not None:
+        if found.complete and found.best.scorer.pooled:
+            # It has passed through what it gave when cancelled, which would be dear to fit again.
+            passed = request, analysis.knowledge, False
+            kept = [s for s in analysis.found if (s.request, s.knowledge, s.complete) != passed]
+            analysis = replace(analysis, found=tuple(kept))
         searched = analysis.with_search(found, seed, method, given=given, **request.options)
         if found.complete:  # the other dials may have moved on since the search began
             chosen = {name: getattr(found.settings, name) for name in given.left_out}

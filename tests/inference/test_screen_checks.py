@@ -12,6 +12,7 @@ from dlcore.data.within import Pooled
 from dlcore.inference.screens import without_chance
 from dlcore.inference.shuffling import shuffled
 from dlcore.workspace.cache import MISSING, Cache
+from dlcore.workspace.changes import after_search, first_step
 
 
 def pooled(study):
@@ -102,6 +103,13 @@ def test_a_fit_larger_than_the_cache_is_kept_and_counted_once(ranking):
     for key in range(3):
         cache.put(key, [ranking.best.rescored(dl.Settings(penalty=key))])
     assert MISSING not in map(cache.get, range(3))
+
+
+def test_a_finished_search_replaces_its_own_cancelled_fragment(ranking):
+    waiting = first_step(dl.Analysis(ranking.study))
+    cancelled = after_search(waiting, dl.Dag(ranking.study.variables, [("G3", "G4")]))
+    finished = after_search(replace(cancelled, request=waiting.request), ranking)
+    assert list(finished.analysis.graphs) == [ranking.best.graph]
 
 
 def test_only_inversion_takes_more_than_200_variables():
