@@ -54,16 +54,14 @@ def shown_by_means(
 def refuted_by_means(data: Data, state: State) -> np.ndarray:
     """The edges that would have moved their effect far, in a condition that left it where it was.
 
-    Only a hit that cancels the move exactly could explain that, unless the edge was cut there.
+    Only a hit that cancels the move exactly could explain that, unless the effect was cut off.
     """
     (shared, own, _), p = state, data.means.shape[1]
     weights, refuted = shared[WEIGHT:, :p], np.zeros((p, p), dtype=bool)
-    kept = own[:, INPUT : OUTPUT + 1, :p].clip(0, 1)
-    passed_on = data.means * kept[:, 1]
     errors = np.sqrt(1 / data.sizes + 1 / data.sizes[0] + 2 * shared[OFFSET, 0])[:, None]
-    expected, seen = kept[:, 0] * (passed_on @ weights.T), np.abs(data.means) + 2 * errors
+    expected, seen = own[:, INPUT, :p].clip(0, 1) * (data.means @ weights.T), np.abs(data.means) + 2 * errors
     for e, k in np.argwhere((np.abs(expected) > REFUTED * seen) & (data.place_prices > 0)):
-        refuted[(passed_on[e] * weights[k] * expected[e, k]).argmax(), k] = True
+        refuted[(data.means[e] * weights[k] * expected[e, k]).argmax(), k] = True
     return refuted
 
 
@@ -72,12 +70,15 @@ def unfollowed(data: Data, state: State) -> np.ndarray:
     (shared, _, free), p = state, data.means.shape[1]
     weights, hit = shared[WEIGHT:, :p], free[:, :, :p].any(axis=1)
     misses = data.means - data.means @ weights.T - shared[LEVEL, :p]
-    e, j = np.nonzero(free[:, MEAN, :p] & ~free[:, OUTPUT, :p].any(axis=1, keepdims=True))
+    e, j = np.nonzero(free[:, MEAN, :p])
     moves = data.means[e, j, None] * weights.T[j]
     short = -misses[e] * np.sign(moves) * ~hit[e]
     errors = np.sqrt(_mean_variances(data, state))[e]
     clear = (short > (1 - UNFOLLOWED) * np.abs(moves)) & (short > UNFOLLOWED_DEVIATIONS * errors)
-    return np.asarray(np.eye(p, dtype=bool)[j].T @ (clear & (np.abs(moves) > 2 * errors)))
+    # Under an inhibitor an effect may well move against its cause's level.
+    against = free[e, OUTPUT, :p].any(axis=1)[:, None] & (short > (1 + UNFOLLOWED) * np.abs(moves))
+    clear &= ~against & (np.abs(moves) > 2 * errors)
+    return np.asarray(np.eye(p, dtype=bool)[j].T @ clear)
 
 
 def _mean_variances(data: Data, state: State) -> np.ndarray:
