@@ -8,6 +8,7 @@ from scipy.special import chdtrc, fdtr, fdtrc
 from dlcore.base.derived import derived
 from dlcore.data.resampling import standardized_rows
 from dlcore.data.study import Study
+from dlcore.data.suspects import suspects
 from dlcore.model.thresholds import (
     BROAD_DIRECTIONS,
     BROAD_RISE,
@@ -15,6 +16,7 @@ from dlcore.model.thresholds import (
     LEAST_ROWS_FOR_SPREAD,
     MOST_REPLICATES,
     SIGNAL_LEVEL,
+    SMALL_CONDITION,
 )
 
 
@@ -134,7 +136,26 @@ def why_targeted(study: Study) -> str | None:
     moved = (changed_variables(study).mean_p < SIGNAL_LEVEL).any(axis=1)
     if 4 * (moved & ~_broad(study)).sum() >= len(study.sizes) - 1:
         return "conditions move means, and leave most variables' spread alone"
+    if 4 * suspects(study).inhibited.sum() >= len(study.sizes) - 1:
+        return "conditions change how one variable drives the others, as inhibitors do"
+    if np.median(study.sizes[1:]) <= SMALL_CONDITION and _means_differ(study):
+        return "the conditions are small, and taken together their means clearly differ"
     return None
+
+
+def _means_differ(study: Study) -> bool:
+    """Lawley and Hotelling's test among the perturbed conditions, whose spreads are most alike."""
+    assert study.moments.means is not None
+    sizes, p = np.array(study.sizes[1:]), len(study.variables)
+    if len(sizes) < 2 or (freedom := (sizes - 1).sum() - p - 1) < p:
+        return False
+    means = study.moments.means[1:] - np.average(study.moments.means[1:], 0, sizes)
+    within = np.tensordot(sizes - 1, study.moments.covariances[1:], 1)
+    within += np.diag(sizes @ study.well_errors[1:]) * freedom / len(sizes)
+    between, count = means.T * sizes @ means, p * (len(sizes) - 1)
+    ratio = np.trace(np.linalg.pinv(within) @ between) * freedom / count
+    # The denominator's degrees of freedom are too few, which errs on the safe side.
+    return bool(fdtrc(count, freedom * np.sqrt(min(p, len(sizes) - 1)), ratio) < SIGNAL_LEVEL)
 
 
 def _widens_most(study: Study) -> bool:

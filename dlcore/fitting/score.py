@@ -121,6 +121,10 @@ class Score(ABC):
         """The edges that a perturbation shows so plainly that no rival is worth trying."""
         return np.zeros_like(solution.adjacency)
 
+    def for_search(self) -> Self:
+        """The same score, with quick fits that shun what would mislead a search."""
+        return self
+
     def doubtful_edges(self, solution: Solution) -> np.ndarray:
         """Those that a search must not keep, whatever they gain."""
         return np.zeros_like(solution.adjacency)

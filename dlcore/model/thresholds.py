@@ -87,6 +87,8 @@ BROAD_RISE = 2.0
 """A whole study is broad if most of its variances are this many times the control's."""
 MOST_REPLICATES = 4
 """Conditions of so few rows call for the targeted model, even if no mean is seen to move."""
+SMALL_CONDITION = 40
+"""Up to so many rows one condition may not show its shift, so all are also tested together."""
 SIGNAL_LEVEL = 0.001
 """Means count as moved, which calls for the targeted model, at this level over all their tests."""
 HIDDEN_PRICE = 0.5
@@ -120,6 +122,9 @@ UNFOLLOWED = 1 / 3
 """With no hit to explain it, it is enough that the effect made under this share of the move,"""
 UNFOLLOWED_DEVIATIONS = 3.0
 """and fell short by this many standard errors, in a condition that shifted the cause itself."""
+COPY_FLOOR, MOST_COPY_FLOOR = 20.0, 0.45
+"""In a search the share of `NOISE_FLOOR` is this over √N, and at most the second. A hidden cause
+that copies a variable then loses about as much as three edges cost, whatever N is."""
 LEAST_ROWS_FOR_SPREAD = 8
 """A smaller condition can show a shifted mean, and no change of variance or weight."""
 LEAST_ROWS_A_WELL = 8

@@ -89,7 +89,7 @@ def search_again(
     """
     if _is_screen(study, previous.settings):
         return best_graph(study, previous.settings, knowledge or Knowledge())
-    space = Space.of(study, previous.settings, knowledge or Knowledge())
+    space = Space.of(study, previous.settings, knowledge or Knowledge()).for_search()
     hidden = previous.settings.hidden
     warm = space.with_hidden(previous.graph.adjacency.copy(), hidden)
     starts = lowest([fresh_starts(space, hidden, [0], seed)[0], improve(space, warm)])

@@ -44,7 +44,9 @@ class Searcher:
         self.given, self.study, self.knowledge = study, _in_canonical_order(study), knowledge
         self.seed = int(generator(seed).integers(2**62))
         self.report, self.on_best = Reporter(progress, "Starting"), on_best
-        self.space = Space.of(self.study, settings, knowledge, self.report.checkpoint, scheduler)
+        self.space = Space.of(
+            self.study, settings, knowledge, self.report.checkpoint, scheduler
+        ).for_search()
         self.best: Point | None = None
         self.reasons: dict[str, str] = {}
 

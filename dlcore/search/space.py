@@ -66,6 +66,8 @@ class Space:
     """Called before each piece of work. It raises to stop the search."""
     scheduler: str | None = None
     """The address of the Dask cluster that runs the starts."""
+    searching: bool = False
+    """Whether it serves to find a graph, and not to weigh a given one against its rivals."""
 
     def __getstate__(self) -> dict[str, object]:
         """A worker of the cluster has nobody to report to, and hands nothing on."""
@@ -101,7 +103,11 @@ class Space:
     def under(self, **changes: object) -> Space:
         """The same space with these settings changed."""
         settings = replace(self.score.settings, **changes)  # type: ignore[arg-type]
-        return replace(self, score=score_for(self.score.study, settings))
+        space = replace(self, score=score_for(self.score.study, settings))
+        return space.for_search() if self.searching else space
+
+    def for_search(self) -> Space:
+        return replace(self, score=self.score.for_search(), searching=True)
 
     def insisting_on(self, move: Move) -> Space:
         """The graphs in which an edge stays deleted, or reversed."""

@@ -59,7 +59,10 @@ def refuted_by_means(data: Data, state: State) -> np.ndarray:
     (shared, own, _), p = state, data.means.shape[1]
     weights, refuted = shared[WEIGHT:, :p], np.zeros((p, p), dtype=bool)
     errors = np.sqrt(1 / data.sizes + 1 / data.sizes[0] + 2 * shared[OFFSET, 0])[:, None]
-    expected, seen = own[:, INPUT, :p].clip(0, 1) * (data.means @ weights.T), np.abs(data.means) + 2 * errors
+    expected, seen = (
+        own[:, INPUT, :p].clip(0, 1) * (data.means @ weights.T),
+        np.abs(data.means) + 2 * errors,
+    )
     for e, k in np.argwhere((np.abs(expected) > REFUTED * seen) & (data.place_prices > 0)):
         refuted[(data.means[e] * weights[k] * expected[e, k]).argmax(), k] = True
     return refuted

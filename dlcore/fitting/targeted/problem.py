@@ -85,6 +85,20 @@ def noise_floors(study: Study) -> np.ndarray:
     return thresholds.NOISE_FLOOR / np.diag(np.linalg.inv(correlations))
 
 
+def without_copies(data: Data, state: State) -> tuple[Data, State]:
+    """With noise floors so high that a hidden cause loses by copying a measured variable.
+
+    Such a copy would do the work of all that variable's edges, at no price. Measurement error
+    counts towards the floor, and the floor sinks as rows are added.
+    """
+    least, shared, p = data.least.copy(), state.shared.copy(), data.means.shape[1]
+    share = min(thresholds.COPY_FLOOR / np.sqrt(data.sizes.sum()), thresholds.MOST_COPY_FLOOR)
+    higher = least[NOISE, :p] * share / thresholds.NOISE_FLOOR - shared[ERROR, 0]
+    least[NOISE, :p] = np.maximum(least[NOISE, :p], higher)
+    shared[NOISE, :p] = np.maximum(shared[NOISE, :p], least[NOISE, :p])
+    return data._replace(least=least), state._replace(shared=shared)
+
+
 def blank_state(data: Data, hidden: int) -> State:
     """No edge and no hit, but that a constant is cut from its causes."""
     m, p = data.means.shape

@@ -51,6 +51,7 @@ from dlcore.fitting.targeted.problem import (
     pack,
     unpack,
     without_constants,
+    without_copies,
 )
 from dlcore.graph.reach import acyclic_part, on_loops
 from dlcore.model import Model, Settings, Structure
@@ -61,6 +62,7 @@ _EM_STEPS_A_STEP = 3
 _QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-3
 _EXACT_STEPS, _EXACT_ROUNDS = 60, 30
 _RANDOM_STARTS, _COLD_STEPS, _AGREEMENT = 3, 40, 1.0
+_NOTABLE = 0.2
 _LEAST_WEIGHT, _LEAST_SPREAD = 0.03, 0.05
 # A quick fit in which a loading cancels a weight above this, or a loop runs away, is set back, so
 # searches shun it.
@@ -85,6 +87,7 @@ class Tests(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class TargetedScore(Score):
     data: Data
+    shuns_copies: bool = False
 
     @classmethod
     def of(cls, study: Study, settings: Settings) -> Self:
@@ -99,6 +102,9 @@ class TargetedScore(Score):
     def on(self, moments: Moments) -> Self:
         moments = without_constants(self.study, moments)
         return replace(self, moments=moments, data=data_of(self.study, self.settings, moments))
+
+    def for_search(self) -> Self:
+        return replace(self, shuns_copies=True)
 
     def solve(self, adjacency: np.ndarray) -> Solution:
         tries = self._cold_starts(adjacency, self.settings.hidden)
@@ -336,9 +342,20 @@ class TargetedScore(Score):
         self, adjacency: np.ndarray, state: State, effort: int, revise: bool = True
     ) -> Solution:
         steps, state = effort // _EM_STEPS_A_STEP, above_least_offset(self.data, state)
-        state, loss, price, _ = fit_structure(
-            self.data, adjacency.copy(), state, steps, _QUICK_TOLERANCE, revise * (steps + 1) // 2
-        )
+        rounds, p = revise * (steps + 1) // 2, len(adjacency)
+        for _ in range(2):
+            data = self.data
+            if self.shuns_copies and state.shared.shape[1] > p:
+                data, state = without_copies(data, state)
+            error = state.shared[ERROR, 0]
+            state, loss, price, _ = fit_structure(
+                data, adjacency.copy(), state, steps, _QUICK_TOLERANCE, rounds
+            )
+            # More measurement error lowers the floors, which matters if a raised one was reached.
+            reached = state.shared[NOISE, :p] <= data.least[NOISE, :p]
+            sunk = state.shared[ERROR, 0] - error > _NOTABLE * data.least[NOISE, :p]
+            if data is self.data or not (reached & sunk).any():
+                break
         suspect = self._degenerate(state, _SUSPECT_WEIGHT)
         return self._solution(
             adjacency, state, loss + bool(suspect) * _SETBACK * self.study.total_size, price
