@@ -4,6 +4,15 @@ from dlcore.fitting.compiled.compiling import is_compiled
 from dlcore.fitting.pooled.score import is_whole_screen
 from dlcore.fitting.result import Fit
 from dlcore.fitting.score import Score, Solution
-from dlcore.fitting.solving import fit_each, score_for
+from dlcore.fitting.solving import fit_each, most_hidden, score_for
 
-__all__ = ["Fit", "Score", "Solution", "fit_each", "is_compiled", "is_whole_screen", "score_for"]
+__all__ = [
+    "Fit",
+    "Score",
+    "Solution",
+    "fit_each",
+    "is_compiled",
+    "is_whole_screen",
+    "most_hidden",
+    "score_for",
+]

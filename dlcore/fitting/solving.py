@@ -12,7 +12,13 @@ from dlcore.fitting.score import Score
 from dlcore.fitting.targeted.score import TargetedScore
 from dlcore.fitting.variances.score import VarianceScore
 from dlcore.graph import Graph
-from dlcore.model import Settings
+from dlcore.model import MAX_HIDDEN, MAX_SCREEN_HIDDEN, Settings
+
+
+def most_hidden(study: Study, settings: Settings) -> int:
+    """The largest h̄ that this study takes under the noise model of `settings`."""
+    pooled = "noise" not in settings.left_out and settings.model.hits and is_whole_screen(study)
+    return min(MAX_SCREEN_HIDDEN if pooled else MAX_HIDDEN, len(study.variables) - 1)
 
 
 def score_for(study: Study, settings: Settings) -> Score:
@@ -20,6 +26,10 @@ def score_for(study: Study, settings: Settings) -> Score:
         raise InputError(
             f"{settings.hidden} hidden causes could explain any data on {len(study.variables)} "
             f"variables. Allow at most {len(study.variables) - 1}."
+        )
+    if settings.hidden > most_hidden(study, settings):
+        raise InputError(
+            f"Only a whole screen takes more than {MAX_HIDDEN} hidden causes. Allow fewer."
         )
     if not settings.model.hits:
         return VarianceScore.of(study, settings)

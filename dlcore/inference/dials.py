@@ -9,14 +9,14 @@ import pandas as pd
 
 from dlcore.base.errors import InputError, require_choice, typed
 from dlcore.base.progress import Cancelled, Progress, portion, silent
-from dlcore.fitting import Fit, fit_each
+from dlcore.fitting import Fit, fit_each, most_hidden
 from dlcore.graph import Graph
 from dlcore.inference.discovery import discover
 from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.screens import require_applicable
 from dlcore.inference.stability import CONTENDERS
-from dlcore.model import MAX_HIDDEN, Settings, bic_penalty
+from dlcore.model import Settings, bic_penalty
 
 Dial: TypeAlias = Literal["penalty", "hidden", "max_hidden_shift"]
 
@@ -179,7 +179,7 @@ def _usual_values(ranking: Ranking, dial: Dial) -> set[float]:
         usual = (factor * bic_penalty(size) for factor in (0.5, 1, 2, 4, 8, 16))
         return {own, *(value for value in usual if not np.isclose(value, own))}
     if dial == "hidden":
-        most = min(max(settings.hidden + 1, 3), MAX_HIDDEN, len(ranking.study.variables) - 1)
+        most = min(max(settings.hidden + 1, 3), most_hidden(ranking.study, settings))
         least = max(most - 3, 1) if ranking.best.scorer.pooled else 1
         return {0, *range(least, most + 1)}
     if not settings.bounds_hidden:

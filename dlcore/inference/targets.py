@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from dlcore import wording
 from dlcore.base.derived import derived
@@ -80,6 +81,9 @@ def _fitted(fit: Fit) -> Actions:
     # Offsets already allow for the misfit of the means.
     needed = CLEAR_HIT * price * np.array([1, fit.misfit, fit.misfit, fit.misfit])[:, None]
     clear = (worth > needed).transpose(1, 0, 2)
+    # Among the many places of a large screen, chance alone gets that far.
+    places = np.where(fit.study.declared, fit.study.declared.sum(), fit.study.declared.size)
+    clear[0] &= chdtrc(1, worth[:, 0]) * places < LEVEL
     clear[1:3] |= fit.study.constant & hits.inputs
     # Under heavy tails a few rows pass for a change of spread, so the plain test must agree.
     plain = changed_variables(fit.study).variance

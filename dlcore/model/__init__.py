@@ -4,6 +4,7 @@ from dlcore.model.noise import NOISE_MODELS, Noise
 from dlcore.model.parameters import Model
 from dlcore.model.settings import (
     MAX_HIDDEN,
+    MAX_SCREEN_HIDDEN,
     PAPER_SETTINGS,
     Complexity,
     HiddenCovariance,
@@ -14,6 +15,7 @@ from dlcore.model.structure import Counts, Hits, Structure, count_parameters
 
 __all__ = [
     "MAX_HIDDEN",
+    "MAX_SCREEN_HIDDEN",
     "NOISE_MODELS",
     "PAPER_SETTINGS",
     "Complexity",

@@ -13,7 +13,7 @@ from dlcore.model.noise import NOISE_MODELS, Noise, NoiseModel
 Complexity: TypeAlias = Literal["balanced", "moral"]
 HiddenCovariance: TypeAlias = Literal["scaled", "full"]
 
-MAX_HIDDEN = 10
+MAX_HIDDEN, MAX_SCREEN_HIDDEN = 10, 40
 
 
 CHOOSE: Any = None
@@ -30,7 +30,7 @@ class Settings:
     Parameters
     ----------
     hidden
-        The most hidden causes allowed (h̄), from 0 to 10.
+        The most hidden causes allowed (h̄), from 0 to 10, or to 40 in a whole screen.
     max_hidden_shift
         How far a condition may raise their variance, as a share of the control's (C_ψ).
     noise
@@ -60,9 +60,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         hidden = 0 if self.hidden is CHOOSE else self.hidden
-        if not isinstance(hidden, Integral) or not 0 <= hidden <= MAX_HIDDEN:
+        if not isinstance(hidden, Integral) or not 0 <= hidden <= MAX_SCREEN_HIDDEN:
             raise InputError(
-                f"hidden must be a whole number from 0 to {MAX_HIDDEN}, not {self.hidden!r}."
+                f"hidden must be a whole number from 0 to {MAX_SCREEN_HIDDEN}, not {self.hidden!r}."
             )
         for name in ("max_hidden_shift", "penalty"):
             if (amount := getattr(self, name)) is not None:

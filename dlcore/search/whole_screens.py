@@ -14,7 +14,7 @@ from dlcore.data.study import Study
 from dlcore.fitting import Fit, Solution
 from dlcore.fitting.pooled.score import STARTS, PooledScore
 from dlcore.graph import Graph, Knowledge, graph_of, reachable
-from dlcore.model import MAX_HIDDEN, PAPER_SETTINGS, Settings
+from dlcore.model import MAX_SCREEN_HIDDEN, PAPER_SETTINGS, Settings
 from dlcore.search.found import Found
 
 _SEARCH_SHARE, _USUAL_ROUNDS, _USUAL_FITTING_ROUNDS = 0.8, 12, 6
@@ -40,7 +40,7 @@ def search_screen(
     scheduler: str | None = None,
 ) -> Found:
     """The best graph, or after `Cancelled` the latest."""
-    most = min(MAX_HIDDEN, len(study.variables) // 4)
+    most = min(MAX_SCREEN_HIDDEN, len(study.variables) // 4)
     settings = given.filled_from(Settings(most, PAPER_SETTINGS.max_hidden_shift, "targeted"))
     score, report = PooledScore.of(study, settings), Reporter(progress, "Starting")
     rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS * len(STARTS))

@@ -11,8 +11,8 @@ from dlcore.base.phrases import counted
 from dlcore.data.signals import why_variances_lack
 from dlcore.data.study import Study
 from dlcore.data.within import MOST_VARIABLES_APART
-from dlcore.fitting import is_whole_screen
-from dlcore.model import MAX_HIDDEN, NOISE_MODELS, Complexity, HiddenCovariance, Noise
+from dlcore.fitting import is_whole_screen, most_hidden
+from dlcore.model import NOISE_MODELS, Complexity, HiddenCovariance, Noise
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
 from dlcore.workspace import Analysis
@@ -139,7 +139,7 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
         options["disabled"] = name in choosing or options.get("disabled", False)
         bound(widget, label, value, change, f"dial {name}", help=_HELP[name], **options)
 
-    most = max(min(MAX_HIDDEN, len(analysis.study.variables) - 1), settings.hidden or 0)
+    most = max(most_hidden(analysis.study, settings), settings.hidden or 0)
     pooled = settings.noise == "targeted" and is_whole_screen(analysis.study)
     unshifted = settings.hidden == 0 or len(analysis.study.conditions) == 1 or pooled
     dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=most)

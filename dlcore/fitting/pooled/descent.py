@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import comb, log
 
 import numpy as np
+from scipy.special import chdtri
 
 from dlcore.fitting.pooled.attenuation import with_errors_shown
 from dlcore.fitting.pooled.hidden import hidden_change, hidden_gains, hidden_price
@@ -79,9 +80,10 @@ class Descent:
         return self.finish(self._settle(strict._settle(point, False, _SHAKE_ROUNDS), False))
 
     def _proposal(self, point: Point) -> tuple[Rules, np.ndarray]:
-        """Where most pairs seem linked, an edge must stand out from them."""
-        tests = tests_at(point)
-        price = max(self.rules.price, min(TYPICAL_LINKS, self.rules.price) * tests.typical)
+        """An edge must stand out from chance, and from the others where most pairs seem linked."""
+        tests, p, usual = tests_at(point), len(point.total), 2 * point.data.hit_price
+        needed = max(TYPICAL_LINKS * tests.typical, chdtri(1, 2 / p**2))
+        price = max(self.rules.price, needed * min(self.rules.price / usual, 1))
         # At first, pairs would only make up for weights and loadings that are still off.
         pairs = point.data.has_rows and (
             self.rounds >= _ROUNDS_WITHOUT_PAIRS or pair_count(point.state) > 0

@@ -13,11 +13,11 @@ from dlcore.fitting.pooled.precision import Precision, Whitener, single
 from dlcore.fitting.pooled.problem import Data, State, least_noise
 from dlcore.fitting.pooled.shifts import Means, fit_means
 from dlcore.graph import loops_in
-from dlcore.model import MAX_HIDDEN
 from dlcore.model.thresholds import ERROR_SPREAD
 
 # Means may move along the hidden causes as if those had this many times their variance.
 _WANDER = 50.0
+_SPARE_AXES = 10
 _FAR_OFF, _SOMEWHAT_OFF, _STEEPEST_FALL = np.log(1.5), np.log(1.15), 0.3
 
 
@@ -146,7 +146,7 @@ def _with_mended_noise(data: Data, residuals: Residuals) -> State | None:
 def _spectrum(data: Data, residuals: Residuals) -> Spectrum:
     whiten, means, p = residuals.whitener.matrix, residuals.means, len(data.floors)
     white = whiten @ (whiten @ residuals.scatter).T / data.rows
-    leading = max(p - MAX_HIDDEN - 1, 0), p - 1
+    leading = max(p - residuals.state.reach.shape[1] - _SPARE_AXES, 0), p - 1
     rough = linalg.eigh(single(white), subset_by_index=leading)[1].astype(float)
     # The loss needs more digits, and these eigenvalues have twice those of their vectors.
     values, turn = linalg.eigh(rough.T @ white @ rough, rough.T @ rough)

@@ -17,6 +17,8 @@ class Data(NamedTuple):
     means: np.ndarray
     sampling: np.ndarray
     """By condition, the share of a row's variance that its mean has from sampling."""
+    spreads: np.ndarray
+    """m × p: how many times the usual variance a condition shows, if more."""
     least_offset: float
     declared: np.ndarray
     floors: np.ndarray
@@ -74,6 +76,9 @@ def data_of(study: Study, moments: Moments) -> Data:
         freedom=study.freedom,
         means=np.ascontiguousarray(moments.means),
         sampling=1 / sizes,
+        spreads=np.where(
+            sizes[:, None] >= thresholds.LEAST_ROWS_FOR_SPREAD, moments.variances, 1
+        ).clip(1),
         least_offset=float(study.well_errors.mean()),
         declared=declared,
         floors=noise_floors(study) * thresholds.LEAST_OWN_SHARE / thresholds.NOISE_FLOOR,
@@ -87,4 +92,4 @@ def least_noise(data: Data, errors: np.ndarray) -> np.ndarray:
 
 
 def pair_count(state: State) -> int:
-    return (np.count_nonzero(state.noise) - len(state.noise)) // 2
+    return int(np.count_nonzero(state.noise) - len(state.noise)) // 2

@@ -15,7 +15,7 @@ from dlcore.data.study import Moments, Study
 from dlcore.fitting.pooled.descent import Descent, feasible_point, price_beside_edges, score_of
 from dlcore.fitting.pooled.hidden import hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point
-from dlcore.fitting.pooled.problem import Data, Rules, State, data_of
+from dlcore.fitting.pooled.problem import Data, Rules, State, data_of, pair_count
 from dlcore.fitting.pooled.quadratic import tests_at, weight_covariance
 from dlcore.fitting.pooled.shifts import worth_of_hits
 from dlcore.fitting.pooled.starts import effects_from_means, least_squares, shown_edges, state_with
@@ -159,9 +159,11 @@ class PooledScore(Score):
         return np.pad(self._summary(solution).hit_worth[:, None], ((0, 0), (0, 3), (0, 0)))
 
     def pearson(self, solution: Solution) -> tuple[float, int]:
-        p, counts = len(solution.adjacency), self.counts(solution)
+        state = State(*solution.arrays)
+        p, h = state.reach.shape
+        fitted = int(solution.adjacency.sum()) + pair_count(state) + p * h - h * (h - 1) // 2
         statistic = self.data.rows * self._summary(solution).roughness / 2
-        return statistic, p * (p + 1) // 2 - sum(counts)
+        return statistic, p * (p - 1) // 2 - fitted
 
     def hidden_weighings(self, solution: Solution) -> tuple[int, dict[int, tuple[float, float]]]:
         """The hidden causes in use, and by count the gain and the price of one more."""
@@ -197,7 +199,7 @@ class PooledScore(Score):
             point = self._point(solution)
             return Summary(
                 model_of(point, self.settings.hidden),
-                worth_of_hits(point.means, point.state.hits),
+                worth_of_hits(self.data, point.means, point.state.hits),
                 point.roughness,
                 hidden_gains(point),
                 weight_covariance(point, solution.adjacency),

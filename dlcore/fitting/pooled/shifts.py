@@ -76,11 +76,16 @@ def _offset(data: Data, squares: np.ndarray) -> float:
     return float(offset)
 
 
-def worth_of_hits(means: Means, hits: np.ndarray) -> np.ndarray:
+def worth_of_hits(data: Data, means: Means, hits: np.ndarray) -> np.ndarray:
     """m × p: the rise in loss from dropping each hit."""
     worth = np.zeros(hits.shape)
     worth[hits] = means.shifts.data**2 * means.own_precision
-    return worth * means.weights[:, None]
+    return worth * _weights(data, means)
+
+
+def _weights(data: Data, means: Means) -> np.ndarray:
+    """One wild row moves a mean and its variance together, and is no hit."""
+    return np.asarray(1 / (data.sampling[:, None] * data.spreads + means.offset))
 
 
 def price_of_hits(data: Data, hits: np.ndarray) -> float:
@@ -96,10 +101,10 @@ def revised_hits(
     still missing would pass for hits on their effects.
     """
     prices = data.hit_price + data.place_price * ~data.declared
-    surplus = np.where(hits, worth_of_hits(means, hits) - prices, np.inf)
+    surplus = np.where(hits, worth_of_hits(data, means, hits) - prices, np.inf)
     weak = surplus <= np.minimum(surplus.min(axis=1, keepdims=True) / 2, 0)
     shifts = means.pulls / precisions
-    gains = (means.weights[:, None] * shifts * means.pulls - prices) * ~hits
+    gains = (_weights(data, means) * shifts * means.pulls - prices) * ~hits
     gains[0] = 0
     strong = (gains > 0) & (np.abs(shifts) > LEAST_SHIFT)
     strong &= gains >= gains.max(axis=1, keepdims=True) / 2
