@@ -5,7 +5,7 @@ import sys
 
 ALL = """speed reading whole_files interfaces pages keeping lessons classroom screens misfit
 accuracy calibration inference
-    counts wells thresholds large_checks"""
+large counts wells thresholds large_checks"""
 
 for name in sys.argv[1:] or ALL.split():
     print(f"\n## {name}", flush=True)

@@ -10,6 +10,7 @@ import pandas as pd
 import dlcore as dl
 from benchmarks.families import claims, print_table
 from dlcore.baselines import gies
+from dlcore.search import warm_up
 
 COLOURS = ["red", "green", "blue"]
 SENSORS = ["ir_1", "ir_2", "ir_3", "vis_1", "vis_2", "vis_3"]
@@ -63,23 +64,49 @@ def shuffled_cases(folder):
 
 
 def inspre_cases(folder):
-    truth = pd.read_csv(folder / "truth" / "inspre_acyclic.csv").iloc[:, :2].to_numpy().tolist()
-    yield (
-        "inspre's simulator, 50 genes",
-        dl.read_study(folder / "inspre" / "acyclic.parquet"),
-        truth,
-    )
+    for name, words in (("acyclic", "50 genes"), ("loops", "with loops")):
+        truth = pd.read_csv(folder / "truth" / f"inspre_{name}.csv").iloc[:, :2].to_numpy().tolist()
+        study = dl.read_study(folder / "inspre" / f"{name}.parquet")
+        yield f"inspre's simulator, {words}", study, truth
+
+
+def dream_rows(folder):
+    """The z-score rule calls an edge where a knock-out moves a gene by 3 standard deviations."""
+    for number in (1, 2):
+        stem = folder / "dream4" / f"insilico_size100_{number}"
+        outs, downs = (
+            pd.read_csv(f"{stem}_{k}.tsv", sep="\t") for k in ("knockouts", "knockdowns")
+        )
+        gold = pd.read_csv(f"{stem}_goldstandard.tsv", sep="\t", header=None)
+        true, genes = (
+            set(zip(gold[0][gold[2] == 1], gold[1][gold[2] == 1], strict=True)),
+            outs.columns,
+        )
+        tables, targets = {"wild type": downs.median().to_frame().T}, {}
+        for kind, rows in (("out", outs), ("down", downs)):
+            for k, gene in enumerate(genes):
+                tables[f"{gene} {kind}"], targets[f"{gene} {kind}"] = rows.iloc[[k]], [gene]
+        start = process_time()
+        edges = dl.discover(dl.Study.from_samples(tables, targets=targets)).edge_table()
+        seconds, (right, wrong, *_) = process_time() - start, claims(edges, true)
+        moved = np.argwhere(((outs - outs.mean()) / outs.std()).abs().to_numpy() > 3)
+        ruled = {(genes[j], genes[k]) for j, k in moved if j != k}
+        found = set(zip(edges.cause, edges.effect, strict=True))
+        scores = (
+            f"{2 * len(each & true) / (len(each) + len(true)):.2f}" for each in (found, ruled)
+        )
+        yield number, len(true), *scores, right, wrong, f"{seconds:.1f} s"
 
 
 def row(name, study, edges):
-    truth = dl.Dag(study.variables, [e for e in edges if set(e) <= set(study.variables)])
+    truth = dl.Graph(study.variables, [e for e in edges if set(e) <= set(study.variables)])
     start = process_time()
     ranking = dl.discover(study)
     right, wrong, real, false = claims(ranking.edge_table(), truth.edges)
     seconds, peer = process_time() - start, ""
     if edges and study.targets and len(study.variables) <= 20:
         peer = dl.wrong_edges(gies(study), truth)
-    errors = dl.wrong_edges(ranking.best.dag, truth) if edges else ""
+    errors = dl.wrong_edges(ranking.best.graph, truth) if edges else ""
     return (
         name,
         ranking.settings.noise,
@@ -88,7 +115,7 @@ def row(name, study, edges):
         right,
         wrong,
         f"{false} of {real + false}",
-        f"{seconds:.0f} s",
+        f"{seconds:.1f} s",
     )
 
 
@@ -110,9 +137,20 @@ def sachs_rows(folder):
 
 
 def main(folder):
+    warm_up()
     cases = (case for each in (tunnel_cases, shuffled_cases, inspre_cases) for case in each(folder))
     header = ["Data", "Model", "Wrong edges", "GIES", "Supported and right", "Supported and wrong"]
     print_table("Real data", [*header, "Open and false", "CPU"], (row(*case) for case in cases))
+    header = [
+        "Network",
+        "Edges",
+        "F1",
+        "F1 of the z-score rule",
+        "Supported and right",
+        "Supported and wrong",
+        "CPU",
+    ]
+    print_table("DREAM4, 100 genes", header, dream_rows(folder))
     print_table("The Sachs replicates", ["Set", "Edges", "Supported"], sachs_rows(folder))
 
 

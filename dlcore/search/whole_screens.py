@@ -17,18 +17,21 @@ from dlcore.graph import Graph, Knowledge, graph_of, reachable
 from dlcore.model import MAX_SCREEN_HIDDEN, PAPER_SETTINGS, Settings
 from dlcore.search.found import Found
 
-_SEARCH_SHARE, _USUAL_ROUNDS, _USUAL_FITTING_ROUNDS = 0.8, 12, 6
+_SEARCH_SHARE, _USUAL_ROUNDS, _USUAL_FITTING_ROUNDS = 0.85, 10, 4
 
 
 class _Rounds:
     """Progress by rounds, of which there are usually so many. Later ones count ever less."""
 
     def __init__(self, report: Reporter, begin: float, end: float, usual: int) -> None:
-        self.report, self.begin, self.end, self.usual, self.done = report, begin, end, usual, 0
+        self.report, self.begin, self.end, self.usual = report, begin, end, usual
+        self.done, self.share = 0, begin
 
     def __call__(self, text: str) -> None:
-        time, self.done = self.done / self.usual, self.done + 1
-        self.report(self.begin + (self.end - self.begin) * time / (1 + time**4) ** 0.25, text)
+        self.done += 1
+        time = self.done / self.usual
+        self.share = self.begin + (self.end - self.begin) * time / np.hypot(1, time)
+        self.report(self.share, text)
 
 
 def search_screen(
@@ -43,7 +46,7 @@ def search_screen(
     most = min(MAX_SCREEN_HIDDEN, len(study.variables) // 4)
     settings = given.filled_from(Settings(most, PAPER_SETTINGS.max_hidden_shift, "targeted"))
     score, report = PooledScore.of(study, settings), Reporter(progress, "Starting")
-    rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS * len(STARTS))
+    rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS)
     rules, latest, reasons, complete = knowledge.matrices(study.variables), None, {}, True
 
     def watch(graph: np.ndarray) -> None:
@@ -59,12 +62,16 @@ def search_screen(
         used, weighings = score.hidden_weighings(found)
         score = replace(score, settings=given.filled_from(replace(settings, hidden=used)))
         reasons = _reasons(study, given, used, weighings)
-        fitting = _Rounds(report, _SEARCH_SHARE, 1, _USUAL_FITTING_ROUNDS)
+        fitting = _Rounds(report, rounds.share, 1, _USUAL_FITTING_ROUNDS)
         solution = score.solve(latest, partial(fitting, "Fitting the graph"))
     except Cancelled:
         if latest is None:
             raise
         solution, complete = score.solve(latest), False
+        if "hidden" in given.left_out:
+            used = score.hidden_weighings(solution)[0]
+            score = replace(score, settings=replace(score.settings, hidden=used))
+            solution = replace(solution, structure=replace(solution.structure, hidden=used))
     finally:
         report.stopped = True
     graph = graph_of(study.variables, solution.adjacency)

@@ -169,7 +169,8 @@ class PooledScore(Score):
         """The hidden causes in use, and by count the gain and the price of one more."""
         gains, price = self._summary(solution).hidden_gains, hidden_price(self.data)
         used = State(*solution.arrays).reach.shape[1]
-        return used, {h: (gain, price) for h, gain in enumerate(gains[: self.settings.hidden])}
+        weighed = gains[: min(used + (gains[used : used + 1] <= price).sum(), self.settings.hidden)]
+        return used, {h: (gain, price) for h, gain in enumerate(weighed)}
 
     def _just(self, adjacency: np.ndarray) -> Rules:
         return Rules(adjacency.T, adjacency.T, 2 * self.data.hit_price, adjacency.T)
