@@ -11,14 +11,15 @@ _WIDTH, _GAPS = 520, (58, 130)
 
 
 def in_columns(columns: Mapping[int, Sequence[str]], frame: Sequence[Edge]) -> Positions:
-    """Column 0 holds one variable. Each other lies level with its partner in `frame`, or near."""
+    """Column 0 holds one to three variables. Each other lies near its partner in `frame`."""
     halves = {name: half_size(wrapped(name)) for names in columns.values() for name in names}
     widths = {k: 2 * max(halves[name].real for name in names) for k, names in columns.items()}
     gap = min(max((_WIDTH - sum(widths.values())) / max(len(columns) - 1, 1), _GAPS[0]), _GAPS[1])
     across, left = {}, 0.0
     for k in sorted(columns):
         across[k], left = left + widths[k] / 2, left + widths[k] + gap
-    places = {columns[0][0]: (across[0], 0.0)}
+    rise = 2 * max(halves[name].imag for name in columns[0]) + 70
+    places = {n: (across[0], y) for n, y in zip(columns[0], (0.0, -rise, rise), strict=False)}
     for k in sorted(columns, key=abs)[1:]:
         names = columns[k]
         pairs = [edge if k > 0 else edge[::-1] for edge in frame]

@@ -136,10 +136,6 @@ def _around(variable: str, depth: int, web: Web) -> Part:
         which = "all" if nodes == len(causes | effects) else str(nodes)
         note += f" Drawn: {which}, by the main routes ({len(edges)} of {len(within):,} edges)."
     flows = frozenset((a, b) for a, b in onward if (b, a) not in web.strengths)
-    if mutual := [n for n in columns.get(1, ()) if (n, variable) in web.strengths]:
-        others = [name for name in columns[1] if name not in mutual]
-        half = len(others) // 2  # level with the variable, their two arcs cross no other edge
-        columns[1] = others[:half] + mutual + others[half:]
     places = in_columns(columns, frame)
     return Part(tuple(column_of), edges, note, tuple(within), places, flows=flows)
 
@@ -147,25 +143,26 @@ def _around(variable: str, depth: int, web: Web) -> Part:
 def _columns(
     variable: str, causes: dict[str, Reach], effects: dict[str, Reach], crossing: bool
 ) -> tuple[dict[int, list[str]], list[Edge]]:
-    """The variables by their steps, causes below 0, and the edge that leads to each.
+    """The variables by column, with causes below 0, and the edge that leads to each.
 
-    With `crossing`, that edge may come from the other side, where a loop has put its start.
+    Two partners in a loop of two share the variable's own column, where nothing hides their
+    edges. With `crossing`, an edge may come from the other side, where a loop has put its start.
     """
-    columns, frame, placed = {0: [variable]}, [], {variable}
-    deepest = max((way.steps for way in (*causes.values(), *effects.values())), default=0)
-    for step in range(1, deepest + 1):
-        for side, reached in ((1, effects), (-1, causes)):
-            nearer = placed if crossing else columns.get(side * (step - 1), ())
-            open_to = [
-                name
-                for name, way in reached.items()
-                if way.steps == step and way.via in nearer and name not in placed
-            ]
-            names = sorted(open_to, key=lambda name: -reached[name].strength)[:_MOST_IN_COLUMN]
-            ends = [(reached[name].via, name) for name in names]
-            frame += ends if side > 0 else [(name, via) for via, name in ends]
-            placed.update(names)
-            columns |= {side * step: names} if names else {}
+    ways = [(1, *each) for each in effects.items()] + [(-1, *each) for each in causes.items()]
+    ways.sort(key=lambda each: (each[2].steps, -each[0], -each[2].strength))
+    columns, frame, column_of = {0: [variable]}, [], {variable: 0}
+    for side, name, (steps, _, via) in ways:
+        if name in column_of or via not in column_of:
+            continue
+        same_side = side * column_of[via] >= 0
+        column = column_of[via] + side if same_side else side * steps
+        mutual = all(name in each and each[name].steps == 1 for each in (causes, effects))
+        if mutual and len(columns[0]) < 3:
+            column = 0
+        if (same_side or crossing) and len(columns.get(column, ())) < _MOST_IN_COLUMN:
+            columns.setdefault(column, []).append(name)
+            column_of[name] = column
+            frame.append((via, name) if side > 0 else (name, via))
     return columns, frame
 
 

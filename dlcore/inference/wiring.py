@@ -77,8 +77,8 @@ def neighbourhood(
     Examples
     --------
     >>> import dlcore as dl
-    >>> made = dl.simulate(dl.Design(graph="chain", variables=5))
-    >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
+    >>> chain = dl.Dag(["X1", "X2", "X3", "X4"], [("X1", "X2"), ("X2", "X3"), ("X3", "X4")])
+    >>> ranking = dl.rank(dl.simulate().study, [chain], dl.Settings(1, 1.0, "shift"))
     >>> dl.neighbourhood(ranking, "X1", depth=2).steps.tolist()
     [1, 2]
     """
@@ -161,9 +161,9 @@ def regulators(ranking: Ranking, fit: Fit | None = None) -> pd.DataFrame:
     Examples
     --------
     >>> import dlcore as dl
-    >>> made = dl.simulate(dl.Design(graph="chain", variables=4))
-    >>> ranking = dl.rank(made.study, [made.dag], dl.Settings(1, 1.0, "shift"))
-    >>> sorted(dl.regulators(ranking).reach)
+    >>> chain = dl.Dag(["X1", "X2", "X3", "X4"], [("X1", "X2"), ("X2", "X3"), ("X3", "X4")])
+    >>> ranking = dl.rank(dl.simulate().study, [chain], dl.Settings(1, 1.0, "shift"))
+    >>> sorted(dl.regulators(ranking).reach.tolist())
     [1, 2, 3]
     """
     fit = fit or ranking.best

@@ -40,7 +40,7 @@ def test_a_hub_shows_its_strongest_targets_and_counts_the_rest(ranking):
     drawing = draw_ranking(ranking, focus=Focus("G0"))
     assert drawing.note == (
         "By this graph, G0 has 1 direct cause and 15 direct effects; 1 is both, by feedback. "
-        "Drawn: 12, by the main routes (13 of 16 edges)."
+        "Drawn: 13, by the main routes (14 of 16 edges)."
     )
     assert {("G0", "G1"), ("G1", "G0")} <= pairs(drawing) and "G15" not in drawing.positions
     across = {
