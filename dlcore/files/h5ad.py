@@ -46,7 +46,9 @@ def read_h5ad(source: Source) -> Table:
             check_unpacked(source.name, sum(sizes))
         with warnings.catch_warnings(action="ignore"):
             if is_old:
-                return read_anndata(source.name, anndata.read_h5ad(_handle(source)))
+                return read_anndata(
+                    source.name, anndata.read_h5ad(_handle(source)), not source.path
+                )
             cells, genes = (anndata.io.read_elem(file[part]) for part in ("obs", "var"))
             raw = anndata.io.read_elem(file["raw/var"]) if "raw/X" in file else None
         places = {"X": "X"} if "X" in file else {}
@@ -60,20 +62,20 @@ def read_h5ad(source: Source) -> Table:
         return _table(source.name, cells, layers, is_upload=not source.path)
 
 
-def read_anndata(name: str, data: Any) -> Table:
+def read_anndata(name: str, data: Any, is_upload: bool = False) -> Table:
     """Of an AnnData object, whose X may be backed by a file."""
     matrices = {"X": data.X} if not data.isbacked or "X" in data.file else {}
     found = {key: (data.var, x) for key, x in {**matrices, **data.layers}.items() if x is not None}
     found |= {} if data.raw is None else {_raw_name(found): (data.raw.var, data.raw.X)}
     layers = {key: (about, partial(nullcontext, x)) for key, (about, x) in found.items()}
-    return _table(name, data.obs, layers)
+    return _table(name, data.obs, layers, is_upload)
 
 
 def _raw_name(layers: Mapping[str, Any]) -> str:
     return ".raw" if "raw" in layers else "raw"
 
 
-def _table(name: str, cells: pd.DataFrame, layers: _Layers, is_upload: bool = False) -> Table:
+def _table(name: str, cells: pd.DataFrame, layers: _Layers, is_upload: bool) -> Table:
     if not layers:
         raise InputError(f"'{name}' holds annotations and no values. Save it again with X.")
     genes = {}

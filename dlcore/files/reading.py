@@ -10,31 +10,24 @@ from dlcore.base.phrases import counted, listed
 from dlcore.base.progress import Progress, portion, silent
 from dlcore.data.checking import MAX_VARIABLES, DoTargets, check_shape
 from dlcore.data.study import Study
-from dlcore.files.choices import Choices, KeptGenes, Options, Reading, Transform, chosen, told
-from dlcore.files.collecting import collect_rows
-from dlcore.files.conditions import choose_conditions, note_small_conditions, offer_conditions
+from dlcore.files.choices import Choices, KeptGenes, Options, Reading, Transform, chosen
+from dlcore.files.conditions import choose_conditions, offer_conditions
 from dlcore.files.designs import looks_transposed
 from dlcore.files.grouping import Groups, group_rows
-from dlcore.files.knockdowns import knockdowns_in
 from dlcore.files.loading import Data, load_tables
-from dlcore.files.moments import study_of
 from dlcore.files.numbers import DecimalMark
-from dlcore.files.preparing import prepared, with_transform
 from dlcore.files.roles import guess_grouping, is_own
-from dlcore.files.rows import Passes
-from dlcore.files.samples import blank_codes, without_gaps, without_useless_columns
-from dlcore.files.screens import keep_what_worked, measure_knockdowns, narrow_to_targets
+from dlcore.files.screens import narrow_to_targets
 from dlcore.files.sequencing import choose_counts
 from dlcore.files.steps import choose_layer, choose_tables, offer_columns
 from dlcore.files.table import EMPTY, NOT_CHOSEN, Table, Tables, sentences
-from dlcore.files.targets import choose_targets, targets_of
-from dlcore.files.variables import check_guessed_variables, choose_variables, note_dates
-from dlcore.files.vocabulary import ALL_GENES
-from dlcore.files.wells import choose_wells, note_wells, wells_at
+from dlcore.files.targets import targets_of
+from dlcore.files.values import check_count, read_values, shown
+from dlcore.files.variables import check_guessed_variables, choose_variables
+from dlcore.files.wells import choose_wells
 from dlcore.files.wide import WIDE, suggest_variables
 
 _PARSING_SHARE = 0.1
-_COLLECTING_SHARE = 0.6
 
 
 def read_study(
@@ -194,29 +187,23 @@ def _steps(found: Sequence[Table], reading: Reading, progress: Progress) -> Iter
     yield (reading := choose_wells(tables, groups, offer_conditions(groups, reading)))
     genes, reading = choose_counts(tables, reading)
     yield reading
-    yield _shown(reading := choose_variables(tables, genes, reading))
+    yield shown(reading := choose_variables(tables, genes, reading))
     guessed = given.variables is None
     aimed: Mapping[str, Sequence[str]] = {}
     if guessed and not is_own(tables):
         aimed, reading = narrow_to_targets(groups, reading)
-    yield _shown(reading := choose_conditions(groups, reading))
+    yield shown(reading := choose_conditions(groups, reading))
     variables, kept = reading.choices.variables or (), reading.choices.conditions or ()
     check_shape(2, len(kept))
     if guessed and not (given.transpose or is_own(tables) or tables[0].genes):
         turned = not reading.choices.condition and looks_transposed(tables[0], variables)
-        yield _shown(reading := replace(reading, suggested_transpose=turned))
+        yield shown(reading := replace(reading, suggested_transpose=turned))
         check_guessed_variables(tables[0], reading)
     if not aimed:
         if guessed:
             yield from _ask_if_too_wide(groups, reading, progress)
-        _check_count(reading, guessed)
-    yield from _values(tables, groups, genes, aimed, given, reading, progress)
-
-
-def _shown(reading: Reading) -> Reading:
-    """Without the variables, if they are too many to show as chosen."""
-    too_many = len(reading.choices.variables or ()) > MAX_VARIABLES
-    return chosen(reading, variables=()) if too_many else reading
+        check_count(reading, guessed)
+    yield from read_values(tables, groups, genes, aimed, given, reading, progress)
 
 
 def _ask_if_too_wide(groups: Groups, reading: Reading, progress: Progress) -> Iterator[Reading]:
@@ -236,75 +223,3 @@ def _ask_if_too_wide(groups: Groups, reading: Reading, progress: Progress) -> It
         f"The data have {len(variables):,} variables, and {limit}. Choose the variables to "
         f"analyse. {why} {listed(best, 10)}."
     )
-
-
-def _values(
-    tables: Sequence[Table],
-    groups: Groups,
-    genes: Sequence[str],
-    aimed: Mapping[str, Sequence[str]],
-    given: Choices,
-    reading: Reading,
-    progress: Progress,
-) -> Iterator[Reading]:
-    """The steps that read numbers. There are `genes` for counts, and `aimed` for a wide screen."""
-    choices, guessed, own = reading.choices, given.variables is None, is_own(tables)
-    # Sums go in the file's order, so that the saved choices give the study again to the last digit.
-    wanted = set(choices.conditions or ())
-    kept = {name: parts for name, parts in groups.rows.items() if name in wanted}
-    pooled = genes if choices.depth == ALL_GENES else ()
-    collecting = portion(progress, 0, _COLLECTING_SHARE)
-    rows = collect_rows(tables, kept, choices.variables or (), pooled, collecting)
-    rows = replace(rows, passes=Passes(portion(progress, _COLLECTING_SHARE, 1)))
-    wells, has_control = wells_at(rows, groups, choices.wells or ()), given.control is not None
-    if not (own or genes or any(table.genes for table in tables)):
-        reading = told(reading, notes=list(blank_codes(rows)))
-    if guessed and not own:
-        rows, reading = without_useless_columns(rows, wells, reading)
-        yield _shown(reading)
-    if aimed and len(rows.variables) > 1:
-        # The trial's notes and gaps are those of genes that may not stay.
-        trial, tried = without_gaps(rows, reading)
-        tried = with_transform(trial, genes, note_small_conditions(choose_targets(groups, tried)))
-        trial, tried = prepared(trial, genes, groups, tried, has_control)
-        tried = measure_knockdowns(trial, wells, aimed, tried)
-        reading = replace(
-            chosen(reading, control=tried.choices.control), knockdowns=tried.knockdowns
-        )
-        reading = keep_what_worked(aimed, reading, keeps_conditions=given.conditions is not None)
-        del trial
-        rows = rows.with_only(reading.choices.variables, reading.choices.conditions)
-    _check_count(reading, guessed)
-    rows, reading = without_gaps(rows, reading)
-    yield reading
-    yield (reading := note_small_conditions(reading))
-    yield (reading := note_dates(choose_targets(groups, reading)))
-    yield (reading := with_transform(rows, genes, reading))
-    rows, reading = prepared(rows, genes, groups, reading, has_control)
-    control = reading.choices.control
-    yield (reading := chosen(reading, conditions=[control, *(reading.choices.conditions or ())]))
-    yield _completed(study_of(rows, wells, reading.choices), groups, reading)
-
-
-def _completed(study: Study, groups: Groups, reading: Reading) -> Reading:
-    choices = reading.choices
-    knockdowns = reading.knockdowns or knockdowns_in(study, study.targets, choices.is_log)
-    # A gene with no count in a condition is rare, and was not held fixed.
-    unheld = {} if choices.transform == "counts" else study.names_of(study.constant & ~study.held)
-    note = (
-        "The rows are too many to keep, so the study holds their means and covariances. The fit is "
-        "the same, but plots of rows and checks that resample them are not available."
-    )
-    reading = told(note_wells(study, groups, reading), notes=[note] * (study.samples is None))
-    return replace(reading, study=study, knockdowns=knockdowns, suggested_do=unheld)
-
-
-def _check_count(reading: Reading, guessed: bool) -> None:
-    count = len(reading.choices.variables or ())
-    if guessed and count < 2:
-        skipped = [str(item) for item in reading.left_out if item.kind == "column"]
-        raise InputError(
-            f"The data have {counted(count, 'column')} of measurements, and a study needs at least "
-            f"2. Check the file, or choose the variables. {' '.join(skipped[-4:])}".strip()
-        )
-    check_shape(count, len(reading.choices.conditions or ()))

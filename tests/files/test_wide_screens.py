@@ -249,3 +249,13 @@ def test_the_warnings_of_a_pooled_study():
     samples["c7"][:, 5], samples["c9"][3, 8] = samples["c2"][:, 5], 1000
     found = {w.kind: w.variables for w in dl.data_warnings(dl.Study.from_samples(samples))}
     assert found == {"copied": ("X6",), "outlier": ("X9",), "near_copy": ("X1", "X2")}
+
+
+def test_of_many_conditions_charts_show_those_that_differ_most():
+    rng = np.random.default_rng(0)
+    samples = {f"c{e}": rng.normal(size=(9, 2)) + (9 * (e == 50), 0) for e in range(60)}
+    study = dl.Study.from_samples(samples)
+    control, others = dl.figures.distribution_chart(study, "X1").data
+    assert (control.x, others.x[0], len(others.x)) == (("c0",), "c50", 20)
+    points = dl.figures.scatter_chart(study, "X2", "X1").data
+    assert ([each.name for each in points[:2]], len(points)) == (["c0", "c50"], 9)
