@@ -253,7 +253,7 @@ def test_the_warnings_of_a_pooled_study():
 
 def test_of_many_conditions_charts_show_those_that_differ_most():
     rng = np.random.default_rng(0)
-    samples = {f"c{e}": rng.normal(size=(9, 2)) + (9 * (e == 50), 0) for e in range(60)}
+    samples = {f"c{e}": rng.normal(size=(9, 2)) + 9 * (e == 50) for e in range(60)}
     study = dl.Study.from_samples(samples)
     control, others = dl.figures.distribution_chart(study, "X1").data
     assert (control.x, others.x[0], len(others.x)) == (("c0",), "c50", 20)
