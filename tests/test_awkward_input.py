@@ -64,7 +64,7 @@ def test_boss_ends_on_a_huge_sample():
         (lambda ranking: dl.cpdag(ranking.best), "fit.dag"),
         (lambda ranking: dl.effects_of(ranking, ["A"]), "`cause` must be of type str"),
         (lambda ranking: dl.baselines.ges(ranking.study.rows("0")), "from_samples"),
-        (lambda ranking: dl.read_study(ranking.study.rows("0")), "from_samples"),
+        (lambda ranking: dl.read_study(ranking.study.rows("0").to_numpy()), "from_samples"),
         (lambda ranking: dl.dial_path(ranking, "hidden", ["a", 1]), "whole number"),
         (lambda _: dl.Settings(1, 1.0, "shift", penalty=1e308), "below 1e100"),
         (lambda _: dl.read_study("a.csv", do=["Raf"]), "as a dict"),

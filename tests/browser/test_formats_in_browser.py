@@ -41,4 +41,4 @@ def test_files_of_replicates_become_wells(app, tmp_path):
         pd.DataFrame(VALUES[k::4], columns=MARKERS).to_csv(tmp_path / f"{name}.csv", index=False)
     app.open("data").upload(sorted(tmp_path.glob("*.csv")), "3 variables in 2 conditions")
     assert "Each condition has 2 wells or replicates" in app.text()
-    assert "Numbers in names" in app.text()
+    assert "Names (ctrl_rep1" in app.text()
