@@ -89,8 +89,10 @@ def upload() -> None:
                 "the files again."
             )
     if names:
-        change = attempt(uploads.keep_files, "upload")
-        bound(st.multiselect, "Files", names, change, "upload files", options=names)
+        # While the bar polls, a slow browser sends the list as it was before the new files.
+        busy = current.pending
+        change = attempt(lambda kept: busy or uploads.keep_files(kept), "upload")
+        bound(st.multiselect, "Files", names, change, "upload files", options=names, disabled=busy)
     corrections.show(current)
 
 
