@@ -91,7 +91,7 @@ def upload() -> None:
     if names:
         # While the bar polls, a slow browser sends the list as it was before the new files.
         busy = current.pending
-        change = attempt(lambda kept: busy or uploads.keep_files(kept), "upload")
+        change = attempt(lambda kept: None if busy else uploads.keep_files(kept), "upload")
         bound(st.multiselect, "Files", names, change, "upload files", options=names, disabled=busy)
     corrections.show(current)
 
