@@ -53,6 +53,8 @@ SCREENS = {
     "Inhibitors, declared": Design.screen("inhibitor"),
     "Broad and targeted, undeclared": Design.screen("mixed", declared=False),
     "20% measurement error": Design.screen(measurement_error=0.2),
+    "Inhibitors, undeclared": Design.screen("inhibitor", declared=False),
+    "Two feedback loops": Design.screen(loops=2),
 }
 
 

@@ -28,16 +28,19 @@ def pairs(by_condition):
 
 def trial(design, seed):
     made = dl.simulate(design, seed)
-    study, truth = made.study, made.dag
+    study, truth = made.study, made.graph
     _, search, ranking = timed(dl.discover, study)
     _, statuses, edges = timed(ranking.edge_table)
     hits = ranking.target_table().query("status == 'supported'")
     named, real = set(zip(hits.condition, hits.variable, strict=True)), pairs(made.hits)
+    if design.perturbation == "inhibitor":  # of a variable with no effects, it changes nothing
+        real = {hit for hit in real if any(cause == hit[1] for cause, _ in truth.edges)}
     inverted = np.nan
     if design.declared and design.perturbation != "inhibitor":
         inverted = dl.wrong_edges(inversion(study), truth)
     return {
-        "wrong": dl.wrong_edges(ranking.best.dag, truth),
+        "wrong": dl.wrong_edges(ranking.best.graph, truth),
+        "loop": bool(ranking.best.graph.loops),
         "gies": dl.wrong_edges(gies(study.with_targets(made.hits)), truth),
         "inversion": inverted,
         "claims": claims(edges, truth.edges),
@@ -57,6 +60,7 @@ def row(name, design):
     return (
         name,
         f"{total['wrong'] / SEEDS:.2f} ± {error:.2f}",
+        f"{total['loop']} of {SEEDS}",
         f"{total['gies'] / SEEDS:.1f}",
         "" if np.isnan(total["inversion"]) else f"{total['inversion'] / SEEDS:.1f}",
         f"{right / total['edges']:.0%}",
@@ -80,7 +84,7 @@ def timing_rows():
 def main():
     warm_up()
     dl.discover(dl.simulate(dl.Design.screen(variables=4)).study).edge_table()
-    header = ["Family", "Wrong edges", "GIES", "Inversion", "True edges supported"]
+    header = ["Family", "Wrong edges", "With a loop", "GIES", "Inversion", "True edges supported"]
     header += ["Supported and wrong", "Hits found, and real", "CPU", "Statuses add"]
     print_table("Screens", header, (row(*case) for case in SCREENS.items()))
     print_table("Time", ["p", "Ours", "Our CPU", "`gies`", "Ours / `gies`"], timing_rows())

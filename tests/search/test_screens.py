@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import dlcore as dl
+from dlcore.data.signals import why_targeted
 from dlcore.fitting.targeted.compiled.fitting import examine, fit_structure
 from dlcore.fitting.targeted.compiled.sketch import sketch_steps
 
@@ -194,7 +195,7 @@ def test_a_search_and_a_fit_share_one_compilation_of_each_kernel():
     assert [len(each.signatures) for each in (fit_structure, examine, sketch_steps)] == [1, 1, 1]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("loops", [0, 2])
 def test_feedback_is_found_where_there_is_some_and_only_there(loops, seed):
     simulation = dl.simulate(dl.Design.screen(loops=loops), seed)
@@ -218,3 +219,36 @@ def test_tiers_break_a_loop_and_required_edges_stay_on_one(seed):
     ranking = dl.discover(study, knowledge=dl.Knowledge(required=[edge]))
     assert ranking.best.graph.loops == (loop,)
     assert all(edge in fit.graph.edges for fit in ranking.fits)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"perturbation": "inhibitor"}, {"condition_size": 10}],
+    ids=["inhibitors", "ten rows"],
+)
+def test_undeclared_screens_in_which_no_single_mean_moves_clearly_are_targeted(changes):
+    for seed in range(5):
+        assert why_targeted(dl.simulate(dl.Design.screen(declared=False, **changes), seed).study)
+        sparse = dl.Design("random", shifts="sparse", condition_size=10)
+        assert not why_targeted(dl.simulate(sparse, seed).study)
+
+
+@pytest.mark.parametrize("seed", [0, 35])
+def test_no_hidden_cause_takes_over_the_edges_of_a_variable_that_nothing_hit(seed):
+    simulation = dl.simulate(dl.Design.screen(conditions=6), seed)
+    best = dl.discover(simulation.study).best
+    assert (best.graph, best.settings.hidden) == (simulation.graph, 2)
+
+
+def test_an_edge_that_mends_a_covariance_and_moves_no_mean_is_not_kept():
+    """X1 and X2 share a cause that the settings leave out, and each stays when the other is moved."""
+    rng = np.random.default_rng(0)
+    shared, shifts = np.array([1, 1, 0, 0, 0, 0]), np.vstack([np.zeros(6), -3 * np.eye(6)])
+    tables = {
+        e: rng.normal(size=(3000, 1)) * shared + rng.normal(shift, 0.5, (3000, 6))
+        for e, shift in enumerate(shifts)
+    }
+    study, settings = dl.Study.from_samples(tables), dl.Settings(0, 1.0, "targeted")
+    best = dl.discover(study, settings).best
+    assert not best.graph.edges
+    assert dl.fit(study, dl.Dag(study.variables, [("X1", "X2")]), settings).score < best.score

@@ -19,7 +19,7 @@ from dlcore.fitting.targeted.compiled.layout import (
     Data,
     State,
 )
-from dlcore.graph import reachable
+from dlcore.graph.reach import acyclic_part, on_loops, reachable
 from dlcore.model.thresholds import (
     FOLLOWED_WITHIN,
     LOOP_DEVIATIONS,
@@ -59,11 +59,9 @@ def refuted_by_means(data: Data, state: State) -> np.ndarray:
     (shared, own, _), p = state, data.means.shape[1]
     weights, refuted = shared[WEIGHT:, :p], np.zeros((p, p), dtype=bool)
     errors = np.sqrt(1 / data.sizes + 1 / data.sizes[0] + 2 * shared[OFFSET, 0])[:, None]
-    expected, seen = (
-        own[:, INPUT, :p].clip(0, 1) * (data.means @ weights.T),
-        np.abs(data.means) + 2 * errors,
-    )
-    for e, k in np.argwhere((np.abs(expected) > REFUTED * seen) & (data.place_prices > 0)):
+    expected = own[:, INPUT, :p].clip(0, 1) * (data.means @ weights.T)
+    seen, undeclared = np.abs(data.means) + 2 * errors, data.place_prices > 0
+    for e, k in np.argwhere((np.abs(expected) > REFUTED * seen) & undeclared):
         refuted[(data.means[e] * weights[k] * expected[e, k]).argmax(), k] = True
     return refuted
 
@@ -87,26 +85,31 @@ def unfollowed(data: Data, state: State) -> np.ndarray:
 def _mean_variances(data: Data, state: State) -> np.ndarray:
     """m × p: of each mean, given those of its causes."""
     shared, p = state.shared, data.means.shape[1]
-    reach, hidden = (
-        1 + (shared[WEIGHT:, :p] ** 2).sum(axis=1),
-        (shared[WEIGHT:, p:] ** 2).sum(axis=1),
-    )
+    squares = shared[WEIGHT:] ** 2
+    reach, hidden = 1 + squares[:, :p].sum(axis=1), squares[:, p:].sum(axis=1)
     within = shared[NOISE, :p] + hidden + shared[ERROR, 0] * reach
     return within / data.sizes[:, None] + shared[WANDER, 0] * hidden + shared[OFFSET, 0] * reach
 
 
-def with_feedback(
-    graph: np.ndarray, strengths: np.ndarray, shown: np.ndarray, precedes: np.ndarray
+def graph_of_weights(
+    data: Data, state: State, least: float, required: np.ndarray, precedes: np.ndarray
 ) -> np.ndarray:
-    """With further edges by falling strength, while all edges on loops are `shown`.
+    """The weights above `least` that the means do not refute, and the `required` edges.
 
-    No path may run against `precedes`.
+    By falling strength, an edge may close a loop while the means show all edges on loops. No path
+    may run against `precedes`.
     """
-    for cause, effect in sorted(
-        np.argwhere(strengths).tolist(), key=lambda at: -strengths[at[0], at[1]]
-    ):
-        larger = graph.copy()
-        larger[cause, effect] = True
-        if not (reachable(larger).T & (larger & ~shown | precedes)).any():
-            graph = larger
+    p, shared = len(required), state.shared.copy()
+    strengths = np.abs(shared[WEIGHT:, :p].T)
+    strengths *= (strengths > least) & ~refuted_by_means(data, state)
+    graph = acyclic_part(strengths, required, precedes)
+    closing = (strengths > 0) & ~graph
+    shared[WEIGHT:, :p] *= (graph | closing).T
+    shown = required | shown_by_means(
+        data, state._replace(shared=shared), on_loops(graph | closing)
+    )
+    closing &= shown
+    for cause, effect in np.argwhere(closing)[np.argsort(-strengths[closing])]:
+        graph[cause, effect] = True
+        graph[cause, effect] = not (reachable(graph).T & (graph & ~shown | precedes)).any()
     return graph

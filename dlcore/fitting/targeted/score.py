@@ -36,10 +36,10 @@ from dlcore.fitting.targeted.compiled.layout import (
 )
 from dlcore.fitting.targeted.compiled.sketch import Pooled
 from dlcore.fitting.targeted.following import (
+    graph_of_weights,
     refuted_by_means,
     shown_by_means,
     unfollowed,
-    with_feedback,
 )
 from dlcore.fitting.targeted.instruments import start_from_means
 from dlcore.fitting.targeted.inverting import inverted
@@ -53,7 +53,7 @@ from dlcore.fitting.targeted.problem import (
     without_constants,
     without_copies,
 )
-from dlcore.graph.reach import acyclic_part, on_loops
+from dlcore.graph.reach import on_loops
 from dlcore.model import Model, Settings, Structure
 from dlcore.model.thresholds import LARGE_WEIGHT, LOOP_PRICE, WITNESS_DEVIATIONS
 
@@ -63,6 +63,7 @@ _QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-3
 _EXACT_STEPS, _EXACT_ROUNDS = 60, 30
 _RANDOM_STARTS, _COLD_STEPS, _AGREEMENT = 3, 40, 1.0
 _NOTABLE = 0.2
+"""A noise floor that has sunk by this share is worth another fit."""
 _LEAST_WEIGHT, _LEAST_SPREAD = 0.03, 0.05
 # A quick fit in which a loading cancels a weight above this, or a loop runs away, is set back, so
 # searches shun it.
@@ -315,14 +316,8 @@ class TargetedScore(Score):
         )
         sketch.weights[:, :p] *= allowed.T
         sketching.run(groups, sketch, np.where(allowed, 1.0 - required, np.inf), recipe, offset)
-        strengths = np.abs(sketch.weights[:, :p].T)
         state = sketching.state_of(self.data, groups, sketch, offset, error)
-        strengths *= (strengths > _LEAST_WEIGHT) & ~refuted_by_means(self.data, state)
-        graph = acyclic_part(strengths, required, precedes)
-        if (closing := (strengths > 0) & ~graph).any():
-            state.shared[WEIGHT:, :p] *= (graph | closing).T
-            shown = shown_by_means(self.data, state, on_loops(graph | closing)) | required
-            graph = with_feedback(graph, strengths * (closing & shown), shown, precedes)
+        graph = graph_of_weights(self.data, state, _LEAST_WEIGHT, required, precedes)
         if warm and known and (graph == known.adjacency).all():
             return known
         sketch.weights[:, :p] *= graph.T
