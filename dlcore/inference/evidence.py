@@ -7,7 +7,6 @@ import numpy as np
 
 from dlcore.base.derived import derived
 from dlcore.base.progress import Progress, Reporter
-from dlcore.data.study import Study
 from dlcore.data.trimming import without_wild_rows
 from dlcore.fitting import Fit, score_for
 from dlcore.graph import Knowledge
@@ -51,7 +50,7 @@ def _weigh(fit: Fit, knowledge: Knowledge, among: np.ndarray, report: Reporter) 
     space = Space.of(study, replace(fit.settings, penalty=None), knowledge, report.checkpoint)
     own = space.point(fit.solution)
     pool = [*challenge_until_stable(space, improve(space, own), among | among.T, rounds=1), own]
-    leads, clear = _leads(graph, pool, study), np.zeros_like(graph)
+    leads, clear = _leads(graph, pool, space), np.zeros_like(graph)
     clear[graph] = leads.link > needed_leads(study.sizes)[0]
     if not (clear := clear & among).any():
         return Evidence(leads, leads, False)
@@ -59,7 +58,7 @@ def _weigh(fit: Fit, knowledge: Knowledge, among: np.ndarray, report: Reporter) 
     trimmed = without_wild_rows(study)
     lenient = replace(space, score=score_for(trimmed, fit.settings)) if trimmed else space
     others = _with_spare_hidden(lenient, pool[0], clear, fresh=trimmed is not None)
-    return Evidence(leads, _leads(graph, others, study), trimmed is not None)
+    return Evidence(leads, _leads(graph, others, space), trimmed is not None)
 
 
 def _with_spare_hidden(space: Space, point: Point, edges: np.ndarray, fresh: bool) -> list[Point]:
@@ -69,18 +68,24 @@ def _with_spare_hidden(space: Space, point: Point, edges: np.ndarray, fresh: boo
     return [*challenge_until_stable(space, starts[0], edges | edges.T, rounds=2), *starts]
 
 
-def _leads(graph: np.ndarray, pool: list[Point], study: Study) -> Leads:
+def _leads(graph: np.ndarray, pool: list[Point], space: Space) -> Leads:
     forward = np.array([point.adjacency[graph] for point in pool])
     # Where the graph has both directions, each is a link of its own.
     backward = np.array([point.adjacency.T[graph] for point in pool]) & ~forward & ~graph.T[graph]
     kinds = np.array([forward, backward, ~forward & ~backward])
-    scores = np.array([point.score for point in pool])
+    # A rival that the search shuns still bounds the lead by how well it fits.
+    scores = np.array([space.plain_score(point.solution) for point in pool])
     best = np.where(kinds, scores[:, None], np.inf).min(axis=1)
     # The first is the graph that was challenged. Where it has the link, it stands for it: a rival
     # that gained by some other change would inflate the lead.
     best[:2][kinds[:2, 0]] = scores[0]
     kept, turned, absent = best
+    # If a rival still gained, the search is unfinished, and the next could gain as much.
+    unfinished = scores[0] - scores.min()
+    linked = np.minimum(kept, turned).clip(scores[0])
     with np.errstate(invalid="ignore"):
-        leads = absent - np.minimum(kept, turned), turned - kept
+        leads = absent - linked - unfinished, turned - kept - unfinished
     # With no graph found on either side, the edge has no lead.
-    return Leads(*(study.total_size * np.where(np.isnan(lead), 0, lead) for lead in leads))
+    return Leads(
+        *(space.score.study.total_size * np.where(np.isnan(lead), 0, lead) for lead in leads)
+    )

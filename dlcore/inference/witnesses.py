@@ -76,7 +76,7 @@ class _Hearing:
         suspect = self.aims.main.any(axis=1) & ~aimed.any(axis=1) & ~self.broad & bool(fit.hits)
         reached = aimed | (aimed.astype(np.float32) @ fit.reach.astype(np.float32) > 0)
         spread = changed_variables(fit.study).variance & ~suspect[:, None]
-        return _indirect(fit, self.shifted & reached | self.inhibited, spread)
+        return _indirect(fit, self.shifted & reached | self.inhibited & ~suspect[:, None], spread)
 
     def direct(self, a: int, b: int, weight_error: float) -> Witness | None:
         """What the means say of the edge from `a` to `b`, if anything."""

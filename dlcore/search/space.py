@@ -121,8 +121,12 @@ class Space:
         return self.penalty * self.score.settings.complexity_of(adjacency)
 
     def point(self, solution: Solution) -> Point:
-        cost = solution.hit_cost + float(self.edge_cost(solution.adjacency))
-        return Point(solution, solution.loss + cost + _BARRIER * int(self.doubtful(solution).sum()))
+        barrier = _BARRIER * int(self.doubtful(solution).sum())
+        return Point(solution, self.plain_score(solution) + barrier)
+
+    def plain_score(self, solution: Solution) -> float:
+        """Without the barrier that keeps a search from `doubtful` edges."""
+        return solution.loss + (solution.hit_cost + float(self.edge_cost(solution.adjacency)))
 
     def doubtful(self, solution: Solution) -> np.ndarray:
         """The edges that the score rules out, unless prior knowledge imposes them."""
