@@ -140,10 +140,9 @@ def _setting(options: CheckOptions, study: Study) -> tuple[str | None, float | N
 
 def _plain(table: pd.DataFrame) -> str:
     header = [name[0].upper() + name[1:].replace("_", " ") for name in table.columns]
-    rows = [list(map(_cell, row)) for row in table.head(_MOST_ROWS).itertuples(index=False)]
+    rows = [list(map(_cell, row)) for row in table.itertuples(index=False)]
     sides = "".join(">" if kind.kind in "if" else "<" for kind in table.dtypes)
-    more = f"\n… and {len(table) - _MOST_ROWS:,} more rows, which --json gives"
-    return columns(header, rows, sides) + more * (len(table) > _MOST_ROWS)
+    return columns(header, rows, sides, _MOST_ROWS)
 
 
 def _cell(value: object) -> object:

@@ -24,7 +24,7 @@ from dlcore.report.words import rank_in_words
 from dlcore.wording import status_in_words
 from dlcore.workspace import Analysis
 
-_RANKS = 10
+_RANKS, _MOST_ROWS, _MOST_LOADINGS = 10, 100, 20
 _WRITERS: dict[str, Callable[[Analysis, Ranking], bytes]] = {
     ".html": lambda *result: report.html_report(*result).encode(errors="replace"),
     ".svg": lambda analysis, ranking: figures.graph_svg(analysis.drawing(ranking)).encode(),
@@ -143,28 +143,40 @@ def _tables(tables: dict[str, pd.DataFrame], with_hits: bool) -> list[str]:
     ]
     header = ("Cause", "Effect", "Weight", "Std error", "Standardized", "Status", "Witness")
     return [
-        *([columns(header, edges, "<<>>><<")] if edges else []),
+        *([columns(header, edges, "<<>>><<", _MOST_ROWS)] if edges else []),
         *(_hits(tables["Targets"]) if with_hits else []),
         columns(("Rank", "Graph", "Edges", "Score", "Gap", ""), ranks, "><>>><"),
     ]
 
 
 def _hits(targets: pd.DataFrame) -> list[str]:
-    rows = target_rows(main_hits(targets))
-    table = "" if rows.empty else columns(list(rows), rows.to_numpy().tolist(), "<<<<<")
+    if len(hits := main_hits(targets)) > _MOST_ROWS:  # what went as planned is what gets cut
+        planned = hits.declared & (hits.status == "supported")
+        hits = pd.concat([hits[~planned], hits[planned]])
+    rows = target_rows(hits)
+    table = "" if rows.empty else columns(list(rows), rows.to_numpy().tolist(), "<<<<<", _MOST_ROWS)
     return list(filter(None, [table, left_out_in_words(targets, "The JSON")]))
 
 
-def columns(header: Sequence[str], rows: Sequence[Sequence[object]], alignments: str) -> str:
-    """A plain table, with a `<` or a `>` for each column."""
-    cells = [list(map(printable, row)) for row in (header, *rows)]
+def columns(
+    header: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    alignments: str,
+    most: int | None = None,
+) -> str:
+    """A plain table of the first `most` rows, with a `<` or a `>` for each column."""
+    cells = [list(map(printable, row)) for row in (header, *rows[:most])]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     form = "  ".join(f"{{:{side}{n}}}" for side, n in zip(alignments, widths, strict=True))
-    return "\n".join(form.format(*row).rstrip() for row in cells)
+    left = len(rows) + 1 - len(cells)
+    more = f"\n… and {counted(left, 'more row')}, which --json gives" * bool(left)
+    return "\n".join(form.format(*row).rstrip() for row in cells) + more
 
 
 def _amounts(values: dict[str, float]) -> str:
-    return ", ".join(f"{name} {value:.2f}" for name, value in values.items())
+    amounts = [f"{name} {value:.2f}" for name, value in values.items()]
+    left = len(amounts) - _MOST_LOADINGS
+    return ", ".join(amounts[:_MOST_LOADINGS]) + f" and {left:,} more" * (left > 0)
 
 
 def filled(text: str, first: str = "", rest: str = "") -> str:
