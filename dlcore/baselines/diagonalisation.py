@@ -8,7 +8,7 @@ up to the order and the scale of its rows.
 import numpy as np
 
 from dlcore.base.errors import InputError, require_amount, typed
-from dlcore.base.progress import Progress, silent
+from dlcore.base.progress import Progress, portion, silent
 from dlcore.base.seeds import generator
 from dlcore.baselines.pooling import require_few
 from dlcore.baselines.weighted import WeightedGraph
@@ -72,34 +72,36 @@ def backshift(
         )
     study, rng = study.select(usable), generator(seed)
     sizes, units = np.array(study.sizes), np.outer(study.scales, study.scales)
-    progress(0.0, "backShift is diagonalising the covariances")
-    effects = _effects(study.covariances / units, sizes)
+    marks = np.linspace(0, 1, 2 if stability is None else 2 + _SUBSAMPLES).tolist()
+    effects = _effects(study.covariances / units, sizes, portion(progress, *marks[:2]))
     kept = np.abs(effects) > threshold
     if stability is not None:
         tables = [study.rows(name).to_numpy() for name in usable]
         halves, votes = np.maximum(sizes // 2, 2), np.zeros_like(effects)
         for draw in range(_SUBSAMPLES):
-            progress(draw / _SUBSAMPLES, "backShift is repeating on halves of the rows")
+            stage = portion(progress, marks[draw + 1], marks[draw + 2])
             drawn = (rng.choice(t, n, replace=False) for t, n in zip(tables, halves, strict=True))
             covariances = np.array([np.cov(rows.T) for rows in drawn])
-            found = np.abs(_effects(covariances / units, halves))
+            found = np.abs(_effects(covariances / units, halves, stage))
             weakest = np.sort(found, axis=None)[-(strongest or found.size) :][0]
             votes += (found > threshold) & (found >= weakest)
         kept &= votes >= stability * _SUBSAMPLES
     return WeightedGraph.from_effects(study.variables, effects * kept)
 
 
-def _effects(covariances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _effects(covariances: np.ndarray, sizes: np.ndarray, progress: Progress) -> np.ndarray:
     """B: the row order with the largest diagonal product is the one with no cycle above 1."""
     from scipy.optimize import linear_sum_assignment
 
-    rows = _joint_diagonaliser(covariances, sizes)
+    rows = _joint_diagonaliser(covariances, sizes, progress)
     _, order = linear_sum_assignment(np.log(np.abs(rows.T) + 1e-300), maximize=True)
     rows = rows[order]
     return np.eye(len(rows)) - rows / np.diag(rows)[:, None]
 
 
-def _joint_diagonaliser(covariances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _joint_diagonaliser(
+    covariances: np.ndarray, sizes: np.ndarray, progress: Progress
+) -> np.ndarray:
     """W such that C_e = W S_e Wᵀ is, off its diagonal, as nearly the same in all e as can be.
 
     Gauss-Newton steps W ← (I − E) W, as in FFDIAG: for each pair, C_e[i, j] is regressed over the
@@ -108,7 +110,8 @@ def _joint_diagonaliser(covariances: np.ndarray, sizes: np.ndarray) -> np.ndarra
     """
     identity, sizes = np.eye(covariances.shape[1]), sizes[:, None]
     pooled, rows = np.average(covariances, axis=0, weights=sizes[:, 0]), identity
-    for _ in range(_MAX_STEPS):
+    for number in range(_MAX_STEPS):
+        progress(number / _MAX_STEPS, "backShift is diagonalising the covariances")
         rows = rows / np.sqrt(((rows @ pooled) * rows).sum(axis=1, keepdims=True) + 1e-12)
         mixed = rows @ covariances @ rows.T
         variances = np.diagonal(mixed, axis1=1, axis2=2)
