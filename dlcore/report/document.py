@@ -63,6 +63,8 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     comparison = analysis.comparison(ranking)
     draw = partial(figures.draw_ranking, ranking, fit, positions, analysis.threshold, focus=Focus())
     hits = main_hits(tables["Targets"]) if has_targets(fit) or analysis.show_conditions else None
+    if large and hits is not None:  # few are listed, so the surprises come first
+        hits = hits.iloc[(hits.declared & (hits.status == "supported")).argsort(kind="stable")]
     edges = tables["Edges"]
     claims = _claims_first(edges)
     loadings = fit.standardized_loadings[list(figures.notable_loadings(fit))]
