@@ -92,8 +92,8 @@ def _on_size(size: int) -> str | None:
         return f"A saved analysis holds at most {MAX_UNPACKED_BYTES / 1e6:,.0f} MB."
     if size > 2**20 * (most := st.get_option("server.maxUploadSize")):
         return (
-            f"The app takes uploads of up to {most:,} MB, so this file will open only in the "
-            "library and the commands."
+            f"The app takes uploads of up to {most:,} MB, so reopen this file by its path, under "
+            "Upload. That needs the app to run on your own computer."
         )
     return None
 

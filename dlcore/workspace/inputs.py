@@ -20,6 +20,7 @@ from dlcore.workspace.analysis import Analysis
 from dlcore.workspace.cache import CACHE, MISSING
 from dlcore.workspace.origins import FileSource
 from dlcore.workspace.rereading import reread, source_after
+from dlcore.workspace.saving import ANALYSIS_SUFFIX
 
 _BLANK_SHEET = ("sheet", "it is empty")
 _BY_CONDITION = ("do", "aimed_at")
@@ -48,11 +49,13 @@ class File:
 
     @classmethod
     def at(cls, typed: str) -> File:
-        """An h5ad file of any size. Only for a user whose own computer this is."""
+        """An h5ad file or a saved analysis. Only for a user whose own computer this is."""
         text = typed.replace("\0", "").strip().strip("\"'")  # as a file manager copies a path
         path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's raises on '~nobody')
-        if not stays_on_disk(path):
-            raise InputError("Only an .h5ad file is opened by its path. Upload other files.")
+        if not (stays_on_disk(path) or path.suffix.lower() == ANALYSIS_SUFFIX):
+            raise InputError(
+                "Only an .h5ad file or a saved analysis is opened by its path. Upload other files."
+            )
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
             raise InputError(f"There is no file '{path}'. Check the path.")
         return cls(path.name, hashlib.sha256(stamp_of(path).encode()).hexdigest(), b"", str(path))

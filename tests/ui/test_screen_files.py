@@ -51,6 +51,11 @@ def test_a_screen_is_opened_corrected_and_kept_by_its_path(open_app, path, tmp_p
     assert "There is no file" in app.words
 
 
+def test_a_saved_analysis_opens_by_its_path(open_app, looped, path, tmp_path):
+    dl.save_analysis(looped, tmp_path / "big.dlcore")
+    assert type_path(open_app("data"), str(tmp_path / "big.dlcore")).analysis == looped
+
+
 def test_only_an_h5ad_file_and_only_for_oneself(open_app, path, monkeypatch):
     app = open_app("data")
     assert "Only an .h5ad file" in type_path(app, str(path.parent)).words

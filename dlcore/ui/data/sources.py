@@ -62,7 +62,7 @@ def upload() -> None:
     )
     if not visitor.is_served():
         st.text_input(
-            "Or the path of an h5ad file of any size",
+            "Or the path of a large h5ad file or saved analysis",
             key=f"{key} path",
             on_change=attempt(open_path, "upload"),
             placeholder="~/data/screen.h5ad",

@@ -124,7 +124,8 @@ def _names(source: FileSource) -> set[str]:
 
 def reopen(*files: File) -> None:
     for file in files:
-        state.load(workspace.open_analysis(file.content, file.name), PurePath(file.name).stem)
+        saved = workspace.open_analysis(file.path or file.content, file.name)
+        state.load(saved, PurePath(file.name).stem)
 
 
 def keep_files(names: Sequence[str]) -> None:
