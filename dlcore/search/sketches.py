@@ -49,8 +49,11 @@ def worth_improving(points: list[Point], best: Point | None) -> list[Point]:
 
 def rearrange(space: Space, point: Point, pending: np.ndarray | None = None) -> Point:
     """Sketch again from the point while the score falls. Every variable takes part."""
+    point = _without_doubts(space, point)
     while True:
-        point = _without_doubts(space, space.point(_solver(space).with_offsets(point.solution)))
+        # A better fit can bring doubts with it. Taking it regardless would go round in circles.
+        offset = space.point(_solver(space).with_offsets(point.solution))
+        point = offset if offset.score < point.score else point
         space.checkpoint()
         moved = space.point(_solver(space).sketch_near(space.rules, point.solution))
         if not space.is_better(moved, point):
