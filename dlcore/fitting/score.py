@@ -144,11 +144,7 @@ class Score(ABC):
 
     def misfit(self, solution: Solution) -> float:
         """Pearson's statistic a degree of freedom if that is clearly above 1, and otherwise 1."""
-        statistic, freedom = self.pearson(solution)
-        chance = freedom + MISFIT_DEVIATIONS * sqrt(2 * max(freedom, 0))
-        if freedom < 1 or statistic < max(MISFIT_RATIO * freedom, chance):
-            return 1.0
-        return statistic / freedom
+        return misfit_of(*self.pearson(solution))
 
     def pearson(self, solution: Solution) -> tuple[float, int]:
         """Pearson's statistic of the covariances, on the scale of N · loss, and its freedom.
@@ -163,6 +159,13 @@ class Score(ABC):
         counts = live.sum(axis=1)[rows > 0]
         freedom = (counts * (counts + 1) // 2).sum() - sum(self.counts(solution))
         return float(statistic), int(freedom)
+
+
+def misfit_of(statistic: float, freedom: int) -> float:
+    chance = freedom + MISFIT_DEVIATIONS * sqrt(2 * max(freedom, 0))
+    if freedom < 1 or statistic < max(MISFIT_RATIO * freedom, chance):
+        return 1.0
+    return float(statistic / freedom)
 
 
 def degenerate_variables(

@@ -148,6 +148,8 @@ CLAMP_DEVIATIONS, CLAMP_LEAK = 4.0, 0.1
 LEAST_OWN_SHARE = 0.4
 """A variable's noise and error are at least this share of what all others leave unexplained. Lower,
 a hidden cause can become a copy of a gene with many effects."""
+NOISY_SHARE = 0.3
+"""A smaller screen is fitted as a whole one if this share of its variance is measurement error."""
 TYPICAL_LINKS = 10.0
 """An edge must gain this many times what a typical pair without one would."""
 LEAST_SPREAD_OF_LOADINGS = 0.3

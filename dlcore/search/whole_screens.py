@@ -95,7 +95,7 @@ def _best_start(
     search = partial(sent.search, *rules[:2], watch=np.any if scheduler or not watch else watch)
     results = []
     # One at a time here, since the first usually settles it and the linear algebra has threads.
-    for result in in_parallel(search, STARTS, None if scheduler else 1, scheduler):
+    for result in filter(None, in_parallel(search, STARTS, None if scheduler else 1, scheduler)):
         results.append(result)
         if result.plain:
             break

@@ -8,6 +8,7 @@ import pytest
 import dlcore as dl
 from benchmarks import large
 from dlcore.data.study import study_of_arrays
+from dlcore.fitting import is_whole_screen
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +147,26 @@ def test_memory_does_not_grow_with_a_covariance_for_each_condition():
     assert study.is_pooled and peak < 251 * 250**2 * 8 / 3
     with pytest.raises(dl.InputError, match="keeps only their average"):
         dl.discover(study, dl.Settings(1, 1.0, "shift"))
+
+
+def test_a_dense_graph_keeps_its_weak_edges():
+    rng = np.random.default_rng(7)
+    effects = np.triu(rng.choice([-0.15, 0, 0, 0, 0.15], (36, 36)), 1)
+    study, truth = simulated(effects, 300, rng)
+    assert dl.wrong_edges(dl.discover(study).best.graph, truth) < len(truth.edges) / 20
+
+
+def test_many_small_hidden_causes_do_not_fill_the_graph(screen):
+    (study, truth), rng = screen, np.random.default_rng(8)
+    programs = rng.normal(0, 0.35, (60, 40)) * (rng.uniform(size=(60, 40)) < 0.1)
+    other = changed(study, lambda rows: rows + rng.normal(size=(len(rows), 60)) @ programs)
+    edges = dl.discover(other).edge_table()
+    false = edges[[edge not in truth.edges for edge in zip(edges.cause, edges.effect, strict=True)]]
+    assert len(false) < len(truth.edges) / 2 and "supported" not in set(false.status)
+
+
+@pytest.mark.parametrize("error", [0.0, 1.2])
+def test_a_smaller_screen_is_fitted_as_a_whole_one_if_it_is_noisy(error):
+    rng = np.random.default_rng(9)
+    study, _ = simulated(large.network(16, rng), 300, rng, error=error)
+    assert is_whole_screen(study) == (error > 0)

@@ -7,7 +7,7 @@ from math import comb, log
 import numpy as np
 from scipy.special import chdtri
 
-from dlcore.fitting.pooled.attenuation import with_errors_shown
+from dlcore.fitting.pooled.attenuation import shortfall, with_errors_shown
 from dlcore.fitting.pooled.hidden import hidden_change, hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point, evaluate
 from dlcore.fitting.pooled.problem import Data, Rules, State, pair_count
@@ -18,6 +18,7 @@ from dlcore.model.thresholds import TYPICAL_LINKS
 
 _MOST_ROUNDS, _STALLS, _MOST_DROPS = 14, 3, 3
 _HIDDEN_SHARE = 4
+_EAGER_ROUNDS, _MOST_DOUBT = 8, 4
 _SHAKE, _SHAKE_ROUNDS, _FEW = 8, 4, 0.01
 _FIRST_LINKS, _ROUNDS_WITHOUT_PAIRS, _PATIENCE = 2, 2, 3
 # Changes a variable, under which the edges count as settled, and as nearly final.
@@ -38,8 +39,9 @@ def price_beside_edges(point: Point, edge_price: float) -> float:
 
 def score_of(point: Point, rules: Rules) -> float:
     edges = point.state.effects != 0
-    doubted = np.count_nonzero(edges & ~rules.shown) + pair_count(point.state)
-    prices = rules.price * np.count_nonzero(edges) + rules.surcharge * doubted
+    unshown = np.count_nonzero(edges & ~rules.shown)
+    prices = rules.price * np.count_nonzero(edges) + rules.doubt * unshown
+    prices += rules.surcharge * (unshown + pair_count(point.state))
     return point.loss + price_beside_edges(point, rules.price) + prices
 
 
@@ -49,6 +51,10 @@ class Descent:
     most_hidden: int
     watch: Callable[[Point], object]
     """Called once a round."""
+    eager: bool = False
+    """Whether edges come first, and hidden causes only once those have settled.
+
+    In a dense graph the hidden causes would else take over the weak edges."""
     rounds: int = 0
     drops: int = 0
     damping: float = 0.0
@@ -59,6 +65,8 @@ class Descent:
         point = feasible_point(data, state)
         change = hidden_change(point, self.most_hidden, False)
         point = self._settle(feasible_point(data, change.applied_to(point.state, point)), False)
+        if self.eager and shortfall(point) > 1:
+            return point
         if not len(point.state.errors):
             point = self._with_errors(point)
         return self.finish(point)
@@ -82,7 +90,13 @@ class Descent:
     def _proposal(self, point: Point) -> tuple[Rules, np.ndarray]:
         """An edge must stand out from chance, and from the others where most pairs seem linked."""
         tests, p, usual = tests_at(point), len(point.total), 2 * point.data.hit_price
-        needed = max(TYPICAL_LINKS * tests.typical, chdtri(1, 2 / p**2))
+        patient = not self.eager or self.rounds >= _EAGER_ROUNDS
+        if not self.eager and self.rounds >= _PATIENCE:
+            short = shortfall(point)
+            change = usual / 2 * ((short > 1) - (short < 0))
+            doubt = float(np.clip(self.rules.doubt + change, 0, _MOST_DOUBT * usual))
+            self.rules = self.rules._replace(doubt=doubt)
+        needed = max(patient * TYPICAL_LINKS * tests.typical, chdtri(1, 2 / p**2))
         price = max(self.rules.price, needed * min(self.rules.price / usual, 1))
         # At first, pairs would only make up for weights and loadings that are still off.
         pairs = point.data.has_rows and (
@@ -114,7 +128,9 @@ class Descent:
             self.damping = self._cautious() if stalls > 1 else self.damping / _CAUTION
             moved, old = step(point, rules, links, self.damping), point.state.hits
             hits = revised_hits(point.data, point.means, point.sharp.diagonal, old, final)
-            settled = moved.changes <= _SETTLED * p or self.rounds >= _PATIENCE
+            settled = moved.changes <= _SETTLED * p or self.rounds >= (
+                _EAGER_ROUNDS if self.eager else _PATIENCE
+            )
             most = self.most_hidden * (self.drops < _MOST_DROPS)
             change = hidden_change(point, most, settled and self.rounds > 0)
             self.drops += not change.kept.all()

@@ -48,6 +48,8 @@ class Rules(NamedTuple):
     """The edges that the means show by themselves."""
     surcharge: float = 0.0
     """On every other edge and on each pair, where the covariances misfit."""
+    doubt: float = 0.0
+    """On those edges alone, where hits do less than the edges predict."""
     pairs: bool = True
     """Whether two variables may share a hidden cause of their own."""
 

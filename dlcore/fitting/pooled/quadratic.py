@@ -89,7 +89,9 @@ def terms_at(point: Point, rules: Rules, links: np.ndarray, damping: float) -> T
     # Pairs cost more than edges as long as they are rarer.
     rarity = np.log1p((np.count_nonzero(state.effects) + 1) / (pair_count(state) + 1))
     edge, pair = (effects, causes), (first, second)
-    of_edges = (price + rules.surcharge / 2 * ~rules.shown[edge]) * ~rules.required[edge]
+    of_edges = (price + (rules.surcharge + rules.doubt) / 2 * ~rules.shown[edge]) * ~rules.required[
+        edge
+    ]
     kinds = (  # u, v, value, slope, the prior's curvature, price
         (
             effects,

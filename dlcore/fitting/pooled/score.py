@@ -12,6 +12,7 @@ from scipy import sparse
 
 from dlcore.base.derived import derived
 from dlcore.data.study import Moments, Study
+from dlcore.fitting.pooled.attenuation import shortfall
 from dlcore.fitting.pooled.descent import Descent, feasible_point, price_beside_edges, score_of
 from dlcore.fitting.pooled.hidden import hidden_gains, hidden_price
 from dlcore.fitting.pooled.likelihood import Point
@@ -25,17 +26,34 @@ from dlcore.fitting.score import (
     Score,
     Solution,
     canonical_rotation,
+    misfit_of,
 )
 from dlcore.model import Hits, Model, Settings, Structure
+from dlcore.model.thresholds import NOISY_SHARE
 
-MOST_EXACT_VARIABLES = 30
-STARTS = "means", "nothing"
+MOST_EXACT_VARIABLES, _LEAST_NOISY_VARIABLES = 30, 12
+STARTS = "means", "eager"
 _NEARLY_ALL = 0.98
 
 
 def is_whole_screen(study: Study) -> bool:
     """Whether the targeted model of this study is fitted with one covariance for all conditions."""
-    return len(study.variables) > MOST_EXACT_VARIABLES or study.is_pooled
+    p = len(study.variables)
+    if p > MOST_EXACT_VARIABLES or study.is_pooled:
+        return True
+    screened = p >= _LEAST_NOISY_VARIABLES and 2 * study.declared.any(axis=0).sum() > p
+    return (
+        screened and study.means is not None and derived(study, "noisy", lambda: _is_noisy(study))
+    )
+
+
+def _is_noisy(study: Study) -> bool:
+    """Counts are largely error, to a different degree in each gene. The exact solver fits one."""
+    data, p = data_of(study, study.moments), len(study.variables)
+    effects, others = effects_from_means(data), ~np.eye(p, dtype=bool)
+    descent = Descent(Rules(others, ~others & others, 2 * data.hit_price, effects != 0), p // 4, id)
+    errors = descent.run(data, state_with(data, effects, 0.0)).state.errors
+    return data.has_rows and bool(errors.sum() > NOISY_SHARE * p)
 
 
 class Result(NamedTuple):
@@ -50,7 +68,7 @@ class Summary(NamedTuple):
 
     model: Model
     hit_worth: np.ndarray
-    roughness: float
+    pearson: tuple[float, int]
     hidden_gains: np.ndarray
     weight_covariance: sparse.csr_array
 
@@ -84,20 +102,22 @@ class PooledScore(Score):
         required: np.ndarray,
         start: str,
         watch: Callable[[np.ndarray], object],
-    ) -> Result:
+    ) -> Result | None:
         """The best graph from one of the `STARTS`. `watch` gets the graph of each round."""
         tried = allowed.T if self._shown is None else allowed.T & self._shown
         price = self.settings.penalty_for(self.study.total_size) * self.study.total_size
         from_means = effects_from_means(self.data) * tried
         descent = self._descent(Rules(tried, required.T, price, from_means != 0), watch)
         effects = least_squares(self.data, required)
-        if start == "means":
-            effects = np.where(required.T, effects, from_means)
+        effects, descent.eager = np.where(required.T, effects, from_means), start == "eager"
         point = descent.run(self.data, self._state_with(effects))
+        # Enough edges explain any covariances, so a dense graph must leave nothing to doubt.
+        if descent.eager and (shortfall(point) > 1 or misfit_of(*_pearson(point)) > 1):
+            return None
         other = descent.shaken(point)
         point = min(point, other or point, key=lambda each: score_of(each, descent.rules))
         solution = self._solution((point.state.effects.T != 0) | required, point, descent)
-        return Result(solution, score_of(point, descent.rules), other is None)
+        return Result(solution, score_of(point, descent.rules._replace(doubt=0.0)), other is None)
 
     def solve(self, adjacency: np.ndarray, pause: Callable[[], None] = lambda: None) -> Solution:
         descent = self._descent(self._just(adjacency), lambda graph: pause())
@@ -159,11 +179,7 @@ class PooledScore(Score):
         return np.pad(self._summary(solution).hit_worth[:, None], ((0, 0), (0, 3), (0, 0)))
 
     def pearson(self, solution: Solution) -> tuple[float, int]:
-        state = State(*solution.arrays)
-        p, h = state.reach.shape
-        fitted = int(solution.adjacency.sum()) + pair_count(state) + p * h - h * (h - 1) // 2
-        statistic = self.data.rows * self._summary(solution).roughness / 2
-        return statistic, p * (p - 1) // 2 - fitted
+        return self._summary(solution).pearson
 
     def hidden_weighings(self, solution: Solution) -> tuple[int, dict[int, tuple[float, float]]]:
         """The hidden causes in use, and by count the gain and the price of one more."""
@@ -201,12 +217,18 @@ class PooledScore(Score):
             return Summary(
                 model_of(point, self.settings.hidden),
                 worth_of_hits(self.data, point.means, point.state.hits),
-                point.roughness,
+                _pearson(point),
                 hidden_gains(point),
                 weight_covariance(point, solution.adjacency),
             )
 
         return derived(solution, "summary", summarise)
+
+
+def _pearson(point: Point) -> tuple[float, int]:
+    (p, h), state = point.loadings.shape, point.state
+    fitted = int(np.count_nonzero(state.effects)) + pair_count(state) + p * h - h * (h - 1) // 2
+    return point.data.rows * point.roughness / 2, p * (p - 1) // 2 - fitted
 
 
 def model_of(point: Point, hidden: int) -> Model:
