@@ -152,6 +152,10 @@ NOISY_SHARE = 0.3
 """A smaller screen is fitted as a whole one if this share of its variance is measurement error."""
 TYPICAL_LINKS = 10.0
 """An edge must gain this many times what a typical pair without one would."""
+MOST_DOUBT = 4.0
+"""While hits do less than predicted, an edge that they do not show costs up to so many more."""
+STRONG_HIDDEN_SHARE = 0.25
+"""A hidden cause pays this share of its gain, up to the price of an edge to every variable."""
 LEAST_SPREAD_OF_LOADINGS = 0.3
 """A hidden cause has at least this share of its strength beyond its two largest loadings."""
 SHOWN_DEVIATIONS = 2.5

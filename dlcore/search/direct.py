@@ -19,8 +19,9 @@ from dlcore.search.whole_screens import best_graph, search_screen
 
 
 def _is_screen(study: Study, settings: Settings) -> bool:
-    wanted = is_whole_screen(study) and study.means is not None
-    return wanted and first_settings(study, settings).model.hits
+    if study.means is None or not ("noise" in settings.left_out or settings.model.hits):
+        return False
+    return is_whole_screen(study) and first_settings(study, settings).model.hits
 
 
 def find_graphs(

@@ -12,7 +12,7 @@ from dlcore.base.progress import Cancelled, Progress, Reporter
 from dlcore.data.signals import why_targeted
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, Solution
-from dlcore.fitting.pooled.score import STARTS, PooledScore
+from dlcore.fitting.pooled.score import STARTS, PooledScore, unwatched
 from dlcore.graph import Graph, Knowledge, graph_of, reachable
 from dlcore.model import MAX_SCREEN_HIDDEN, PAPER_SETTINGS, Settings
 from dlcore.search.found import Found
@@ -87,12 +87,12 @@ def best_graph(study: Study, settings: Settings, knowledge: Knowledge) -> Graph:
 def _best_start(
     score: PooledScore,
     rules: tuple[np.ndarray, np.ndarray, np.ndarray],
-    watch: Callable[[np.ndarray], None] | None = None,
+    watch: Callable[[np.ndarray], None] = unwatched,
     scheduler: str | None = None,
 ) -> tuple[Solution, np.ndarray]:
     """Its solution, and its graph once that obeys the tiers."""
     sent = replace(score, study=score.study.without_rows()) if scheduler else score
-    search = partial(sent.search, *rules[:2], watch=np.any if scheduler or not watch else watch)
+    search = partial(sent.search, *rules[:2], watch=unwatched if scheduler else watch)
     results = []
     # One at a time here, since the first usually settles it and the linear algebra has threads.
     for result in filter(None, in_parallel(search, STARTS, None if scheduler else 1, scheduler)):

@@ -2,47 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import comb, log
 
 import numpy as np
-from scipy.special import chdtri
 
 from dlcore.fitting.pooled.attenuation import shortfall, with_errors_shown
-from dlcore.fitting.pooled.hidden import hidden_change, hidden_gains, hidden_price
+from dlcore.fitting.pooled.hidden import Change, hidden_change
 from dlcore.fitting.pooled.likelihood import Point, evaluate
+from dlcore.fitting.pooled.prices import score_of, with_doubt, with_surcharge
 from dlcore.fitting.pooled.problem import Data, Rules, State, pair_count
 from dlcore.fitting.pooled.quadratic import links_of, tests_at
-from dlcore.fitting.pooled.shifts import price_of_hits, revised_hits
+from dlcore.fitting.pooled.shifts import revised_hits
 from dlcore.fitting.pooled.steps import Step, candidate_links, step
-from dlcore.model.thresholds import TYPICAL_LINKS
 
 _MOST_ROUNDS, _STALLS, _MOST_DROPS = 14, 3, 3
-_HIDDEN_SHARE = 4
-_EAGER_ROUNDS, _MOST_DOUBT = 8, 4
-_SHAKE, _SHAKE_ROUNDS, _FEW = 8, 4, 0.01
-_FIRST_LINKS, _ROUNDS_WITHOUT_PAIRS, _PATIENCE = 2, 2, 3
-# Changes a variable, under which the edges count as settled, and as nearly final.
-_SETTLED, _NEARLY_FINAL = 0.2, 0.05
+# The rounds before weights and loadings are near enough to judge pairs, and anything else.
+_ROUNDS_WITHOUT_PAIRS, _PATIENCE, _EAGER_ROUNDS = 2, 3, 8
+_FIRST_LINKS, _SHAKE, _SHAKE_ROUNDS = 2, 8, 4
+# Changes a variable, under which the edges count as settled, as nearly final, and as plain.
+_SETTLED, _NEARLY_FINAL, _FEW = 0.2, 0.05, 0.01
 _RETRY_DAMPING, _CAUTION, _HOPELESS_DAMPING = 3e-3, 10.0, 50.0
-
-
-def price_beside_edges(point: Point, edge_price: float) -> float:
-    state, data = point.state, point.data
-    pairs, edges = pair_count(state), np.count_nonzero(state.effects)
-    # A strong one pays as its edges would, or it would be the cheaper way to describe a hub.
-    gains = hidden_gains(point)[: point.loadings.shape[1]]
-    gains[gains < hidden_price(data)] = np.inf  # it is no more than a copy of a variable
-    hidden = (gains / _HIDDEN_SHARE).clip(hidden_price(data), edge_price * len(state.noise)).sum()
-    others = edge_price * pairs + 2 * log(comb(edges + pairs, pairs)) + len(state.errors)
-    return price_of_hits(data, state.hits) + hidden + others
-
-
-def score_of(point: Point, rules: Rules) -> float:
-    edges = point.state.effects != 0
-    unshown = np.count_nonzero(edges & ~rules.shown)
-    prices = rules.price * np.count_nonzero(edges) + rules.doubt * unshown
-    prices += rules.surcharge * (unshown + pair_count(point.state))
-    return point.loss + price_beside_edges(point, rules.price) + prices
 
 
 @dataclass
@@ -87,22 +65,18 @@ class Descent:
         self.drops, self.damping = 0, 0.0
         return self.finish(self._settle(strict._settle(point, False, _SHAKE_ROUNDS), False))
 
+    @property
+    def _patience(self) -> int:
+        return _EAGER_ROUNDS if self.eager else _PATIENCE
+
     def _proposal(self, point: Point) -> tuple[Rules, np.ndarray]:
-        """An edge must stand out from chance, and from the others where most pairs seem linked."""
-        tests, p, usual = tests_at(point), len(point.total), 2 * point.data.hit_price
-        patient = not self.eager or self.rounds >= _EAGER_ROUNDS
-        if not self.eager and self.rounds >= _PATIENCE:
-            short = shortfall(point)
-            change = usual / 2 * ((short > 1) - (short < 0))
-            doubt = float(np.clip(self.rules.doubt + change, 0, _MOST_DOUBT * usual))
-            self.rules = self.rules._replace(doubt=doubt)
-        needed = max(patient * TYPICAL_LINKS * tests.typical, chdtri(1, 2 / p**2))
-        price = max(self.rules.price, needed * min(self.rules.price / usual, 1))
-        # At first, pairs would only make up for weights and loadings that are still off.
-        pairs = point.data.has_rows and (
-            self.rounds >= _ROUNDS_WITHOUT_PAIRS or pair_count(point.state) > 0
-        )
-        rules = self.rules._replace(surcharge=price - self.rules.price, pairs=pairs)
+        """The prices of this round, and the links to try."""
+        tests, late = tests_at(point), self.rounds >= self._patience
+        if late and not self.eager:
+            self.rules = with_doubt(point, self.rules)
+        rules = with_surcharge(point, self.rules, tests.typical * (late or not self.eager))
+        pairs = self.rounds >= _ROUNDS_WITHOUT_PAIRS or pair_count(point.state) > 0
+        rules = rules._replace(pairs=pairs and point.data.has_rows)
         return rules, candidate_links(point, tests, rules, _FIRST_LINKS + self.rounds // 2)
 
     def _with_errors(self, point: Point) -> Point:
@@ -126,39 +100,49 @@ class Descent:
             if stalls >= _STALLS:
                 break
             self.damping = self._cautious() if stalls > 1 else self.damping / _CAUTION
-            moved, old = step(point, rules, links, self.damping), point.state.hits
-            hits = revised_hits(point.data, point.means, point.sharp.diagonal, old, final)
-            settled = moved.changes <= _SETTLED * p or self.rounds >= (
-                _EAGER_ROUNDS if self.eager else _PATIENCE
+            moved = step(point, rules, links, self.damping)
+            hits, change = (
+                revised_hits(
+                    point.data, point.means, point.sharp.diagonal, point.state.hits, final
+                ),
+                self._hidden_change(point, moved),
             )
-            most = self.most_hidden * (self.drops < _MOST_DROPS)
-            change = hidden_change(point, most, settled and self.rounds > 0)
-            self.drops += not change.kept.all()
+            changes = moved.changes + (hits != point.state.hits).sum()
             self.rounds += 1
-            changes = moved.changes + (hits != old).sum()
             if final and not change and not changes and moved.fall < 2 + _NEARLY_FINAL * p:
                 self.converged = True
                 break
-            while not (
-                trial := evaluate(
-                    point.data, change.applied_to(moved.state._replace(hits=hits), point)
-                )
-            ) or (change.kept.all() and _is_setback(point, trial, moved, rules)):
+            while not (trial := _taken(point, moved, hits, change, rules)):
                 if (damping := self._cautious()) > _HOPELESS_DAMPING:
                     return best
                 self.damping, moved = damping, step(point, rules, links, damping)
             point, stalls = trial, stalls * (not change)
-            if not final and not change and changes <= _NEARLY_FINAL * p and self.rounds > 2:
+            if not (final or change) and changes <= _NEARLY_FINAL * p and self.rounds >= _PATIENCE:
                 return point
         self.converged |= stalls >= _STALLS
         return best
+
+    def _hidden_change(self, point: Point, moved: Step) -> Change:
+        """After a few have come and gone, no more are added."""
+        settled = moved.changes <= _SETTLED * len(point.total) or self.rounds >= self._patience
+        most = self.most_hidden * (self.drops < _MOST_DROPS)
+        change = hidden_change(point, most, settled and self.rounds > 0)
+        self.drops += not change.kept.all()
+        return change
 
     def _cautious(self) -> float:
         return max(_CAUTION * self.damping, _RETRY_DAMPING)
 
 
-def _is_setback(point: Point, trial: Point, moved: Step, rules: Rules) -> bool:
-    return score_of(trial, rules) - score_of(point, rules) > len(point.total) + 2 * moved.fall
+def _taken(
+    point: Point, moved: Step, hits: np.ndarray, change: Change, rules: Rules
+) -> Point | None:
+    """The point after a step. None if there is none, or if it is far worse than promised."""
+    trial = evaluate(point.data, change.applied_to(moved.state._replace(hits=hits), point))
+    if trial and change.kept.all():
+        setback = score_of(trial, rules) - score_of(point, rules)
+        return trial if setback <= len(point.total) + 2 * moved.fall else None
+    return trial
 
 
 def feasible_point(data: Data, state: State) -> Point:

@@ -17,7 +17,7 @@ from dlcore.model.thresholds import ERROR_SPREAD
 
 # Means may move along the hidden causes as if those had this many times their variance.
 _WANDER = 50.0
-_SPARE_AXES = 10
+_SPARE_AXES, _RUNAWAY = 10, 1e6
 _FAR_OFF, _SOMEWHAT_OFF, _STEEPEST_FALL = np.log(1.5), np.log(1.15), 0.3
 
 
@@ -94,6 +94,8 @@ class Point:
 def evaluate(data: Data, state: State) -> Point | None:
     """None if the loops have no stable equilibrium, or the noise is no covariance."""
     p, effects = len(state.noise), sparse.csr_array(state.effects)
+    if not np.abs(np.concatenate([effects.data, state.noise.diagonal()])).max() < _RUNAWAY:
+        return None
     maps = sparse.eye_array(p, format="csr") - effects
     within = maps @ (maps @ data.scatter).T
     if not (_is_stable(effects) and (residuals := _residuals(data, state, maps, within))):

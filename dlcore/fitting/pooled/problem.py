@@ -32,6 +32,11 @@ class Data(NamedTuple):
         return self.freedom + len(self.means)
 
     @property
+    def edge_price(self) -> float:
+        """At the default λ."""
+        return 2 * self.hit_price
+
+    @property
     def has_rows(self) -> bool:
         """Whether conditions are more than a few replicates, so that covariances tell most."""
         return self.freedom >= thresholds.MOST_REPLICATES * len(self.means)

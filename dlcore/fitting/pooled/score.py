@@ -8,24 +8,23 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from dlcore.base.derived import derived
 from dlcore.data.study import Moments, Study
 from dlcore.fitting.pooled.attenuation import shortfall
-from dlcore.fitting.pooled.descent import Descent, feasible_point, price_beside_edges, score_of
-from dlcore.fitting.pooled.hidden import hidden_gains, hidden_price
+from dlcore.fitting.pooled.descent import Descent, feasible_point
+from dlcore.fitting.pooled.hidden import hidden_price
 from dlcore.fitting.pooled.likelihood import Point
-from dlcore.fitting.pooled.problem import Data, Rules, State, data_of, pair_count
-from dlcore.fitting.pooled.quadratic import tests_at, weight_covariance
-from dlcore.fitting.pooled.shifts import worth_of_hits
+from dlcore.fitting.pooled.prices import price_beside_edges, score_of
+from dlcore.fitting.pooled.problem import Data, Rules, State, data_of
+from dlcore.fitting.pooled.quadratic import tests_at
 from dlcore.fitting.pooled.starts import effects_from_means, least_squares, shown_edges, state_with
+from dlcore.fitting.pooled.summary import Summary, pearson_of, summary_of
 from dlcore.fitting.score import (
     TOLERANCE,
     USUAL_STEPS,
     Score,
     Solution,
-    canonical_rotation,
     misfit_of,
 )
 from dlcore.model import Hits, Model, Settings, Structure
@@ -34,6 +33,10 @@ from dlcore.model.thresholds import NOISY_SHARE
 MOST_EXACT_VARIABLES, _LEAST_NOISY_VARIABLES = 30, 12
 STARTS = "means", "eager"
 _NEARLY_ALL = 0.98
+
+
+def unwatched(graph: np.ndarray) -> None:
+    """A `watch` that can be sent to a cluster."""
 
 
 def is_whole_screen(study: Study) -> bool:
@@ -51,7 +54,8 @@ def _is_noisy(study: Study) -> bool:
     """Counts are largely error, to a different degree in each gene. The exact solver fits one."""
     data, p = data_of(study, study.moments), len(study.variables)
     effects, others = effects_from_means(data), ~np.eye(p, dtype=bool)
-    descent = Descent(Rules(others, ~others & others, 2 * data.hit_price, effects != 0), p // 4, id)
+    rules = Rules(others, np.zeros_like(others), data.edge_price, effects != 0)
+    descent = Descent(rules, p // 4, lambda point: None)
     errors = descent.run(data, state_with(data, effects, 0.0)).state.errors
     return data.has_rows and bool(errors.sum() > NOISY_SHARE * p)
 
@@ -61,16 +65,6 @@ class Result(NamedTuple):
     score: float
     plain: bool
     """Whether every edge is so strong that another start is not worth its time."""
-
-
-class Summary(NamedTuple):
-    """What is kept of a point, whose p × p arrays are many."""
-
-    model: Model
-    hit_worth: np.ndarray
-    pearson: tuple[float, int]
-    hidden_gains: np.ndarray
-    weight_covariance: sparse.csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +106,7 @@ class PooledScore(Score):
         effects, descent.eager = np.where(required.T, effects, from_means), start == "eager"
         point = descent.run(self.data, self._state_with(effects))
         # Enough edges explain any covariances, so a dense graph must leave nothing to doubt.
-        if descent.eager and (shortfall(point) > 1 or misfit_of(*_pearson(point)) > 1):
+        if descent.eager and (shortfall(point) > 1 or misfit_of(*pearson_of(point)) > 1):
             return None
         other = descent.shaken(point)
         point = min(point, other or point, key=lambda each: score_of(each, descent.rules))
@@ -153,7 +147,7 @@ class PooledScore(Score):
         return State(*solution.arrays).effects
 
     def start_at(self, model: Model) -> Solution:
-        (p, _), rest = model.loadings.shape, model.at_rest()
+        p, rest = len(model.effects), model.at_rest()
         state = state_with(self.data, model.effects, 0.0)._replace(
             noise=np.diag(rest.noise[0]),
             errors=rest.errors[0] if rest.errors.any() else np.zeros(0),
@@ -189,9 +183,9 @@ class PooledScore(Score):
         return used, {h: (gain, price) for h, gain in enumerate(weighed)}
 
     def _just(self, adjacency: np.ndarray) -> Rules:
-        return Rules(adjacency.T, adjacency.T, 2 * self.data.hit_price, adjacency.T)
+        return Rules(adjacency.T, adjacency.T, self.data.edge_price, adjacency.T)
 
-    def _descent(self, rules: Rules, watch: Callable[[np.ndarray], object] = np.any) -> Descent:
+    def _descent(self, rules: Rules, watch: Callable[[np.ndarray], object] = unwatched) -> Descent:
         hidden = self.settings.hidden * (self._shown is None)
         return Descent(rules, hidden, lambda point: watch(point.state.effects.T != 0))
 
@@ -204,7 +198,7 @@ class PooledScore(Score):
         return Structure(adjacency, self.settings.hidden, hits)
 
     def _solution(self, adjacency: np.ndarray, point: Point, descent: Descent) -> Solution:
-        size, price = self.study.total_size, price_beside_edges(point, 2 * self.data.hit_price)
+        size, price = self.study.total_size, price_beside_edges(point, self.data.edge_price)
         structure = self._structure(adjacency, point.state)
         return Solution(structure, point.loss / size, point.state, price / size, descent.converged)
 
@@ -212,45 +206,6 @@ class PooledScore(Score):
         return feasible_point(self.data, State(*solution.arrays))
 
     def _summary(self, solution: Solution) -> Summary:
-        def summarise() -> Summary:
-            point = self._point(solution)
-            return Summary(
-                model_of(point, self.settings.hidden),
-                worth_of_hits(self.data, point.means, point.state.hits),
-                _pearson(point),
-                hidden_gains(point),
-                weight_covariance(point, solution.adjacency),
-            )
-
-        return derived(solution, "summary", summarise)
-
-
-def _pearson(point: Point) -> tuple[float, int]:
-    (p, h), state = point.loadings.shape, point.state
-    fitted = int(np.count_nonzero(state.effects)) + pair_count(state) + p * h - h * (h - 1) // 2
-    return point.data.rows * point.roughness / 2, p * (p - 1) // 2 - fitted
-
-
-def model_of(point: Point, hidden: int) -> Model:
-    """What pairs share stays in their noise. Hidden causes that do not pay are empty."""
-    state, means, loadings = point.state, point.means, point.loadings
-    (m, p), h, wander = state.hits.shape, loadings.shape[1], 0.0
-    if h:
-        loadings = loadings @ canonical_rotation(loadings)
-        filters = point.residuals.whitener.inverse @ loadings
-        posterior = np.linalg.pinv(loadings.T @ filters)
-        seen = ((means.misses @ filters @ posterior) ** 2).mean()
-        wander = max(seen - (1 + posterior.trace() / h) * np.mean(1 / means.weights), 0)
-    return Model(
-        state.effects,
-        np.pad(loadings, ((0, 0), (0, hidden - h))),
-        np.broadcast_to(state.noise.diagonal(), (m, p)),
-        np.broadcast_to(np.eye(hidden), (m, hidden, hidden)),
-        np.broadcast_to(False, (m, p)),
-        means.level + means.shifts.toarray(),
-        errors=state.errors[None] if len(state.errors) else np.zeros((1, p)),
-        offsets=np.full(
-            p, means.offset * (p - h) / (point.maps * (point.sharp.dense @ point.maps)).sum()
-        ),
-        wander=float(wander),
-    )
+        return derived(
+            solution, "summary", lambda: summary_of(self._point(solution), solution.structure)
+        )

@@ -58,7 +58,9 @@ def effects_from_means(data: Data) -> np.ndarray:
     least = np.sqrt(chdtri(1, _CHANCE_EDGES / p) * (doses**2 @ usual**2)) / reach[:, None]
     clear = (np.abs(totals) > least) & ~np.eye(p, dtype=bool)
     inverse = np.linalg.inv(totals * clear + (1 + 1e-6) * np.eye(p))
-    direct = -inverse / inverse.diagonal()
+    direct = (-inverse / (inverse.diagonal() + 1e-12)).clip(
+        -thresholds.LARGE_WEIGHT, thresholds.LARGE_WEIGHT
+    )
     return np.asarray(direct * (clear & (np.abs(direct) > least))).T
 
 
