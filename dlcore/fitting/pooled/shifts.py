@@ -11,6 +11,8 @@ from dlcore.fitting.pooled.problem import Data
 from dlcore.model.thresholds import LEAST_SHIFT
 
 _ALTERNATIONS, _MAJOR = 6, 0.3
+# A hit stays while it earns this share of its price, or those at the margin would come and go.
+_INERTIA = 0.7
 # Clipped at this, a χ² with one degree keeps this share of its mean.
 _WILD, _KEPT = 4.0, 0.92
 
@@ -101,7 +103,7 @@ def revised_hits(
     still missing would pass for hits on their effects.
     """
     prices = data.hit_price + data.place_price * ~data.declared
-    surplus = np.where(hits, worth_of_hits(data, means, hits) - prices, np.inf)
+    surplus = np.where(hits, worth_of_hits(data, means, hits) - _INERTIA * prices, np.inf)
     weak = surplus <= np.minimum(surplus.min(axis=1, keepdims=True) / 2, 0)
     shifts = means.pulls / precisions
     gains = (_weights(data, means) * shifts * means.pulls - prices) * ~hits
