@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from itertools import count
 from threading import Thread, Timer
 
@@ -67,6 +68,8 @@ async def _tidy() -> None:
 
 
 def _tidy_once(collect: bool) -> None:
+    # Wait for a slow start: two threads that import by different routes can see half a module.
+    import_module("dlcore.ui.shell")
     from dlcore.ui import keeping, tasks
 
     tasks.POOL.end_abandoned()
