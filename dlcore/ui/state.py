@@ -14,7 +14,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
 from dlcore.graph import Knowledge
 from dlcore.model import Settings
@@ -61,11 +63,14 @@ class Session:
 
 
 def session() -> Session:
-    try:  # one look-up, since each is slow and a page asks dozens of times
-        return st.session_state["session"]
-    except KeyError:
+    # Kept on the tab's run as well, since a page asks dozens of times and each look-up is slow.
+    return derived(get_script_run_ctx(), "session", _stored_session)
+
+
+def _stored_session() -> Session:
+    if "session" not in st.session_state:
         _show_latest()
-        return st.session_state["session"]
+    return st.session_state.session
 
 
 def analysis() -> Analysis:
