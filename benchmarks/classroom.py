@@ -91,7 +91,7 @@ async def move_dials(url, seed, seconds, pause):
     await asyncio.sleep(random.uniform(0, 10 * pause[0]))
     times, end = [], time.monotonic() + seconds
     async with User(url, seed) as user:
-        while time.monotonic() < end:
+        while time.monotonic() < end or len(times) < 6:  # also in a short run
             await asyncio.sleep(random.uniform(*pause))
             times.append(await user.show((len(times) + 2) % 3))
     return times[3:]
