@@ -12,6 +12,9 @@ import dlcore as dl
 from dlcore.data.signals import why_targeted
 from dlcore.fitting.targeted.compiled.fitting import examine, fit_structure
 from dlcore.fitting.targeted.compiled.sketch import sketch_steps
+from dlcore.fitting.targeted.score import TargetedScore
+from dlcore.search.sketches import rearrange
+from dlcore.search.space import Space
 
 KINDS = {"knockdown": "shift", "knockout": "knockout", "drug": "shift"}
 
@@ -241,7 +244,7 @@ def test_no_hidden_cause_takes_over_the_edges_of_a_variable_that_nothing_hit(see
 
 
 def test_an_edge_that_mends_a_covariance_and_moves_no_mean_is_not_kept():
-    """X1 and X2 share a cause that the settings leave out, and each stays when the other is moved."""
+    """X1 and X2 share a cause that the settings leave out, and neither follows the other."""
     rng = np.random.default_rng(0)
     shared, shifts = np.array([1, 1, 0, 0, 0, 0]), np.vstack([np.zeros(6), -3 * np.eye(6)])
     tables = {
@@ -252,3 +255,15 @@ def test_an_edge_that_mends_a_covariance_and_moves_no_mean_is_not_kept():
     best = dl.discover(study, settings).best
     assert not best.graph.edges
     assert dl.fit(study, dl.Dag(study.variables, [("X1", "X2")]), settings).score < best.score
+
+
+def test_a_rearrangement_takes_no_better_fit_that_the_means_refute(monkeypatch):
+    """Taking it, dropping the edge and sketching it back once went on without end."""
+    simulation = screen()
+    space = Space.of(simulation.study, dl.Settings(1, 1.0, "targeted"), dl.Knowledge())
+    point = space.point(space.score.solve(simulation.graph.adjacency.copy()))
+    refuted = replace(point.solution, loss=point.loss - 1)
+    offers = iter([refuted])
+    monkeypatch.setattr(TargetedScore, "with_offsets", lambda *_: next(offers))
+    monkeypatch.setattr(TargetedScore, "doubtful_edges", lambda _, s: s.adjacency * (s is refuted))
+    assert rearrange(space, point).key == point.key

@@ -19,6 +19,7 @@ from dlcore.fitting.targeted.compiled.layout import (
     Data,
     State,
 )
+from dlcore.fitting.targeted.problem import hits_of
 from dlcore.graph.reach import acyclic_part, on_loops, reachable
 from dlcore.model.thresholds import (
     FOLLOWED_WITHIN,
@@ -69,7 +70,7 @@ def refuted_by_means(data: Data, state: State) -> np.ndarray:
 def unfollowed(data: Data, state: State) -> np.ndarray:
     """The edges whose cause was shifted directly, and whose effect, not hit, hardly followed."""
     (shared, _, free), p = state, data.means.shape[1]
-    weights, hit = shared[WEIGHT:, :p], free[:, :, :p].any(axis=1)
+    weights, hit = shared[WEIGHT:, :p], hits_of(state).any
     misses = data.means - data.means @ weights.T - shared[LEVEL, :p]
     e, j = np.nonzero(free[:, MEAN, :p])
     moves = data.means[e, j, None] * weights.T[j]
@@ -77,7 +78,9 @@ def unfollowed(data: Data, state: State) -> np.ndarray:
     errors = np.sqrt(_mean_variances(data, state))[e]
     clear = (short > (1 - UNFOLLOWED) * np.abs(moves)) & (short > UNFOLLOWED_DEVIATIONS * errors)
     # Under an inhibitor an effect may well move against its cause's level.
-    against = free[e, OUTPUT, :p].any(axis=1)[:, None] & (short > (1 + UNFOLLOWED) * np.abs(moves))
+    against = free[e, OUTPUT, :p].any(axis=1, keepdims=True) & (
+        short > (1 + UNFOLLOWED) * np.abs(moves)
+    )
     clear &= ~against & (np.abs(moves) > 2 * errors)
     return np.asarray(np.eye(p, dtype=bool)[j].T @ clear)
 
