@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 from itertools import count
-from threading import Thread, Timer
+from threading import Event, Thread, Timer
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
@@ -19,6 +19,8 @@ from dlcore.base.errors import InputError
 _EXIT_SECONDS = 3
 _TIDY_SECONDS = 5
 _TURNS_A_COLLECTION = 12
+_LOADED = Event()
+"""Two threads that import our packages from different ends can each be handed half a module."""
 
 
 # A large upload would pass through a temporary file. Streamlit then holds it in memory anyway.
@@ -52,6 +54,7 @@ def _prepare() -> None:
 
     from dlcore.ui import shell
 
+    _LOADED.set()
     threadpool_limits(1, "blas")
     shell.prepare()
     # What is loaded by now stays for good, so no later collection need look at it.
@@ -64,7 +67,8 @@ async def _tidy() -> None:
     """Free the data of users who have left, which an idle server would otherwise keep."""
     for turn in count(1):
         await asyncio.sleep(_TIDY_SECONDS)
-        await asyncio.to_thread(_tidy_once, collect=turn % _TURNS_A_COLLECTION == 0)
+        if _LOADED.is_set():
+            await asyncio.to_thread(_tidy_once, collect=turn % _TURNS_A_COLLECTION == 0)
 
 
 def _tidy_once(collect: bool) -> None:
