@@ -1,14 +1,16 @@
-"""Ten lessons on causal discovery. Each turns its controls into pictures and a takeaway."""
+"""Twelve lessons on causal discovery. Each turns its controls into pictures and a takeaway."""
 
 from dlcore.lessons import (
     confounding,
     equivalence,
     faithfulness,
     hidden,
+    knockdown,
     pairs,
     perturbations,
     robustness,
     stepping,
+    traps,
     triples,
 )
 from dlcore.lessons.pairs import own_pair
@@ -29,6 +31,8 @@ LESSONS = {
         perturbations.LESSON,
         hidden.LESSON,
         robustness.LESSON,
+        knockdown.LESSON,
+        traps.LESSON,
     )
 }
 """In teaching order, by the name in each one's link."""

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from dlcore import figures
 from dlcore.figures import palette
+from dlcore.lessons.estimates import Estimate
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -70,6 +71,23 @@ def spot(x: float, y: float, name: str = "Now", **options: Any) -> Trace:
     marker = {"color": palette.HIGHLIGHT, "size": 16}
     point = {"x": [x], "y": [y], "cliponaxis": False}
     return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | point | options
+
+
+def intervals(
+    places: Sequence[Any], estimates: Sequence[Estimate], name: str, colour: str, **options: Any
+) -> Trace:
+    """Estimates with their margins, as upright bars."""
+    values, margins = zip(*estimates, strict=True)
+    bars = {"array": margins, "color": colour, "thickness": 3, "width": 8}
+    look = {"mode": "markers", "marker": {"color": colour, "size": 7}, "error_y": bars}
+    return {"type": "scatter", "name": name, "x": list(places), "y": values, **look, **options}
+
+
+def fitted_line(x: ArrayLike, y: ArrayLike, slope: float, name: str, colour: str) -> Trace:
+    """Through the middle of a cloud, and as wide."""
+    reach = 2.6 * np.std(np.asarray(x)) * np.array([-1, 1])
+    middle_x, middle_y = np.mean(np.asarray(x)), np.mean(np.asarray(y))
+    return line(middle_x + reach, middle_y + slope * reach, name, colour, showlegend=False)
 
 
 def arrows(

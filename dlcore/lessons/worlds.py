@@ -1,7 +1,8 @@
 """Small models that are written out by hand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,16 @@ from dlcore.data.study import Study
 from dlcore.figures import Drawing, Positions, draw_graph
 from dlcore.graph import Dag, Edge
 from dlcore.model import Model
+
+
+class Hit(NamedTuple):
+    """What a targeted condition does to one variable."""
+
+    target: str
+    shift: float
+    """Added to its level."""
+    blocked: float = 0.0
+    """The share of its effects that an inhibitor takes away."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,8 @@ class World:
     hidden: tuple[str, ...] = ()
     noise: Mapping[str, float] = field(default_factory=dict)
     """The control's noise variances, where they are not 1."""
+    levels: Mapping[str, float] = field(default_factory=dict)
+    """The intercepts in a screen's control, where they are not 0."""
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -64,6 +77,33 @@ class World:
         sizes = [rows] * (1 + len(shifts))
         model = self.model(shifts, hidden_shifts)
         return sample(model, sizes, seed, variables=self.variables).study
+
+    def screen(
+        self,
+        rows: int,
+        seed: int,
+        hits: Mapping[str, Hit],
+        wells: int = 1,
+        well_offsets: float = 0.0,
+    ) -> Study:
+        """The control, then a condition for each named hit, with its target declared."""
+        names = self.variables
+        intercepts = np.tile([self.levels.get(name, 0.0) for name in names], (1 + len(hits), 1))
+        gains = np.ones(intercepts.shape)
+        for e, hit in enumerate(hits.values(), 1):
+            intercepts[e, names.index(hit.target)] += hit.shift
+            gains[e, names.index(hit.target)] -= hit.blocked
+        model = self.model().select([0] * len(gains))
+        drawn = sample(
+            replace(model, intercepts=intercepts, output_gains=gains),
+            [rows] * len(gains),
+            seed,
+            variables=names,
+            conditions=["control", *hits],
+            wells=wells,
+            well_offsets=well_offsets,
+        )
+        return drawn.study.with_targets({name: [hit.target] for name, hit in hits.items()})
 
     def drawing(self, labels: Mapping[Edge, str] | None = None) -> Drawing:
         whole = Dag(self.places, self.edges)

@@ -37,6 +37,12 @@ def share(slug, claim, seeds=SEEDS, **controls):
         ("perturbations", {"shift": 0}, "still tie, the truth among them"),
         ("perturbed-hidden", {}, r"no edges wrong, GES [1-9]\d* and backShift [1-9]"),
         ("robustness", {}, "the causal model has"),
+        ("knock-down", {}, r"A raises B, and the knock-down that A lowers it \(−0.[3-6]"),
+        ("knock-down", {"gene": "C"}, "A raises C, but the knock-down shows no effect.*none"),
+        ("knock-down", {"depth": 0}, "fails to move A tells nothing"),
+        ("pooling", {}, "kinase lowers its substrate.*rightly says that it raises"),
+        ("pooling", {"strength": 0}, "kinase raises its substrate"),
+        ("pooling", {"trap": "wells"}, r"\([3-6] falsely\), and the wells"),
     ],
 )
 def test_the_takeaway_holds(slug, controls, claim):
@@ -63,6 +69,16 @@ def test_the_causal_risk_stays_flat_while_the_others_grow():
         return start.max() < 0.02 and 4 * end["Causal"] < end.drop("Causal").min() > 0.1
 
     assert np.mean([holds(robustness.risks(seed)[1]) for seed in SEEDS[-16:]]) >= 0.9
+
+
+@pytest.mark.parametrize(("strength", "pooled"), [(0, range(8)), (1, range(150, 301))])
+def test_wells_keep_their_error_rate_and_pooled_cells_do_not(strength, pooled):
+    """Of 300 tests of an untouched gene at level 0.01, about 3 should fail."""
+    scenes = (LESSONS["pooling"].scene(seed, trap="wells", strength=strength) for seed in SEEDS)
+    graphs = [[{*graph.edges} for graph in each.example.candidates.values()] for each in scenes]
+    careless, careful = (sum(len(g - {("A", "B")}) for g in of) for of in zip(*graphs, strict=True))
+    assert careless in pooled and careful < 8
+    assert all(("A", "B") in by_well for _, by_well in graphs)
 
 
 def test_pc_fails_as_the_rows_shrink():

@@ -74,6 +74,8 @@ def test_the_class_of_a_drawn_graph_ties_in_explore(open_app):
         ("pc", {"uncertain"}),
         ("robustness", {"uncertain", "direction open"}),
         ("perturbed-hidden", {"supported"}),
+        ("knock-down", {"supported"}),
+        ("pooling", {"supported"}),
     ],
 )
 def test_explore_judges_a_lessons_graph_as_the_notes_say(open_app, slug, statuses):
