@@ -129,8 +129,7 @@ def focus_times(page, folder):
     with served() as (url, _), served(STILL) as (still_url, _):
         opened(other, still_url)
         page.goto(f"{url}/data")
-        page.get_by_role("tab", name="Save and open").click(timeout=120_000)
-        page.get_by_text("Open a saved analysis").wait_for()
+        page.get_by_text("Your files").wait_for(timeout=120_000)
         page.locator("input[type=file]").last.set_input_files(saved)
         page.get_by_text("1,000 variables").first.wait_for(timeout=120_000)
         opened(page, url)

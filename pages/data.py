@@ -3,15 +3,14 @@
 import streamlit as st
 
 from dlcore.ui import navigation, state
-from dlcore.ui.data import previews, recent, sources
+from dlcore.ui.data import gallery, previews, recent, sources
 from dlcore.ui.widgets import heading, open_tab
 
 SOURCES = {
     "Upload": sources.upload,
-    "Sachs": sources.sachs,
+    "Examples": gallery.show,
     "Simulate": sources.simulator,
     "Recent": recent.show,
-    "Save and open": sources.saved,
 }
 VIEWS = {
     "Current data": previews.overview,

@@ -12,6 +12,7 @@ if results.awaited():
 actions = heading("What causes what?")
 result, stale = results.current()
 with actions:
+    panels.way_to_data()
     panels.search_again()
     exporting.menu(result)
 

@@ -59,7 +59,7 @@ def loadings_chart(fit: Fit, standardized: bool = True, height: int = 320) -> go
         bars(f"Hidden cause {name}", loadings.index, loadings[name], colours[k % len(colours)])
         for k, name in enumerate(loadings.columns)
     ]
-    title = "Standardized loading (Γ)" if standardized else "Loading (Γ)"
+    title = "Effect, in standard deviations" if standardized else "Effect, in the data's units"
     return chart(traces, height, xaxis=xaxis, yaxis=axis(title))
 
 
@@ -86,10 +86,10 @@ def hidden_shifts_chart(fit: Fit, height: int = 320) -> go.Figure:
     shown, xaxis = _most_telling(shifts.abs(), _MOST_BARS, "conditions")
     shifts = shifts.loc[shown]
     traces = [bars("Added hidden variance", shifts.index, shifts, palette.HIDDEN)]
-    name = f"Bound (C<sub>ψ</sub> = {settings.max_hidden_shift:g})"
+    name = f"The dial's bound, {settings.max_hidden_shift:g}"
     for k, bound in enumerate(shift_bounds(fit)):
         traces.append(_level(name, bound) | {"showlegend": k == 0})
-    yaxis = axis("Hidden shift (ψ)", rangemode="tozero")
+    yaxis = axis("Hidden shift", rangemode="tozero")
     return chart(traces, height, xaxis=xaxis, xaxis2=_SPAN, yaxis=yaxis)
 
 

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.phrases import counted, joined, listed
+from dlcore.data.study import Study
 from dlcore.figures.hidden import notable_loadings
 from dlcore.files.checks import data_warnings
+from dlcore.files.knockdowns import knockdowns_in
 from dlcore.fitting import Fit
 from dlcore.fitting.score import runaway_variables
 from dlcore.inference.hidden import active_hidden, at_bound
@@ -94,11 +96,11 @@ def verdict(ranking: Ranking, name: str | None = None) -> str:
 def _claim(supported: pd.DataFrame, fit: Fit) -> str:
     strongest = supported.sort_values("standardized", key=abs, ascending=False).head(_MOST_NAMED)
     clauses = [
-        f"{e.cause} {'raises' if e.weight >= 0 else 'lowers'} {e.effect}"
+        f"that {e.cause} {'raises' if e.weight >= 0 else 'lowers'} {e.effect}"
         for e in strongest.itertuples()
     ]
     verb = "suggests" if fit.misfit > 1 else "says"
-    return f"{verb} {'above all ' * (len(supported) > _MOST_NAMED)}that {joined(clauses)}"
+    return f"{verb} {'above all ' * (len(supported) > _MOST_NAMED)}{joined(clauses)}"
 
 
 def _hidden_clause(fit: Fit) -> str:
@@ -109,8 +111,8 @@ def _hidden_clause(fit: Fit) -> str:
     if len(hidden) > 1:
         return f", beside {len(hidden)} hidden causes"
     touched = list(hidden[0])
-    mainly = joined(touched) if len(touched) <= 3 else f"{len(touched)} variables"
-    return f"; a hidden cause acts mainly on {mainly}"
+    where = f"mainly on {joined(touched)}" if len(touched) <= 3 else f"on {len(touched)} variables"
+    return f"; a hidden cause acts {where}"
 
 
 def _what_would_help(edges: pd.DataFrame, fit: Fit) -> str:
@@ -232,7 +234,11 @@ def _of_model(fit: Fit) -> Iterator[Caveat]:
     if fit.misfit > 1:
         yield Caveat("misfit", fit_in_words("bad", fit.misfit))
     if reason := why_variances_fall(fit):
-        yield Caveat("noise", f"This noise model only adds variance, but {reason}. Try free noise.")
+        yield Caveat(
+            "noise",
+            f"The model lets conditions only add variance, but {reason}. Let them change it "
+            "(free), or hit targets (targeted), as drugs and knock-downs do.",
+        )
     if len(fit.study.conditions) > 1 and (reason := why_unperturbed(fit)):
         yield Caveat("unperturbed", reason)
 
@@ -243,12 +249,7 @@ def _of_targets(fit: Fit) -> Iterator[Caveat]:
         hits = target_table(fit)
         missed, loose = (hits[hits.status == status] for status in ("missed", "partial"))
         if not missed.empty:
-            yield Caveat(
-                "missed",
-                f"No direct change shows in {counted(len(missed), 'declared target')}: "
-                f"{_places(missed.variable, missed.condition)}. The perturbation may have failed "
-                "or be mislabelled, or it only blocks effects that are not measured.",
-            )
+            yield Caveat("missed", _missed_in_words(study, missed))
         if not loose.empty:
             outcome = "The fit takes such a hit for what it is."
             if not fit.hits:
@@ -268,8 +269,29 @@ def _of_targets(fit: Fit) -> Iterator[Caveat]:
         )
 
 
+def _missed_in_words(study: Study, missed: pd.DataFrame) -> str:
+    """A target whose level moved, as Data shows, is not said to have failed."""
+    levels = knockdowns_in(study, study.names_of(study.declared), is_log=False)
+    worked = {(each.condition, each.target) for each in levels if each.worked}
+    moved = np.array([at in worked for at in zip(missed.condition, missed.variable, strict=True)])
+    sentences = []
+    if not (still := missed[~moved]).empty:
+        sentences.append(
+            f"No direct change shows in {counted(len(still), 'declared target')}: "
+            f"{_places(still.variable, still.condition)}. The perturbation may have failed "
+            "or be mislabelled, or it only blocks effects that are not measured."
+        )
+    if not (unclear := missed[moved]).empty:
+        sentences.append(
+            f"The level of {counted(len(unclear), 'declared target')} moved, but the fit cannot "
+            "tell that from what other variables and differences between batches do: "
+            f"{_places(unclear.variable, unclear.condition)}."
+        )
+    return " ".join(sentences)
+
+
 def _places(variables: Iterable[str], conditions: Iterable[str]) -> str:
-    places = [f"{v} under {c}" for v, c in zip(variables, conditions, strict=True)]
+    places = [v if v == c else f"{v} under {c}" for v, c in zip(variables, conditions, strict=True)]
     if len(places) > _MOST_PLACES + 1:
         places[_MOST_PLACES:] = [f"{len(places) - _MOST_PLACES} more"]
     return joined(places)
@@ -307,12 +329,12 @@ def _of_hidden_causes(fit: Fit) -> Iterator[Caveat]:
     if tight := at_bound(fit):
         yield Caveat(
             "hidden_bound",
-            f"The hidden shift (ψ) is at its bound in {listed(tight)}. Raise the bound "
-            f"(C_ψ = {settings.max_hidden_shift:g}) to see whether the graph changes.",
+            f"In {listed(tight)} the hidden causes change as much as the bound on hidden shifts "
+            f"({settings.max_hidden_shift:g}) allows. Raise it to see whether the graph changes.",
         )
     if active < settings.hidden:
         yield Caveat(
             "empty_hidden",
             f"The fit leaves {counted(settings.hidden - active, 'hidden cause')} nearly empty, so "
-            "fewer hidden causes (h̄) would do.",
+            "fewer hidden causes would do.",
         )

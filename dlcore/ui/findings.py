@@ -91,6 +91,7 @@ def notes(sections: Mapping[str, Iterable[str]]) -> None:
         for title, lines in sections.items()
     }
     filled = {title: text for title, text in lists.items() if text}
-    for column, (title, text) in zip(st.columns(len(filled) or 1), filled.items(), strict=False):
+    columns = st.columns(len(filled)) if len(filled) > 1 else [st.container()]
+    for column, (title, text) in zip(columns, filled.items(), strict=False):
         column.subheader(title, anchor=False)
         column.markdown(text)

@@ -90,7 +90,7 @@ def _status(entry: Entry) -> None:
     if shelf.trouble:
         show_error(
             f"Your latest changes could not be written to {shelf.store.folder}: {shelf.trouble}. "
-            "They will be lost when the app stops. Save the analysis elsewhere, on the Data page."
+            "They will be lost when the app stops. Save the analysis as a file, under Data, Recent."
         )
 
 

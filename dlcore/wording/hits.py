@@ -18,7 +18,7 @@ def hit_in_words(
 ) -> str:
     """`shift` is in standard deviations, and `ratio` is that of the variable's own variance."""
     if status == "missed":
-        return f"It was aimed at {variable}, and did nothing to it that these data show."
+        return f"It was aimed at {variable}, and the fit finds no direct change in it."
     if constant:
         return f"It holds {variable} at one value: set from outside, or off the instrument's scale."
     clauses = []

@@ -1,9 +1,12 @@
 """The analyses that need no upload: the Sachs data and simulations."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dlcore import datasets
 from dlcore.base.errors import InputError
+from dlcore.data.design import Design, Perturbation
 from dlcore.data.simulation import simulate
 from dlcore.data.study import Study
 from dlcore.graph import Dag, MixedGraph, graph_with
@@ -15,6 +18,38 @@ MAX_SIMULATED_VALUES = 5_000_000
 """Below the library's limit, because anyone with a link can ask a shared server for one."""
 _ORIGINAL_NAMES = {"praf": "raf", "pmek": "mek", "p44/42": "erk", "pakts473": "akt", "pjnk": "jnk"}
 """As in the workbooks that Sachs et al. published."""
+
+
+class Offer(NamedTuple):
+    source: SachsSource | SimulatedSource
+    about: str
+
+
+def _screen(perturbation: Perturbation, variables: int, **changes: int) -> SimulatedSource:
+    """In like units, so that a weight can be read as it stands."""
+    return SimulatedSource(Design.screen(perturbation, variables, arbitrary_units=False, **changes))
+
+
+GALLERY = {
+    "Sachs data": Offer(
+        SachsSource(), "Real: 11 signalling proteins in human T cells, under 7 drugs."
+    ),
+    "A knock-down screen": Offer(
+        _screen("knockdown", 8), "Simulated: 8 genes, each knocked down in turn."
+    ),
+    "A drug panel": Offer(
+        _screen("drug", 8, conditions=17, hidden=1),
+        "Simulated: 8 proteins under 16 drugs of up to 3 targets.",
+    ),
+    "A whole screen": Offer(
+        _screen("knockdown", 100, loops=5, condition_size=100, control_size=2000),
+        "Simulated: 100 genes, with feedback loops.",
+    ),
+    "The paper's simulation": Offer(
+        SimulatedSource(), "10 variables, and 6 conditions that add noise to all."
+    ),
+}
+"""The examples that Data offers, by name."""
 
 
 def example(source: SachsSource | SimulatedSource) -> Analysis:

@@ -77,6 +77,7 @@ class SimulatedSource:
         perturbed = _PERTURBATIONS[design.perturbation].format(f"{design.shifts} shifts")
         unnamed = not design.declared and design.perturbation != "broad"
         parts = [hidden, perturbed + " of unnamed targets" * unnamed]
+        parts += [counted(design.loops, "feedback loop")] * bool(design.loops)
         parts += [f"offsets of {design.offsets:g} SD"] * bool(design.offsets)
         parts += [f"{design.wells} wells a condition"] * (design.wells > 1)
         error = design.measurement_error

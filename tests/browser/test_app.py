@@ -68,7 +68,7 @@ def test_upload_edit_save_and_reopen_in_another_browser(app, new_app, csv_files)
     assert workspace.open_analysis(saved).candidates[0].graph == dl.Dag(
         "ABC", [("A", "B"), ("C", "B")]
     )
-    app = new_app().open("data").tab("Save and open")
+    app = new_app().open("data")
     file = {"name": "a.dlcore", "mimeType": "application/zip", "buffer": saved.read_bytes()}
     app.upload([file], "Read 900 rows")
     app.go("Explore")

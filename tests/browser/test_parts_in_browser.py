@@ -14,7 +14,7 @@ MIDDLE = """view => {{
 
 def test_a_large_graph_is_read_by_clicks_and_each_half_of_a_loop_opens(app, large):
     file = {"name": "a.dlcore", "mimeType": "", "buffer": workspace.analysis_bytes(large)}
-    app.open("data").tab("Save and open").upload([file], "32 variables").go("Explore")
+    app.open("data").upload([file], "32 variables").go("Explore")
     note = app.page.locator(".network .note")
     expect(note).to_contain_text("20 of 32 variables")
     assert app.graph("view => view.network.getScale()") > 0.65  # names of 10 pixels or more

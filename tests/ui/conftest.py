@@ -34,14 +34,14 @@ class App(AppTest):
         session.record = self.shelf.add(first_step(analysis), follows=session.record)
         return self.run()
 
-    def upload(self, files, name="files"):
+    def upload(self, files):
         """Drop files, each bytes or a DataFrame, on the uploader."""
         contents = [
             (file, data if isinstance(data, bytes) else data.to_csv(index=False).encode(), "")
             for file, data in files.items()
         ]
-        uploader = next(each for each in self.file_uploader if each.key.startswith(name))
-        return uploader.set_value(contents if name == "files" else contents[0]).run()
+        uploader = next(each for each in self.file_uploader if each.key.startswith("files"))
+        return uploader.set_value(contents).run()
 
     @property
     def shelf(self):

@@ -74,7 +74,7 @@ def test_a_wide_table_asks_for_variables_and_suggests_those_that_change(open_app
 
 
 def test_sachs_choices_keep_the_candidates_and_the_dials(open_app):
-    app = open_app("data", hidden="0").tab("source", "Sachs")
+    app = open_app("data", hidden="0").tab("source", "Examples")
     app.multiselect(key="sachs conditions").set_value(["cd3cd28", "pma", "ly"]).run()
     app.selectbox(key="sachs control").set_value("pma").run()
     app.segmented_control(key="sachs scale").set_value("raw").run()

@@ -102,9 +102,9 @@ class User:
     def save_and_reopen(self):
         before = self.app.analysis
         name = f"copy {self.random.random()}.dlcore"
-        app = self.app.go("data").tab("source", "Save and open")
+        app = self.app.go("data").tab("source", "Upload")
         record = app.session_state["session"].record
-        assert app.upload({name: analysis_bytes(before)}, "saved").analysis == before
+        assert app.upload({name: analysis_bytes(before)}).analysis == before
         if app.session_state["session"].record is not record:
             self.states[self.at + 1 :], self.at = [self.state], self.at + 1
 

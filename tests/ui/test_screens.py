@@ -62,7 +62,7 @@ def test_a_wrong_target_can_be_declared_and_is_reported_as_missed(screen):
 
 
 def test_corrected_sachs_targets_outlast_a_change_of_scale(open_app):
-    app = open_app("data", conditions="cd3cd28,pma,ly", hidden="0").tab("source", "Sachs")
+    app = open_app("data", conditions="cd3cd28,pma,ly", hidden="0").tab("source", "Examples")
     app.selectbox(key="study held in").set_value("ly").run()
     app.multiselect(key="study aimed ly").set_value([]).run()
     app.segmented_control(key="sachs scale").set_value("raw").run()

@@ -1,4 +1,4 @@
-"""This browser's analyses, to reopen, rename and delete."""
+"""This browser's analyses, to reopen, rename, delete and save as a file."""
 
 import time
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dlcore.base.phrases import counted
-from dlcore.ui import keeping, state
+from dlcore.ui import keeping, sidebar, state
 from dlcore.ui.widgets import attempt, bound, literal, refusal
 from dlcore.workspace.records import Record
 
@@ -24,6 +24,9 @@ def show() -> None:
     everything = len(listed) > _SHOWN and st.toggle(f"Show all {len(listed)}", key="all recent")
     for record in listed if everything else listed[:_SHOWN]:
         _row(record, record is current)
+    with st.container(horizontal=True):
+        sidebar.save_button("Save the one on screen as a file")
+    st.caption("The file reopens under Upload to the same numbers, in any browser.")
 
 
 def _row(record: Record, is_open: bool) -> None:

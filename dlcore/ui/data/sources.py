@@ -1,13 +1,12 @@
-"""Where data come from: the Sachs data, the simulator, the user's files or a saved analysis."""
+"""Where data come from: the user's files, a saved analysis or the simulator."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any, get_args
 
 import streamlit as st
 
-from dlcore import datasets, workspace
+from dlcore import workspace
 from dlcore.data.checking import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.data.design import (
     MAX_WELLS,
@@ -20,13 +19,14 @@ from dlcore.data.design import (
 )
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
-from dlcore.ui import keeping, sidebar, state, visitor
+from dlcore.ui import keeping, state, visitor
 from dlcore.ui.data import corrections, uploads
 from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
-from dlcore.workspace import SachsSource, SimulatedSource
+from dlcore.workspace import SimulatedSource
 from dlcore.workspace.designs import effective, fewest_rows, following, without_effect
 from dlcore.workspace.examples import example
 
+_MOST_FILES_SHOWN = 6
 _PERTURBATIONS = {
     "broad": "Adds variance to many variables, as in the paper",
     "knockdown": "Knocks one variable down",
@@ -57,12 +57,13 @@ def upload() -> None:
         accept_multiple_files=True,
         key=key,
         on_change=attempt(receive, "upload"),
-        help=f"CSV, TSV, Excel, Parquet, FCS, h5ad, or a zip of these. Up to {MAX_BYTES // 10**6} "
-        f"MB, {MAX_VARIABLES:,} fitted variables and {MAX_CONDITIONS:,} conditions.",
+        help=f"CSV, TSV, Excel, Parquet, FCS, h5ad, a zip of these, or a saved analysis. Up to "
+        f"{MAX_BYTES // 10**6} MB, {MAX_VARIABLES:,} fitted variables and "
+        f"{MAX_CONDITIONS:,} conditions.",
     )
     if not visitor.is_served():
-        st.text_input(
-            "Or the path of a large h5ad file or saved analysis",
+        st.expander("Too large to upload?", type="compact").text_input(
+            "The path of an h5ad file or a saved analysis",
             key=f"{key} path",
             on_change=attempt(open_path, "upload"),
             placeholder="~/data/screen.h5ad",
@@ -72,6 +73,7 @@ def upload() -> None:
     if current is None:
         st.caption(
             "A row is one cell or sample, and a column one variable. Choose all files at once. "
+            f"A saved analysis ({workspace.ANALYSIS_SUFFIX}) opens here too. "
             + literal(keeping.whereabouts())
         )
         return
@@ -92,55 +94,12 @@ def upload() -> None:
         # While the bar polls, a slow browser sends the list as it was before the new files.
         busy = current.pending
         change = attempt(lambda kept: None if busy else uploads.keep_files(kept), "upload")
-        bound(st.multiselect, "Files", names, change, "upload files", options=names, disabled=busy)
+        many = len(names) > _MOST_FILES_SHOWN
+        place = st.expander("The files", bool(current.problem)) if many else st
+        bound(
+            place.multiselect, "Files", names, change, "upload files", options=names, disabled=busy
+        )
     corrections.show(current)
-
-
-def sachs() -> None:
-    analysis = state.analysis()
-    st.caption(
-        "Eleven signalling proteins, measured in single human T cells under drugs that inhibit or "
-        "activate them (Sachs et al., 2005)."
-    )
-    refusal("sachs")
-    if not isinstance(source := analysis.source, SachsSource):
-        start = attempt(partial(_use_sachs, SachsSource()), "sachs")
-        st.button("Use the Sachs data", type="primary", on_click=start)
-        return
-    use = attempt(lambda changes: _use_sachs(replace(source, **changes)), "sachs")
-
-    def choose(conditions: Sequence[str], control: str) -> None:
-        ordered = [name for name in datasets.SACHS_REAGENTS if name in conditions]
-        use({"conditions": tuple(sorted(ordered, key=lambda name: name != control))})
-
-    names, control = list(source.conditions), source.conditions[0]
-    everything = list(datasets.SACHS_REAGENTS)
-    change = partial(choose, control=control)
-    bound(st.multiselect, "Conditions", names, change, "sachs conditions", options=everything)
-    left, right = st.columns(2)
-    kept = [name for name in everything if name in names]
-    bound(left.selectbox, "Control", control, partial(choose, names), "sachs control", options=kept)
-    bound(
-        right.segmented_control,
-        "Scale",
-        "log" if source.log else "raw",
-        lambda scale: use({"log": scale == "log"}),
-        "sachs scale",
-        options=["log", "raw"],
-        required=True,
-    )
-
-
-def _use_sachs(source: SachsSource) -> None:
-    new, old = example(source), state.analysis()
-    if not isinstance(old.source, SachsSource):
-        state.load(new)
-        return
-    # The conditions that stay keep what the user said of them.
-    was, names = old.study, source.conditions
-    aimed = {n: (was if n in was.conditions else new.study).targets.get(n, ()) for n in names}
-    study = new.study.with_targets(aimed).with_do({n: was.do.get(n, ()) for n in names})
-    state.correct("the change of the Sachs data", replace(new, study=study))
 
 
 def simulator() -> None:
@@ -182,7 +141,7 @@ def simulator() -> None:
         shifts += "anything from 0 to 6 (uneven), or a lot to three in ten (sparse)."
         choice(a, "Shifts", "shifts", Shifts, help=shifts)
         amount = {"min_value": 0.0, "step": 1.0, "format": "%g"}
-        field(b.number_input, "Shift size (ζ)", "shift_size", **amount)
+        field(b.number_input, "Shift size", "shift_size", **amount)
     count(c, "Rows in others", "condition_size", least, None, step=100)
     if broad:
         held = "Variables held constant in each condition after the first perturbed one."
@@ -202,7 +161,7 @@ def simulator() -> None:
             st.slider, "Correlation of hidden causes", "hidden_correlation", max_value=0.99, **share
         )
         bend = max(2.0, draft["nonlinearity"])
-        field(st.slider, "Non-linear effects (ξ)", "nonlinearity", max_value=bend, **share)
+        field(st.slider, "Non-linear effects", "nonlinearity", max_value=bend, **share)
         most = max(1.0, draft["offsets"])
         field(
             st.slider, "Batch offsets, in standard deviations", "offsets", max_value=most, **share
@@ -230,17 +189,3 @@ def _simulate(in_use: dict[str, Any]) -> None:
     seed = design.pop("seed")
     state.load(example(SimulatedSource(Design(**design), seed)))
     notes["design"] = {}
-
-
-def saved() -> None:
-    st.caption(
-        "One file holds the data, graphs, prior knowledge, settings and layout, and reopens to the "
-        "same numbers, in any browser."
-    )
-    sidebar.save_button("Save this analysis", type="primary")
-    st.file_uploader(
-        f"Open a saved analysis ({literal(workspace.ANALYSIS_SUFFIX)})",
-        key=(key := uploads.uploader_key("saved")),
-        on_change=attempt(lambda: uploads.reopen(*uploads.taken([st.session_state[key]])), "saved"),
-    )
-    refusal("saved")

@@ -85,7 +85,7 @@ def receive(files: Sequence[File], apart: bool = False) -> None:
     """Add files to those at hand, or with `apart` begin another analysis of them."""
     saved = [file for file in files if file.name.lower().endswith(workspace.ANALYSIS_SUFFIX)]
     data = tuple(file for file in files if file not in saved)
-    reopen(*saved)
+    _reopen(saved)
     if saved and len(files) > 1:
         state.tell(
             f"A saved analysis holds its own data, so {listed(file.name for file in saved)} "
@@ -122,7 +122,7 @@ def _names(source: FileSource) -> set[str]:
     return {PurePath(name).name for name in source.names}
 
 
-def reopen(*files: File) -> None:
+def _reopen(files: Sequence[File]) -> None:
     for file in files:
         saved = workspace.open_analysis(file.path or file.content, file.name)
         state.load(saved, PurePath(file.name).stem)

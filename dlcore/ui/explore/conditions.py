@@ -36,9 +36,6 @@ def open_for(condition: str = _ALL) -> None:
 
 def panel(result: Result) -> None:
     fit = result.fit
-    if len(fit.study.conditions) == 1:
-        st.caption("There is only one condition, so there is nothing to compare with the control.")
-        return
     condition = kept(
         st.selectbox,
         "Condition",

@@ -14,13 +14,14 @@ from dlcore.fitting import Fit
 from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
 from dlcore.model.thresholds import TIE
-from dlcore.ui import findings, focusing, navigation, state
+from dlcore.ui import findings, focusing, keeping, navigation, state
 from dlcore.ui.explore import conditions, evidence, viewing, wiring
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import bound, chart, literal, table
 from dlcore.workspace import Candidate, ExampleSource, changes
 from dlcore.workspace.analysis import TRUE_GRAPH
 from dlcore.workspace.cache import cached
+from dlcore.workspace.dials import idle_settings
 from dlcore.workspace.examples import known_graphs
 
 _MOST_RANKS = 500
@@ -92,14 +93,14 @@ def display_controls(view: viewing.View) -> None:
 
     left, right, last = st.columns([9, 8, 7], vertical_alignment="bottom")
     last = last.container(gap=None)
-    bound(
-        last.toggle,
-        "Conditions",
-        analysis.show_conditions,
-        lambda shown: state.change(show_conditions=shown),
-        "show conditions",
-        disabled=len(analysis.study.conditions) == 1,
-    )
+    if len(analysis.study.conditions) > 1:
+        bound(
+            last.toggle,
+            "Conditions",
+            analysis.show_conditions,
+            lambda shown: state.change(show_conditions=shown),
+            "show conditions",
+        )
     buttons = last.container(horizontal=True)
     buttons.button(
         "Tidy",
@@ -125,6 +126,8 @@ def display_controls(view: viewing.View) -> None:
         step=0.01,
         help="In standardized weight. This thins the graph and the table, and refits nothing.",
     )
+    if not options:
+        return
     bound(
         right.selectbox,
         "Compare with",
@@ -133,7 +136,6 @@ def display_controls(view: viewing.View) -> None:
         "overlay",
         options=[_NOTHING, *options],
         format_func=lambda name: name or "Nothing",
-        disabled=not options,
     )
 
 
@@ -153,20 +155,24 @@ def edges(result: Result) -> None:
     else:
         rows = 10 if viewing.has_tools() else 12
         findings.edge_table(shown, rows + (len(shown) == rows + 1), evidence.open_for)
-        st.caption(f"{hint}Click an edge, here or in the graph, to see its evidence.")
+        st.caption(f"{hint}An edge is an arrow in the graph. Click either to see its evidence.")
     if hidden:
         st.caption(f"The threshold hides {hidden:,} of {len(result.edges):,} edges.")
 
 
 def _edge_rows(ranking: Ranking, fit: Fit, threshold: float, other: Graph | None) -> pd.DataFrame:
-    return findings.edge_rows(ranking.edge_table(fit), threshold, other)
+    """The findings first, as in the verdict and in a large graph's picture."""
+    table = ranking.edge_table(fit)
+    table = table.sort_values("status", key=lambda status: status != "supported", kind="stable")
+    return findings.edge_rows(table, threshold, other)
 
 
 def details(result: Result) -> dict[str, Callable[[Result], None]]:
     """The tabs beside the graph, by label."""
     tabs: dict[str, Callable[[Result], None]] = {"Edges": edges, "Evidence": evidence.panel}
     tabs |= {"Regulators": wiring.regulators_panel} if viewing.has_tools() else {}
-    tabs |= {"Perturbations": conditions.panel, "Hidden causes": hidden_causes}
+    tabs |= {"Perturbations": conditions.panel} if len(result.fit.study.conditions) > 1 else {}
+    tabs |= {"Hidden causes": hidden_causes}
     alone = len(result.ranking.fits) == 1 and is_large(result.fit.study.variables)
     tabs |= {} if alone else {"Ranking": ranking}
     return tabs
@@ -208,7 +214,7 @@ def ranking(result: Result) -> None:
 
 def hidden_causes(result: Result) -> None:
     if not result.fit.settings.hidden:
-        st.caption("No hidden cause is allowed. Raise Hidden causes (h̄) to look for one.")
+        st.caption("This graph has no hidden cause. To allow one, raise Hidden causes at the left.")
         return
     alone = len(result.fit.study.conditions) == 1 or result.fit.scorer.pooled
     chart(cached(figures.loadings_chart, result.fit, height=350 if alone else 230), "loadings")
@@ -223,12 +229,17 @@ def hidden_causes(result: Result) -> None:
 
 def notes(result: Result) -> None:
     """Caveats, and why the settings are what they are."""
-    findings.notes(
-        {
-            "Bear in mind": [c.text for c in result.caveats if c.kind not in _GRAVE],
-            "Why these settings": result.ranking.reasons.values(),
-        }
-    )
+    idle = idle_settings(result.fit.study, result.ranking.settings)
+    reasons = [why for name, why in result.ranking.reasons.items() if name not in idle]
+    caveats = [c.text for c in result.caveats if c.kind not in _GRAVE]
+    findings.notes({"Bear in mind": caveats, "Why these settings": reasons})
+
+
+def way_to_data() -> None:
+    """For whoever has only seen the data that the app opens on."""
+    if not state.session().record.kept and st.button("Try other data", icon=":material/science:"):
+        keeping.notes()["source"] = "Examples"
+        st.switch_page(navigation.page("data"))
 
 
 def search_again() -> None:

@@ -16,15 +16,13 @@ from dlcore.workspace.cache import cached
 _number = st.column_config.NumberColumn
 _REGULATORS = {
     "variable": st.column_config.TextColumn("Variable"),
-    "supported": _number("Supported", help="Its direct targets by a supported edge."),
-    "targets": _number("Targets", help="All its direct targets, whatever the edge's status."),
+    "supported": _number("Supported", help="What it acts on directly, by a supported edge."),
+    "targets": _number("Effects", help="All that it acts on directly, whatever the edge's status."),
     "reach": _number("Reach", help="The variables downstream of it, by any number of steps."),
     "influence": _number(
         "Influence", format="%.2f", help="The sizes of its standardized total effects, summed."
     ),
     "causes": _number("Causes", help="Its own direct causes."),
-    "raises": _number("Raises", help="The direct targets that it raises."),
-    "lowers": _number("Lowers", help="The direct targets that it lowers."),
     "in_loop": st.column_config.CheckboxColumn("Loop", help="Its effects come back to it."),
 }
 

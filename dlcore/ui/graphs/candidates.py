@@ -91,12 +91,12 @@ def _buttons(key: str, best: Graph, remove: partial[None]) -> None:
 
 
 def _searches() -> None:
-    settings = state.analysis().settings
     st.subheader("Search", anchor=False)
-    st.caption("Looks for the best-scoring graph directly, within the prior knowledge.")
-    with st.container(horizontal=True):
-        st.button("Choose the dials and search", type="primary", on_click=state.search)
-        st.button("Search with these dials", on_click=partial(state.search, settings=settings))
+    st.caption(
+        "Looks for the best graph, within the prior knowledge. To keep your own dials, search from "
+        "Explore."
+    )
+    st.button("Choose the dials and search", type="primary", on_click=state.search)
     if state.analysis().study.is_pooled:  # the paper's models need each condition's covariance
         return
     with st.expander("The paper's procedure (Algorithm 2)"):

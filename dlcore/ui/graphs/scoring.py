@@ -53,7 +53,8 @@ def show(graph: Graph, before: Graph, ranking: Ranking | None) -> None:
         f"{now:,.1f}",
         f"{now - earlier:+,.1f} by the last edit" if before != graph else None,
         delta_color="inverse",
-        help="N · score. Lower is better.",
+        help="How badly the graph explains the data, plus the price of its edges. Lower is "
+        f"better, and a difference of up to {TIE:g} is a tie.",
     )
     if best is not None:
         gap = now - lowest
