@@ -37,6 +37,8 @@ def test_the_same_graph_settings_and_statuses(samples, command, open_app):
 
     app = open_app("data").upload({"data.csv": Path("data.csv").read_bytes()}).go("explore")
     assert app.analysis.study == ranking.study and app.analysis.settings == ranking.settings
+    supported = edges.status == "supported"  # these come first on screen
+    edges = edges.loc[[*edges.index[supported], *edges.index[~supported]]]
     assert app.dataframe[0].value.Status.str.replace(" ", "_").tolist() == edges.status.tolist()
     assert app.dataframe[0].value.Weight.tolist() == pytest.approx(edges.weight.tolist())
 

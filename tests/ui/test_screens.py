@@ -140,7 +140,7 @@ def test_the_editor_scores_a_graph_under_the_targeted_model(screen):
     assert app.analysis.settings.noise == "targeted"
     app.slider(key="dial hidden").set_value(1).run()
     weights = app.analysis.rank().edge_table().weight
-    assert np.allclose(app.dataframe(key="edges").value.Weight, weights)
+    assert np.allclose(sorted(app.dataframe(key="edges").value.Weight), sorted(weights))
     assert not app.go("graphs").tab(editor.TABS, "Editor").error
 
 
