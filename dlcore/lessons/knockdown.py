@@ -105,12 +105,12 @@ def _estimates(watched: Estimate, found: Estimate | None, truth: float | None) -
     if found:
         traces.append(plots.intervals([1], [found], "", palette.GREEN, showlegend=False))
     if truth is not None:
-        look = {"dash": "dash", "showlegend": True}
-        traces.insert(0, plots.line([-0.5, 1.5], [truth] * 2, "True effect", palette.GREY, **look))
+        level = plots.line([-0.5, 1.5], [truth] * 2, "True effect", palette.GREY, "dash")
+        traces.insert(0, level | {"showlegend": True})
     ticks = {"tickvals": [0, 1], "ticktext": ["Watching", "Knock-down"], "tickangle": 0}
     return plots.chart(
         traces,
-        xaxis=plots.axis(range=[-0.5, 1.5], showgrid=False, zeroline=False, **ticks),
+        xaxis=plots.axis(range=[-0.5, 1.5], showgrid=False, zeroline=False) | ticks,
         yaxis=plots.axis(range=[-1.3, 1.3]),
     )
 

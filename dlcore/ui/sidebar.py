@@ -11,13 +11,14 @@ from dlcore.base.phrases import counted
 from dlcore.data.signals import why_variances_lack
 from dlcore.data.study import Study
 from dlcore.data.within import MOST_VARIABLES_APART
-from dlcore.fitting import is_whole_screen, most_hidden
+from dlcore.fitting import most_hidden
 from dlcore.model import NOISE_MODELS, Complexity, HiddenCovariance, Noise
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
 from dlcore.workspace import Analysis
 from dlcore.workspace.analysis import CHOOSABLE
 from dlcore.workspace.changes import penalty_at, penalty_multiple
+from dlcore.workspace.dials import idle_settings, needless_settings
 from dlcore.workspace.origins import short_name
 from dlcore.workspace.records import Record
 from dlcore.workspace.saving import MAX_UNPACKED_BYTES, saved_size, without_rows
@@ -34,17 +35,16 @@ _NOISE_NAMES = {
 _HELP = {
     "hidden": "How many unmeasured causes may act on several variables at once.",
     "max_hidden_shift": "How far a condition may raise the variance of the hidden causes: "
-    "0 is not at all, and 1 is up to double. In a whole screen it plays no part.",
-    "penalty": "How much better the fit must get to pay for one more edge, in multiples of BIC's "
-    "price: higher favours sparser graphs.",
+    "0 is not at all, and 1 is up to double.",
+    "penalty": "How much better the fit must get to pay for one more edge: higher gives fewer "
+    "edges. The unit is the price that the Bayesian information criterion (BIC) sets.",
     "noise": "The noise model. Knock-downs, knock-outs and drugs hit a few targets. "
     f"The others take up to {MOST_VARIABLES_APART} variables.\n\n"
     + "\n".join(f"- **{name}**: {model.meaning}." for name, model in NOISE_MODELS.items()),
     "complexity": "Whether the price is paid on the moral graph's edges, as in the paper (moral), "
-    "or on the mean of that count and the graph's own (balanced). The targeted model counts the "
-    "graph's own alone.",
+    "or on the mean of that count and the graph's own (balanced).",
     "hidden_covariance": "Whether a condition scales all hidden causes alike (scaled), or may "
-    "change them in any way, with no bound (full). The targeted model scales them alike.",
+    "change them in any way, with no bound (full).",
 }
 
 
@@ -129,19 +129,21 @@ def _undo_and_redo() -> None:
 def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
     """`choosing` names the dials that a running search will set."""
     settings, suggested = analysis.settings, analysis.suggested or analysis.settings
+    needless = needless_settings(analysis.study, settings)
+    idle = {*choosing, *idle_settings(analysis.study, settings)}
 
     def dial(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
+        if name in needless:
+            return
         if name in settings.left_out:
             st.markdown(f":small[{label}]  \n:gray[To be chosen from the data]", help=_HELP[name])
             return
         value = options.pop("value", getattr(settings, name))
         change = options.pop("change", lambda new: state.tune(**{name: new}))
-        options["disabled"] = name in choosing or options.get("disabled", False)
+        options["disabled"] = name in idle or options.get("disabled", False)
         bound(widget, label, value, change, f"dial {name}", help=_HELP[name], **options)
 
     most = max(most_hidden(analysis.study, settings), settings.hidden or 0)
-    pooled = settings.noise == "targeted" and is_whole_screen(analysis.study)
-    unshifted = settings.hidden == 0 or len(analysis.study.conditions) == 1 or pooled
     dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=most)
     dial(
         st.select_slider,
@@ -150,7 +152,6 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
         value=(limit := float(settings.max_hidden_shift or 0)),
         options=_steps(_BOUNDS, limit, suggested.max_hidden_shift or 0),
         format_func="{:.3g}".format,
-        disabled=unshifted or settings.hidden_covariance == "full",
     )
     dial(
         st.select_slider,
@@ -173,15 +174,12 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
         disabled=len(models) == 1,
     )
     # A search that is choosing the model may yet choose the targeted one.
-    hits = "noise" in (*settings.left_out, *choosing) or settings.model.hits
-    more = st.expander("More settings", key="more settings", on_change="rerun", type="compact")
-    if more.open:
-        with more:
-            choice("Complexity count", "complexity", options=get_args(Complexity), disabled=hits)
-            kinds = get_args(HiddenCovariance)
-            choice(
-                "Hidden covariance", "hidden_covariance", options=kinds, disabled=unshifted or hits
-            )
+    if "complexity" not in needless and "noise" not in choosing:
+        more = st.expander("More settings", key="more settings", on_change="rerun", type="compact")
+        if more.open:
+            with more:
+                choice("Complexity count", "complexity", options=get_args(Complexity))
+                choice("Hidden covariance", "hidden_covariance", options=get_args(HiddenCovariance))
     if choosing:
         st.caption("The search is choosing from the data.")
     elif settings != suggested:

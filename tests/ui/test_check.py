@@ -28,7 +28,7 @@ def test_sachs_gets_its_verdict_and_a_part_is_computed_only_when_opened(open_app
 
 def test_a_whole_screen_repeats_nothing_unasked_and_says_what_it_leaves_out(open_app, large):
     app = open_app("check").load(dl.Analysis(large.study))
-    assert app.select_slider(key="dial max_hidden_shift").disabled
+    assert [dial.key for dial in app.sidebar.select_slider] == ["dial penalty"]
     words = {tab: app.tab("checks", tab).words for tab in TABS if not app.error}
     assert len(words) == len(TABS) and not app.error
     assert "Held-out rows are not predicted" in words["Fit"]

@@ -116,14 +116,14 @@ def test_conditions_are_drawn_on_request_and_saved(screen):
 
 def test_the_dials_never_lead_to_a_model_that_cannot_be_fitted(screen):
     app = screen()
-    app.session_state["more settings"] = True
     app.selectbox(key="dial noise").set_value("free").run()
     app.session_state["more settings"] = True
+    app.run().session_state["more settings"] = True
     app.segmented_control(key="dial hidden_covariance").set_value("full").run()
     app.session_state["more settings"] = True
     app.selectbox(key="dial noise").set_value("targeted").run()
     assert app.analysis.settings.hidden_covariance == "scaled" and not app.error
-    assert all(dial.disabled for dial in app.segmented_control) and len(app.segmented_control) == 2
+    assert not app.segmented_control and not app.sidebar.expander
     rows = {name: MADE.study.rows(name) for name in MADE.study.conditions}
     rows["perturbed 1"] = rows["perturbed 1"].assign(X1=0.0)
     app.load(dl.Analysis(dl.Study.from_samples(rows)))

@@ -1,0 +1,22 @@
+import asyncio
+from threading import Event
+
+from dlcore.ui import server
+
+
+def test_housekeeping_imports_nothing_while_the_app_is_still_loading(monkeypatch):
+    loaded, tidied = Event(), []
+    monkeypatch.setattr(server, "_LOADED", loaded)
+    monkeypatch.setattr(server, "_TIDY_SECONDS", 0)
+    monkeypatch.setattr(server, "_tidy_once", lambda collect: tidied.append(loaded.is_set()))
+
+    async def start():
+        tidying = asyncio.create_task(server._tidy())
+        await asyncio.sleep(0.05)
+        loaded.set()
+        while not tidied:
+            await asyncio.sleep(0.01)
+        tidying.cancel()
+
+    asyncio.run(start())
+    assert all(tidied)
