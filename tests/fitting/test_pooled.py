@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import dlcore as dl
-from dlcore.fitting.pooled.blocks import Blocks, Terms, curvatures, sweep
+from dlcore.fitting.pooled.compiled.blocks import Blocks, Terms, curvatures, sweep
 from dlcore.fitting.pooled.likelihood import evaluate
 from dlcore.fitting.pooled.precision import Whitener
 from dlcore.fitting.pooled.problem import data_of

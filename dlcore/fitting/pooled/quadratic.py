@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from dlcore.base.derived import derived
-from dlcore.fitting.pooled.blocks import Blocks, Terms, curvatures
+from dlcore.fitting.pooled.compiled.blocks import Blocks, Terms, curvatures
 from dlcore.fitting.pooled.likelihood import Point
 from dlcore.fitting.pooled.precision import single
 from dlcore.fitting.pooled.problem import Rules, State, least_noise, pair_count

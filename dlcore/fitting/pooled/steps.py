@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import chdtri
 
-from dlcore.fitting.pooled.blocks import Terms, sweep
+from dlcore.fitting.pooled.compiled.blocks import Terms, sweep
 from dlcore.fitting.pooled.likelihood import Point
 from dlcore.fitting.pooled.problem import Rules, State, least_noise
 from dlcore.fitting.pooled.quadratic import Tests, blocks_of, gram_of, links_of, terms_at
