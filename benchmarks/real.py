@@ -89,8 +89,9 @@ def dream_rows(folder):
         start = process_time()
         edges = dl.discover(dl.Study.from_samples(tables, targets=targets)).edge_table()
         seconds, (right, wrong, *_) = process_time() - start, claims(edges, true)
-        moved = np.argwhere(((outs - outs.mean()) / outs.std()).abs().to_numpy() > 3)
-        ruled = {(genes[j], genes[k]) for j, k in moved if j != k}
+        others = outs.mask(np.eye(len(genes), dtype=bool))
+        moved = np.argwhere(((others - others.mean()) / others.std(ddof=0)).abs().to_numpy() > 3)
+        ruled = {(genes[j], genes[k]) for j, k in moved}
         found = set(zip(edges.cause, edges.effect, strict=True))
         scores = (
             f"{2 * len(each & true) / (len(each) + len(true)):.2f}" for each in (found, ruled)
