@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 from dlcore.ui import server
@@ -18,5 +19,6 @@ def test_housekeeping_imports_nothing_while_the_app_is_still_loading(monkeypatch
             await asyncio.sleep(0.01)
         tidying.cancel()
 
-    asyncio.run(start())
+    with ThreadPoolExecutor(1) as thread:  # Playwright keeps a loop running in the main one
+        thread.submit(asyncio.run, start()).result()
     assert all(tidied)
