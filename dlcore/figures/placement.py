@@ -25,7 +25,7 @@ class Grid(NamedTuple):
 ROOMY = Grid(120 + 74j, 36 + 44j, 1.1)
 COMPACT = Grid(92 + 64j, 24 + 35j, 1.3)
 WIDE = COMPACT._replace(aspect=2.0)
-_SWEEPS, _MOVES = 45, 1500
+_SWEEPS, _MOVES = 45, 600
 _NEAREST = 36
 _MOST_PAIRED, _PIVOTS = 150, 50
 """Beyond so many nodes, only the distances to a few pivots count, and not those of all pairs."""
