@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import sqrt
@@ -43,17 +43,16 @@ def square_roots(covariances: np.ndarray) -> np.ndarray:
     return roots * varies[..., None]
 
 
-def standardized_rows(study: Study) -> list[np.ndarray]:
+def standardized_rows(study: Study) -> Iterator[np.ndarray]:
     """Each condition's centred rows on the standardized scale, at most `MOST_ROWS` of them."""
     study.rows(study.control)  # refuses a study of covariances
-    rng, subsets = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
     for e, rows in enumerate(study.samples or ()):
         rows = study.centred(e) if study.conditions[e] in study.wells else rows
         if len(rows) > MOST_ROWS:
             rows = rows[np.sort(rng.choice(len(rows), MOST_ROWS, replace=False))]
         rows = (rows - rows[0]) / study.scales  # leaves a constant column exactly zero
-        subsets.append(rows - rows.mean(axis=0))
-    return subsets
+        yield rows - rows.mean(axis=0)
 
 
 class _Rows(NamedTuple):

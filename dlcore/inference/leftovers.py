@@ -120,7 +120,7 @@ def residual_rows(fit: Fit) -> list[Rows]:
         rows, every = screens.sampled_rows(fit), np.ones(len(fit.study.variables), bool)
         return [Rows(rows, rows - rows @ fit.standardized.effects.T, every)]
     maps, small, live = fit.standardized.residual_maps(), pooled(fit), has_residual(fit)
-    blocks = standardized_rows(fit.study)
+    blocks = list(standardized_rows(fit.study))
     found = [Rows(blocks[e], blocks[e] @ maps[e].T, live[e]) for e in np.flatnonzero(~small)]
     if small.any():
         first, misses = small.argmax(), _misses_as_rows(fit)
