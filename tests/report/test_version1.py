@@ -1,6 +1,8 @@
 """Files that release 0.1.0 saved, beside the numbers that it computed from them."""
 
+import io
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -44,3 +46,24 @@ def test_its_search_counts_as_having_chosen_the_dials():
     analysis = dl.open_analysis(FOLDER / "simulated.dlcore")
     assert analysis.own_settings == dl.Settings()
     assert analysis.rank().reasons == analysis.reasons != {}
+
+
+def values_in(saved, path=()):
+    if not isinstance(saved, dict | list):
+        return {path: saved}
+    parts = saved.items() if isinstance(saved, dict) else enumerate(saved)
+    return {at: x for key, part in parts for at, x in values_in(part, (*path, key)).items()}
+
+
+def saved_values(content):
+    return values_in(json.loads(zipfile.ZipFile(io.BytesIO(content)).read("analysis.json")))
+
+
+def test_corrections_graphs_rules_and_the_layout_are_all_kept():
+    content = (FOLDER / "chosen.dlcore").read_bytes()
+    analysis = dl.open_analysis(content)
+    then, now = saved_values(content), saved_values(analysis_bytes(analysis))
+    assert then.items() - now.items() == {(("version",), 1)}
+    ranking = analysis.rank()
+    assert [fit.score for fit in ranking.fits] == pytest.approx([-2.884561, -2.864589], abs=1e-5)
+    assert analysis.shown(ranking) is ranking.fits[1]
