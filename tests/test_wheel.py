@@ -22,7 +22,6 @@ def installed(tmp_path_factory):
 
 def python(site, code):
     environment = os.environ | {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
-    environment["NUMBA_CACHE_DIR"] = str(site.parent / "kernels")
     check = f"import dlcore; assert dlcore.__file__.startswith({str(site)!r})\n"
     command = [sys.executable, "-c", check + code]
     done = subprocess.run(command, cwd=site.parent, env=environment, capture_output=True, text=True)

@@ -1,6 +1,6 @@
 """Fitting graphs. Other layers see a `Score`, its `Solution`s and a `Fit`, and never a kernel."""
 
-from dlcore.fitting.compiled.compiling import is_compiled
+from dlcore.fitting.compiled.caching import is_compiled
 from dlcore.fitting.pooled.score import is_whole_screen
 from dlcore.fitting.result import Fit
 from dlcore.fitting.score import Score, Solution

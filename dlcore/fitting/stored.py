@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dlcore.data.study import Study
-from dlcore.fitting.compiled.compiling import cache_folder
+from dlcore.fitting.compiled.caching import cache_folder
 from dlcore.fitting.result import Fit
 from dlcore.fitting.solving import score_for
 from dlcore.graph import Graph

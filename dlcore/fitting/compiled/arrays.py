@@ -1,15 +1,8 @@
 """Small matrix operations."""
 
-from collections.abc import Callable
-from typing import cast
-
 import numpy as np
 
 from dlcore.fitting.compiled.compiling import hot, inner
-
-non_literal = cast(Callable[[int], int], np.int64)
-"""Wraps a constant argument, since numba compiles the callee once more for each literal."""
-non_literal_flag = cast(Callable[[bool], bool], np.bool_)
 
 
 @inner

@@ -8,7 +8,7 @@ and the damping scale.
 
 import numpy as np
 
-from dlcore.fitting.compiled.compiling import hot, inner
+from dlcore.fitting.compiled.compiling import hot
 
 PINNED = 1e150
 """A curvature that pins a parameter to its bound."""
@@ -46,7 +46,7 @@ def cholesky(system: np.ndarray, first: int, count: int, column: int, damping: f
     return True
 
 
-@inner
+@hot
 def back_substitute(
     system: np.ndarray, first: int, count: int, column: int, step: np.ndarray
 ) -> float:

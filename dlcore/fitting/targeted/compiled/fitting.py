@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import copy_into, non_literal, non_literal_flag, zeros
+from dlcore.fitting.compiled.arrays import copy_into, zeros
 from dlcore.fitting.compiled.compiling import kernel
 from dlcore.fitting.targeted.compiled.layout import WEIGHT, Data, State, copied, copy_condition
 from dlcore.fitting.targeted.compiled.plan import make_plan
@@ -31,7 +31,7 @@ def fit_structure(
         for j in range(p):
             state.shared[WEIGHT + k, j] *= adjacency[j, k]
     best = fisher_steps(data, make_plan(data, adjacency, state), state, steps, tolerance)
-    price, promises, one_only = total_price(data, state.free), zeros(non_literal(1), m)[0], False
+    price, promises, one_only = total_price(data, state.free), zeros(1, m)[0], False
     for _ in range(rounds * (best.loss < np.inf)):
         state, changes, first = copied(best.state), 0, 0
         for e in range(1, m):
@@ -68,9 +68,7 @@ def examine(
     loss, system = linearise(data, plan, state, pulls)
     factor = factorise(plan, system, LEAST_DAMPING)[1]
     for e in range(len(worth)):
-        copy_into(
-            worth[e], worth_of_hits(Optimum(state, plan, loss, non_literal_flag(True), factor), e)
-        )
+        copy_into(worth[e], worth_of_hits(Optimum(state, plan, loss, True, factor), e))
     for k in range(p):
         count += plan.inputs[k, -1] - (state.shared.shape[1] - p)
     of_edges, first = zeros(count, count), plan.first_row[1] - count

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import dot, non_literal, product, transposed, zeros
+from dlcore.fitting.compiled.arrays import dot, product, transposed, zeros
 from dlcore.fitting.compiled.compiling import hot, inner
 from dlcore.fitting.targeted.compiled.layout import (
     ACTIVITY,
@@ -193,7 +193,7 @@ def _add_block(
     for k in range(p):
         for j in range(p):
             M[k, j] = count * K[k, j] - M[k, j]
-    n = _gather(plan, block, lead, zeros(non_literal(0), p), sums)
+    n = _gather(plan, block, lead, zeros(0, p), sums)
     _add_covariance(block, count, Zt, G, expand(plan, block, M), n, sums)
     return loss + count * log_det
 
@@ -204,7 +204,7 @@ def evaluate(data: Data, plan: Plan, state: State, pulls: np.ndarray) -> tuple[f
     m, room = len(data.sizes), plan.first_term[1] + 5 * state.shared.shape[1] + 1
     system = zeros(plan.first_row[-1], plan.width + plan.first_row[1] + 2)
     sums = Sums(system, pulls, np.empty((7, room), np.uint32), np.empty(room))
-    done, loss = zeros(non_literal(2), m), 0.0
+    done, loss = zeros(2, m), 0.0
     for lead in range(m):
         for of_mean in range(2):
             if not done[of_mean, lead]:

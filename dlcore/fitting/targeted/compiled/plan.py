@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import list_inputs, non_literal, zeros
+from dlcore.fitting.compiled.arrays import list_inputs, zeros
 from dlcore.fitting.compiled.compiling import hot, inner
 from dlcore.fitting.targeted.compiled.layout import (
     ACTIVITY,
@@ -99,7 +99,7 @@ def _write(term: np.ndarray, row: int, kind: int, at: int, place: int, q: int) -
 @hot
 def _write_shared(terms: np.ndarray, adjacency: np.ndarray, q: int) -> tuple[int, int]:
     """Returns the counts of terms and rows. The edges come last, by cause and then effect."""
-    p, n, row, weight = len(adjacency), non_literal(0), non_literal(0), non_literal(WEIGHT)
+    p, n, row = len(adjacency), 0, 0
     for kind in range(LEVEL, WEIGHT):
         by_variable = kind <= NOISE
         for k in range(p * (kind == WANDER), q if kind == WANDER else p):
@@ -110,7 +110,7 @@ def _write_shared(terms: np.ndarray, adjacency: np.ndarray, q: int) -> tuple[int
         j = (turn + p) % q
         for k in range(p):
             if j >= p or adjacency[j, k]:
-                _write(terms[n], row, weight, k, j, q)
+                _write(terms[n], row, WEIGHT, k, j, q)
                 n, row = n + 1, row + 1
     return n, row
 
@@ -126,7 +126,7 @@ def make_plan(data: Data, adjacency: np.ndarray, state: State) -> Plan:
                 size += state.free[e, kind, k]
     terms = np.empty((size, 7), np.int64)
     first_term, first_row = np.empty(m + 2, np.int64), np.empty(m + 2, np.int64)
-    first_term[0] = first_row[0] = width = non_literal(0)
+    first_term[0] = first_row[0] = width = 0
     n, row = _write_shared(terms, adjacency, q)
     like_control, pooled = np.empty(m, np.bool_), zeros(p, p)
     for e in range(m):

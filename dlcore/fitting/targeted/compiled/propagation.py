@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import add_row, invert, non_literal, zeros
+from dlcore.fitting.compiled.arrays import add_row, invert, zeros
 from dlcore.fitting.compiled.compiling import inner
 from dlcore.fitting.targeted.compiled.layout import (
     ACTIVITY,
@@ -121,7 +121,7 @@ def precision(plan: Plan, block: Block) -> tuple[np.ndarray, float, np.ndarray]:
 def levels(plan: Plan, block: Block) -> np.ndarray:
     """For each node: its mean, the mean that flows into it, and the mean that it passes on."""
     shared, own, p = block.shared, block.own, len(block.total)
-    out = zeros(non_literal(3), shared.shape[1])
+    out = zeros(3, shared.shape[1])
     for j in range(p):  # at the equilibrium, the sweep below is right in any order
         push = shared[LEVEL, j] + own[MEAN, j]
         out[PASSED_ON, j] += own[ACTIVITY, j]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import non_literal_flag
 from dlcore.fitting.compiled.compiling import hot, inner
 from dlcore.fitting.targeted.compiled.layout import INPUT, MEAN, OUTPUT, VARIANCE, Data, State
 from dlcore.fitting.targeted.compiled.prices import price_of_toggling, set_hit
@@ -55,7 +54,7 @@ def _narrow(data: Data, state: State, e: int, worth: np.ndarray) -> float:
         for kind in range(INPUT):
             weak = worth[kind, k] < data.hit_price + data.place_prices[e, k]
             if weak and not state.free[e, INPUT, k]:
-                set_hit(state, e, kind, k, non_literal_flag(False))
+                set_hit(state, e, kind, k, False)
     return gain
 
 
@@ -77,12 +76,12 @@ def revise(data: Data, optimum: Optimum, state: State, e: int) -> float:
     p, worth = len(optimum.plan.order), worth_of_hits(optimum, e)
     gain = _narrow(data, state, e, worth) if state.free[e, MEAN, p] else 0.0
     if not gain:
-        gain = _toggle_best(data, state, e, worth, non_literal_flag(False), 0.0)[0]
+        gain = _toggle_best(data, state, e, worth, False, 0.0)[0]
     if gain:
         return gain
     gains, values = gains_of_hits(data, optimum.plan, optimum.state, e)
     broadening = _gain_of_broadening(data, state.free, e, gains)
-    gain, kind, k = _toggle_best(data, state, e, gains, non_literal_flag(True), broadening)
+    gain, kind, k = _toggle_best(data, state, e, gains, True, broadening)
     if kind > MEAN:
         state.own[e, kind, k] = values[kind, k]
     elif kind < 0 and broadening:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import copy_into, non_literal, non_literal_flag, zeros
+from dlcore.fitting.compiled.arrays import copy_into, zeros
 from dlcore.fitting.compiled.arrow import PINNED, back_substitute, cholesky, subtract_factored
 from dlcore.fitting.compiled.compiling import inner
 from dlcore.fitting.targeted.compiled.layout import NOISE, VARIANCE, WEIGHT, Data, State, copied
@@ -55,21 +55,21 @@ def linearise(data: Data, plan: Plan, state: State, pulls: np.ndarray) -> tuple[
 @inner
 def factorise(plan: Plan, system: np.ndarray, damping: float) -> tuple[bool, np.ndarray]:
     """Whether the damped system is definite, and its factor."""
-    factor, shared, zero = np.empty(system.shape), plan.first_row[1], non_literal(0)
+    factor, shared = np.empty(system.shape), plan.first_row[1]
     copy_into(factor, system)
     for part in range(1, len(plan.first_row) - 1):
         first = plan.first_row[part]
-        if not cholesky(factor, first, plan.first_row[part + 1] - first, zero, damping):
+        if not cholesky(factor, first, plan.first_row[part + 1] - first, 0, damping):
             return False, factor
     for i in range(shared):
         subtract_factored(factor, shared, len(factor), i, plan.width + i)
-    return cholesky(factor, zero, shared, plan.width, damping), factor
+    return cholesky(factor, 0, shared, plan.width, damping), factor
 
 
 @inner
 def _stepped(data: Data, plan: Plan, state: State, factor: np.ndarray) -> tuple[State, float]:
     """The state after a step that is cut off at the bounds, and the predicted fall in loss."""
-    moved, step, fall = copied(state), zeros(non_literal(1), factor.shape[1] - 2)[0], 0.0
+    moved, step, fall = copied(state), zeros(1, factor.shape[1] - 2)[0], 0.0
     for part in range(len(plan.first_row) - 1):
         first, column = plan.first_row[part], 0 if part else plan.width
         fall += back_substitute(factor, first, plan.first_row[part + 1] - first, column, step)
@@ -87,14 +87,14 @@ def _stepped(data: Data, plan: Plan, state: State, factor: np.ndarray) -> tuple[
 @inner
 def fisher_steps(data: Data, plan: Plan, state: State, steps: int, tolerance: float) -> Optimum:
     """Step until the predicted fall in loss is under `tolerance`."""
-    no_pulls = zeros(non_literal(0), non_literal(0))
+    no_pulls = zeros(0, 0)
     loss, system = linearise(data, plan, state, no_pulls)
     damping = _FIRST_DAMPING
     for _ in range(steps):
         definite, factor = factorise(plan, system, damping)
         trial, fall = _stepped(data, plan, state, factor)
         if definite and fall < tolerance and damping < _TRUSTED_DAMPING:
-            return Optimum(state, plan, loss, non_literal_flag(True), factor)
+            return Optimum(state, plan, loss, True, factor)
         new_loss, new_system = linearise(data, plan, trial, no_pulls)
         if definite and new_loss < loss:
             change = _RELIEF if loss - new_loss > fall / 4 else _CAUTION
@@ -111,7 +111,7 @@ def fisher_steps(data: Data, plan: Plan, state: State, steps: int, tolerance: fl
 @inner
 def sampling_variance(plan: Plan, factor: np.ndarray, part: int, row: int) -> float:
     """Of the parameter in this row, with all others fitted too."""
-    solved, total = zeros(non_literal(1), factor.shape[1] - 2)[0], 0.0
+    solved, total = zeros(1, factor.shape[1] - 2)[0], 0.0
     to_column = plan.first_row[part] if part else -plan.width
     solved[row - to_column] = 1.0
     while True:

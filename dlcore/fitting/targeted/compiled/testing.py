@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import add_row, dot, non_literal, product, zeros
+from dlcore.fitting.compiled.arrays import add_row, dot, product, zeros
 from dlcore.fitting.compiled.compiling import hot, inner
 from dlcore.fitting.targeted.compiled.layout import (
     INPUT,
@@ -31,7 +31,7 @@ _LEAST_FIRST_RATIO, _MOST_FIRST_GAIN = 0.05, 2.0
 def worth_of_hits(optimum: Optimum, e: int) -> np.ndarray:
     """By kind and variable, the rise in loss from dropping each hit of condition e."""
     plan, own = optimum.plan, optimum.state.own[e]
-    worth = zeros(non_literal(OWN_KINDS), own.shape[1])
+    worth = zeros(OWN_KINDS, own.shape[1])
     for t in range(plan.first_term[e + 1], plan.first_term[e + 2]):
         kind, k = plan.terms[t, KIND], plan.terms[t, PLACE]
         if plan.terms[t, AT] == k:
@@ -47,7 +47,7 @@ def worth_of_hits(optimum: Optimum, e: int) -> np.ndarray:
 def _mean_gains(data: Data, plan: Plan, state: State, e: int) -> np.ndarray:
     """Of shifting each variable, and then of shifting what each passes on, beyond the hits."""
     p, q = len(plan.order), state.shared.shape[1]
-    block = make_block(data, plan, state, e, non_literal(1))
+    block = make_block(data, plan, state, e, 1)
     level = levels(plan, block)
     K, _, Zt = precision(plan, block)
     ZtK, gram, gains = expand(plan, block, K), zeros(2 * p, 2 * p + 1), np.empty(2 * p)
@@ -82,14 +82,11 @@ def _variance_gain(seen: float, expected: float, variance: float) -> tuple[float
 def gains_of_hits(data: Data, plan: Plan, state: State, e: int) -> tuple[np.ndarray, np.ndarray]:
     """By kind and variable, the fall in loss from each new hit of condition e, and its start."""
     p, q, own = len(plan.order), state.shared.shape[1], state.own[e]
-    block, rows = (
-        make_block(data, plan, state, e, non_literal(0)),
-        (data.sizes[e] - 1) * data.shows_spread[e],
-    )
+    block, rows = make_block(data, plan, state, e, 0), (data.sizes[e] - 1) * data.shows_spread[e]
     K, _, Zt = precision(plan, block)
     ZtK, of_means = expand(plan, block, K), _mean_gains(data, plan, state, e)
     seen = product(ZtK, data.covariances[e])
-    gains, values = zeros(non_literal(OWN_KINDS), p + 1), zeros(non_literal(OWN_KINDS), p + 1)
+    gains, values = zeros(OWN_KINDS, p + 1), zeros(OWN_KINDS, p + 1)
     for k in range(p):
         noise = state.shared[NOISE, k]
         gain, rise = _variance_gain(dot(seen[k], ZtK[k]), dot(ZtK[k], Zt[k]), block.sources[k])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import copy_into, list_inputs, non_literal, zeros
+from dlcore.fitting.compiled.arrays import copy_into, list_inputs, zeros
 from dlcore.fitting.compiled.compiling import kernel
 from dlcore.fitting.variances.compiled.em import run_em, workspace
 from dlcore.fitting.variances.compiled.layout import Problem
@@ -26,7 +26,7 @@ def newton_steps(
     h = theta.shape[1] - p - m
     inputs, work = list_inputs(adjacency, h), workspace(problem, h)
     edges, trial = list_edges(inputs, h), zeros(theta.shape[0], theta.shape[1])
-    loss = run_em(problem, inputs, theta, work, non_literal(min(steps, 1)))
+    loss = run_em(problem, inputs, theta, work, min(steps, 1))
     damping = _FIRST_DAMPING if steps else _LEAST_DAMPING
     taken = 0
     while True:
@@ -40,14 +40,14 @@ def newton_steps(
         fall = take_step(problem, edges, theta, system, trial)
         converged = fall < tolerance and damping <= _FIRST_DAMPING
         # EM steps mend what a quadratic model gets wrong about variances and bounds.
-        trial_loss = run_em(problem, inputs, trial, work, non_literal(1 if fall < 1e-6 else 4))
+        trial_loss = run_em(problem, inputs, trial, work, 1 if fall < 1e-6 else 4)
         if trial_loss <= loss + 1e-11:
             copy_into(theta, trial)
             relief = _FAST_RELIEF if loss - trial_loss > fall / 2 else _SLOW_RELIEF
             damping = max(damping / relief, _LEAST_DAMPING)
             loss = trial_loss
         else:
-            run_em(problem, inputs, theta, work, non_literal(0))
+            run_em(problem, inputs, theta, work, 0)
             damping = max(10 * damping, 1e-5)
         if converged:
             return loss, True, system

@@ -6,9 +6,9 @@ its noise, and Δ in Γ → Γ (I + Δ), which moves Ψ_e.
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import copy_into, non_literal, product, transposed, zeros
+from dlcore.fitting.compiled.arrays import copy_into, product, transposed, zeros
 from dlcore.fitting.compiled.arrow import PINNED, back_substitute, cholesky, subtract_factored
-from dlcore.fitting.compiled.compiling import inner
+from dlcore.fitting.compiled.compiling import hot, inner
 from dlcore.fitting.variances.compiled.derivatives import differentiate
 from dlcore.fitting.variances.compiled.em import Workspace
 from dlcore.fitting.variances.compiled.layout import Problem
@@ -30,7 +30,7 @@ def list_edges(inputs: np.ndarray, h: int) -> np.ndarray:
     return edges
 
 
-@inner
+@hot
 def _own_counts(problem: Problem, h: int) -> tuple[int, int]:
     """How many noise and hidden parameters a condition has of its own."""
     noise = 1 if problem.shared_rise else len(problem.live)
@@ -50,7 +50,7 @@ def _hidden_directions(problem: Problem, h: int) -> np.ndarray:
     return basis
 
 
-@inner
+@hot
 def _is_pinned(value: float, least: float, most: float, slope: float) -> bool:
     """Whether a parameter sits on a bound that its gradient presses it against."""
     return (value <= least * (1 + 1e-12) and slope > -1e-10) or (
@@ -141,7 +141,7 @@ def factorise(
         on_floor = _is_pinned(theta[k, p + h], problem.floors[k, 0], np.inf, slopes[0, k])
         if on_floor or problem.may_fall:
             system[k, own + k] = PINNED
-    return cholesky(system, non_literal(0), shared, own, damping), system
+    return cholesky(system, 0, shared, own, damping), system
 
 
 @inner
@@ -155,7 +155,7 @@ def take_step(
     noise, hidden = _own_counts(problem, h)
     own, shared = noise + hidden, p + p * h + len(edges)
     step, basis = zeros(1, own + shared)[0], _hidden_directions(problem, h)
-    fall = back_substitute(system, non_literal(0), shared, own, step)
+    fall = back_substitute(system, 0, shared, own, step)
     copy_into(out, theta)
     for c in range(len(edges)):
         out[edges[c, 1], edges[c, 0]] += step[own + p + p * h + c]
@@ -164,7 +164,7 @@ def take_step(
         for a in range(h):
             out[k, p + a] += step[own + p + a * p + k]
     for e in range(problem.conditions):
-        fall += back_substitute(system, shared + e * own, own, non_literal(0), step)
+        fall += back_substitute(system, shared + e * own, own, 0, step)
         shift = max(equal_shift(problem, theta, e) + step[0], 0.0)
         for k in range(p):
             if problem.may_fall:

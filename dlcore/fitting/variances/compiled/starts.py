@@ -3,7 +3,7 @@
 import numpy as np
 
 from dlcore.fitting.compiled.arrays import copy_into, zeros
-from dlcore.fitting.compiled.compiling import inner, kernel
+from dlcore.fitting.compiled.compiling import hot, inner, kernel
 from dlcore.fitting.variances.compiled.layout import Problem
 
 # A confounder of one pair starts with these shares of its two ends' noise, as standard deviations.
@@ -31,7 +31,7 @@ def _residual_covariances(theta: np.ndarray, moments: np.ndarray, p: int) -> np.
     return out
 
 
-@inner
+@hot
 def _confound(
     problem: Problem, residuals: np.ndarray, main: int, other: int, sign: float, start: np.ndarray
 ) -> None:

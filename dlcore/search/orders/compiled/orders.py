@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.fitting.compiled.arrays import non_literal, zeros
+from dlcore.fitting.compiled.arrays import zeros
 from dlcore.fitting.compiled.compiling import hot, inner, kernel
 from dlcore.fitting.variances.compiled.layout import Problem
 from dlcore.search.orders.compiled.parents import Task, choose_parents, prepare, surplus, toggle
@@ -126,7 +126,7 @@ def reorder(
         for moving in range(p):
             if not pending[moving]:
                 continue
-            pending[moving], start = False, non_literal(0)
+            pending[moving], start = False, 0
             while order[start] != moving:
                 start += 1
             # Gains below this are the regressions converging, not the order improving.
