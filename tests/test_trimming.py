@@ -1,9 +1,10 @@
-"""Which rows are wild."""
+"""What stands out among the rows, and what only seems to."""
 
 import numpy as np
 import pandas as pd
 
 import dlcore as dl
+from dlcore.data.signals import changed_variables
 from dlcore.data.trimming import without_wild_rows
 
 CONDITIONS = np.repeat(["ctrl", "a", "b", "c"], 500)
@@ -25,3 +26,9 @@ def test_lost_decimal_points_are_wild_one_in_each_condition_or_many_in_one():
     values[1, 100:130, 1] *= 100
     trimmed = without_wild_rows(dl.Study.from_samples(dict(enumerate(values))))
     assert trimmed.sizes == (499, 469, 499, 499)
+
+
+def test_one_step_above_a_floor_is_no_clear_change_in_single_rows():
+    values = np.random.default_rng(0).normal(size=(12, 1, 3))
+    values[:, 0, 0] = [0] * 8 + [1] * 4
+    assert not changed_variables(dl.Study.from_samples(dict(enumerate(values)))).mean[:, 0].any()

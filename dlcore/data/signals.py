@@ -9,6 +9,7 @@ from dlcore.base.derived import derived
 from dlcore.data.resampling import standardized_rows
 from dlcore.data.study import Study
 from dlcore.data.suspects import suspects
+from dlcore.data.within import robust_spread
 from dlcore.model.thresholds import (
     BROAD_DIRECTIONS,
     BROAD_RISE,
@@ -65,9 +66,9 @@ def _mean_p(study: Study) -> np.ndarray:
     """Welch's test, with the wells' offsets. A small condition borrows the variance of all."""
     if (means := study.moments.means) is None:
         return np.ones(study.held.shape)
-    sizes, usual = np.array(study.sizes)[:, None], 1.0
+    sizes, usual = np.array(study.sizes)[:, None], np.ones(1)
     if not study.freedom:  # most conditions leave a variable alone
-        usual = (1.4826 * np.median(np.abs(means - np.median(means, axis=0)), axis=0)) ** 2
+        usual = robust_spread(means - np.median(means, axis=0)) ** 2
     small = sizes < LEAST_ROWS_FOR_SPREAD
     own = np.where(small, usual, study.moments.variances) / sizes
     freedoms = np.where(small, study.freedom or len(sizes), sizes - 1)

@@ -63,3 +63,13 @@ def part_of(within: Within, conditions: np.ndarray, variables: np.ndarray) -> Wi
             within.variances[np.ix_(conditions, variables)],
         )
     return within[np.ix_(conditions, variables, variables)]
+
+
+def robust_spread(deviations: np.ndarray) -> np.ndarray:
+    """Each column's standard deviation, from the median size of its deviations from the median.
+
+    Where most are zero, as at a floor, that would make any other value a discovery. There it is the
+    plain one. (scipy.stats has the first part, and takes half a second to import.)
+    """
+    robust = 1.4826 * np.median(np.abs(deviations), axis=0)
+    return np.where(robust > 0, robust, deviations.std(axis=0))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.data.study import Study
+from dlcore.data.within import robust_spread
 from dlcore.model.thresholds import KNOCKDOWN_DEVIATIONS
 
 
@@ -50,8 +51,7 @@ def knockdowns_in(
     if (freedom := sizes - 1).any():
         usual = freedom @ variances / freedom.sum()
     else:  # most single rows leave a variable alone
-        usual = (1.4826 * np.median(np.abs(means - np.median(means, axis=0)), axis=0)) ** 2
-        usual = np.where(usual > 0, usual, means.var(axis=0))
+        usual = robust_spread(means - np.median(means, axis=0)) ** 2
     found = []
     for e, condition in enumerate(levels.conditions):
         for name in filter(column.__contains__, targets.get(condition, ()) if e else ()):

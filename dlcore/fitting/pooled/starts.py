@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtri
 
+from dlcore.data.within import robust_spread
 from dlcore.fitting.pooled.problem import Data, State, least_noise
 from dlcore.model import thresholds
 
@@ -14,7 +15,7 @@ _CHANCE_EDGES, _CLEAR_HIT, _WILD = 0.15, 5.0, 2.0
 def _moves(data: Data) -> tuple[np.ndarray, np.ndarray]:
     """Each mean from the usual one, and how far it goes by chance. Most conditions leave it."""
     moved, errors = data.means - np.median(data.means, axis=0), np.sqrt(data.sampling)[:, None]
-    return moved, errors * (1.4826 * np.median(np.abs(moved) / errors, axis=0) + 1e-12)
+    return moved, errors * (robust_spread(moved / errors) + 1e-12)
 
 
 def first_hits(data: Data) -> np.ndarray:
