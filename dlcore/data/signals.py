@@ -81,10 +81,7 @@ def _mean_p(study: Study) -> np.ndarray:
 
 def _variance_p(study: Study) -> np.ndarray:
     """The F test, with fewer degrees of freedom where the tails are heavy."""
-    variances, freedoms = (
-        study.variances,
-        np.array(study.sizes)[:, None] - 1,
-    )
+    variances, freedoms = study.variances, np.array(study.sizes)[:, None] - 1
     freedoms = freedoms * 2 / (2 + excess_kurtosis(study))
     ratios, degrees = variances / (variances[0] + 1e-300), (freedoms + 1e-9, freedoms[0] + 1e-9)
     p_values = 2 * np.minimum(fdtr(*degrees, ratios), fdtrc(*degrees, ratios)) * variances.size
@@ -104,15 +101,19 @@ def excess_kurtosis(study: Study) -> np.ndarray:
     return derived(study, "excess kurtosis", compute)
 
 
+def shift_errors(
+    study: Study, variances: np.ndarray | float, rows: np.ndarray | float, wells: np.ndarray
+) -> np.ndarray:
+    """Of the mean of so many `rows` less the control's, which varies too. `wells` add to it."""
+    sampling = variances * (1 / rows + 1 / study.sizes[0])
+    return np.sqrt(sampling + wells + study.well_errors[0])
+
+
 def not_following(study: Study) -> np.ndarray:
     """True where the row's mean once moved far while the column's stayed. A guide, not a test."""
     assert study.moments.means is not None
-    sizes, shifts = np.array(study.sizes)[:, None], np.abs(study.moments.means)
-    wells = study.well_errors + study.well_errors[0]
-    errors, stayed = (
-        np.sqrt(1 / sizes + 1 / sizes[0] + wells),
-        np.zeros(study.pooled.shape, dtype=bool),
-    )
+    shifts, stayed = np.abs(study.moments.means), np.zeros(study.pooled.shape, dtype=bool)
+    errors = shift_errors(study, 1.0, np.array(study.sizes)[:, None], study.well_errors)
     for moved, error in zip(shifts, errors, strict=True):
         stayed |= (moved > 8 * error)[:, None] & (
             moved < np.maximum(2.5 * error, moved[:, None] / 20)
@@ -166,6 +167,11 @@ def _widens_most(study: Study) -> bool:
     return bool(2 * rises.sum() > rises.size)
 
 
+def broad_count(variables: int) -> float:
+    """A condition that changes so many spreads is broad."""
+    return max(BROAD_DIRECTIONS, variables / 3)
+
+
 def _broad(study: Study) -> np.ndarray:
     """By condition, whether its covariance changes in more directions than a few hits explain."""
     p, rows = len(study.variables), np.array(study.sizes) - 1
@@ -175,7 +181,7 @@ def _broad(study: Study) -> np.ndarray:
     directions = ((values > (1 + reach) ** 2) | (values < (1 - reach.clip(max=1)) ** 2 - 1e-9)).sum(
         axis=1
     )
-    return np.asarray(directions - study.held.sum(axis=1) >= max(BROAD_DIRECTIONS, p / 3))
+    return np.asarray(directions - study.held.sum(axis=1) >= broad_count(p))
 
 
 def _against_control(study: Study) -> np.ndarray:

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.data.signals import changed_variables
+from dlcore.data.signals import broad_count, changed_variables
 from dlcore.fitting import Fit
 from dlcore.inference.targets import actions_of
 from dlcore.model.thresholds import (
-    BROAD_DIRECTIONS,
     CHANGE_LEVEL,
     FOLLOWED_WITHIN,
     MAIN_HIT,
@@ -50,7 +49,7 @@ def _widespread(fit: Fit) -> np.ndarray:
     actions, p = actions_of(fit), len(fit.study.variables)
     if fit.hits:
         return actions.hits.broad
-    return np.asarray(actions.clear.variance.sum(axis=1) >= max(BROAD_DIRECTIONS, p / 3))
+    return np.asarray(actions.clear.variance.sum(axis=1) >= broad_count(p))
 
 
 def moved_apart(fit: Fit, aims: Aims, cause: int, effect: int, e: int) -> bool:

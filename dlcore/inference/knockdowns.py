@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr
 
+from dlcore.data.signals import shift_errors
 from dlcore.graph import Edge
 from dlcore.inference.prospects import SIZES, USUAL, Prospect
 from dlcore.inference.ranking import Ranking
@@ -43,17 +44,15 @@ def knockdown_prospects(ranking: Ranking, doubts: list[Edge], shift: float) -> I
     tried, own_row = np.unique(causes, return_inverse=True)
     hit = np.eye(len(maps), dtype=bool)[tried]
     wells = np.broadcast_to(study.well_errors.mean(axis=0), hit.shape)
-    between = 2 * (model.mean_covariances([1])[0].diagonal() - variances)
     for size, count in enumerate(rows.tolist()):
-        errors = own_shifts(fit, 0.0 * hit, hit, np.full(len(hit), count), wells)[1][
-            own_row, effects
-        ]
-        # A mean is measured from the control's, which varies too.
-        spread = variances * (1 / count + 1 / study.sizes[0]) + between
+        by_variable = own_shifts(fit, 0.0 * hit, hit, np.full(len(hit), count), wells)[1]
+        errors, of_hit = by_variable[own_row, effects], by_variable[own_row, causes]
+        # The cause must show both as a changed mean and as a hit of its own.
+        of_mean = shift_errors(study, variances, count, wells[0])[causes]
         least = least_response(fit, errors, otherwise, unsure)
         least = np.maximum(least, predicted / FOLLOWED_WITHIN)
         follows = ndtr((predicted - least) / np.hypot(errors, unsure))
-        shows = ndtr(moved / np.sqrt(spread[causes]) - WITNESS_DEVIATIONS)
+        shows = ndtr(moved / np.maximum(of_mean, of_hit) - WITNESS_DEVIATIONS)
         chances[:, size], shares[:, size] = follows * shows, np.minimum(predicted / least, 1) ** 2
     # Where such a knock-down was made and should have settled the edge, another will not either.
     sizes, shifts = np.array(study.sizes)[:, None], np.abs(actions_of(fit).shifts[:, causes])
