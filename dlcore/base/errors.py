@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
-from numbers import Real
+from numbers import Integral, Real
 from os import PathLike
 from types import NoneType, UnionType
 from typing import ParamSpec, TypeVar, get_args, get_origin, get_type_hints
@@ -12,6 +12,8 @@ from dlcore.base.phrases import listed
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
 
+LARGEST = 1e100
+"""No number that a user gives may reach this. Sums of squares of larger ones overflow."""
 _PLAIN = (NoneType, str, bytes, PathLike, Iterable, Mapping)
 _REMEDIES = {
     "Study": "Make one with read_study or Study.from_samples.",
@@ -37,10 +39,16 @@ class InputError(ValueError):
 
 
 def require_amount(name: str, value: object) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) < 1e100:  # sums of more overflow
+    if not isinstance(value, Real) or not 0 <= float(value) < LARGEST:
         raise InputError(
             f"{name} must be a finite number of 0 or more, below 1e100, not {value!r}."
         )
+
+
+def require_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
+    if not isinstance(value, Integral) or value < least or (most is not None and int(value) > most):
+        span = f"of {least} or more" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
 
 
 def require_choice(name: str, value: object, literal: object) -> None:

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dlcore.base.errors import InputError, require_choice
+from dlcore.base.errors import LARGEST, InputError, require_choice
 from dlcore.base.seeds import generator
 from dlcore.baselines import curves
 from dlcore.baselines.independence import hsic
@@ -136,7 +136,7 @@ def _numbers(values: ArrayLike, name: str) -> np.ndarray:
         raise InputError(f"'{name}' holds values that are not numbers. Correct them.") from None
     if numbers.ndim != 1 or len(numbers) < 2:
         raise InputError(f"'{name}' must be one column of at least 2 numbers.")
-    if not (np.abs(numbers) < 1e100).all():
+    if not (np.abs(numbers) < LARGEST).all():
         raise InputError(f"'{name}' has gaps or infinite values. Drop those rows.")
     return numbers
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dlcore.base.errors import InputError
+from dlcore.base.errors import LARGEST, InputError
 from dlcore.base.phrases import counted, listed
 
 MAX_VARIABLES = 2000
@@ -99,14 +99,14 @@ def shared_variables(tables: dict[str, pd.DataFrame]) -> tuple[str, ...]:
 def checked_numbers(table: pd.DataFrame, variables: Sequence[str], condition: str) -> np.ndarray:
     if all(isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in set(table.dtypes)):
         values = np.array(table.reindex(columns=variables), dtype=float, order="F")
-        if (np.abs(values) < 1e100).all():
+        if (np.abs(values) < LARGEST).all():
             return values
     values = np.empty((len(table), len(variables)), order="F")
     for k, name in enumerate(variables):
         column = table[name]
         numbers = column if column.dtype.kind in "fiub" else _parsed(column)
         values[:, k] = numbers.to_numpy(dtype=float, na_value=np.nan)
-        if len(bad := np.flatnonzero(~(np.abs(values[:, k]) < 1e100))):
+        if len(bad := np.flatnonzero(~(np.abs(values[:, k]) < LARGEST))):
             value = column.iloc[bad[0]]
             found = "a gap" if pd.isna(value) else f"'{value}', which is not a usable number,"
             raise InputError(
@@ -129,7 +129,7 @@ def checked_sizes(conditions: Iterable[str], sizes: Iterable[int], least: int) -
             )
         if size < least:
             raise InputError(
-                f"Condition '{name}' has {size} row{'' if size == 1 else 's'}, and needs at "
+                f"Condition '{name}' has {counted(int(size), 'row')}, and needs at "
                 f"least {least}. Add rows or leave the condition out."
             )
         checked.append(int(size))

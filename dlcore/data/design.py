@@ -1,10 +1,9 @@
 """What a simulated experiment is like."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
-from dlcore.base.errors import InputError, require_amount, require_choice
+from dlcore.base.errors import InputError, require_amount, require_choice, require_count
 from dlcore.data.checking import MAX_CONDITIONS, MAX_VARIABLES
 from dlcore.data.within import kept_apart
 from dlcore.model import MAX_HIDDEN
@@ -115,17 +114,17 @@ class Design:
             )
         if self.do_targets and self.perturbation != "broad":
             raise InputError("Variables can be held only in broad conditions. Use knock-outs.")
-        self._require_count("variables", 2, MAX_VARIABLES)
-        self._require_count("hidden", 0, MAX_HIDDEN)
-        self._require_count("conditions", 1, MAX_CONDITIONS)
-        self._require_count("do_targets", 0, self.variables - 1)
-        self._require_count("wells", 1, MAX_WELLS)
-        self._require_count("loops", 0, self.variables // 2)
+        require_count("variables", self.variables, 2, MAX_VARIABLES)
+        require_count("hidden", self.hidden, 0, MAX_HIDDEN)
+        require_count("conditions", self.conditions, 1, MAX_CONDITIONS)
+        require_count("do_targets", self.do_targets, 0, self.variables - 1)
+        require_count("wells", self.wells, 1, MAX_WELLS)
+        require_count("loops", self.loops, 0, self.variables // 2)
         if self.loops and self.nonlinearity:
             raise InputError("Loops are simulated with linear effects. Set nonlinearity to 0.")
         least = 2 if self.perturbation == "broad" else 1
-        self._require_count("control_size", least, MAX_SIMULATED_VALUES)
-        self._require_count("condition_size", least, MAX_SIMULATED_VALUES)
+        require_count("control_size", self.control_size, least, MAX_SIMULATED_VALUES)
+        require_count("condition_size", self.condition_size, least, MAX_SIMULATED_VALUES)
         if self.nonlinearity and not kept_apart(self.variables, self.conditions):
             raise InputError(
                 "A study this large is simulated with linear effects. Set nonlinearity to 0."
@@ -133,13 +132,6 @@ class Design:
         if sum(self.sizes) * self.variables > MAX_SIMULATED_VALUES:
             raise InputError(
                 f"A simulation is limited to {MAX_SIMULATED_VALUES:,} values. Use fewer rows."
-            )
-
-    def _require_count(self, name: str, least: int, most: int) -> None:
-        value = getattr(self, name)
-        if not isinstance(value, Integral) or not least <= int(value) <= most:
-            raise InputError(
-                f"{name} must be a whole number from {least} to {most:,}, not {value!r}."
             )
 
     @property

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import permutations
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from dlcore.base.errors import InputError
+from dlcore.base.errors import InputError, require_count
 from dlcore.base.phrases import listed
 from dlcore.base.seeds import generator
 from dlcore.data.design import Design, Strength
@@ -147,10 +146,7 @@ class Experiment:
                 f"Unknown setting {listed(unknown)}. Choose from {listed(vars(Settings()))}."
             )
         Settings(**self.changes)
-        if not isinstance(self.trials, Integral) or not 1 <= self.trials <= MAX_TRIALS:
-            raise InputError(
-                f"trials must be a whole number from 1 to {MAX_TRIALS:,}, not {self.trials!r}."
-            )
+        require_count("trials", self.trials, most=MAX_TRIALS)
         if not self.scenarios:
             raise InputError("No sample size is chosen. Choose at least one.")
         known = [ON_CANDIDATES] * all(s.sparse_hidden for s in self.scenarios) + [*METHODS]

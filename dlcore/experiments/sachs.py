@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError, require_choice
-from dlcore.base.phrases import listed
+from dlcore.base.phrases import counted, joined, listed
 from dlcore.base.progress import Progress, Reporter, silent
 from dlcore.data.study import Study
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_VARIABLES, sachs, sachs_networks
@@ -167,13 +167,13 @@ class SachsResult:
 
     def verdict(self) -> str:
         shared = len(set(self.edges) & set(published.TABLE_3))
-        others, (*first, last) = len(self.edges) - shared, self.hidden_targets or ("",)
+        others = len(self.edges) - shared
         text = f"{shared} of the paper's {len(published.TABLE_3)} edges are found"
-        text += f", and {others} other{'s' * (others > 1)}." if others else "."
-        if not last:
+        text += f", and {counted(others, 'other')}." if others else "."
+        if not self.hidden_targets:
             return f"{text} No hidden cause is fitted."
         subject = "The hidden cause acts" if self.settings.hidden == 1 else "Hidden causes act"
-        return f"{text} {subject} on {' and '.join(filter(None, [', '.join(first), last]))}."
+        return f"{text} {subject} on {joined(self.hidden_targets)}."
 
     def caveats(self) -> list[str]:
         """What keeps the result from being read at face value."""

@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
-from dlcore.base.errors import InputError
+from dlcore.base.errors import InputError, require_count
 from dlcore.base.phrases import counted
 from dlcore.figures.arrangements import along_paths, in_columns
 from dlcore.figures.geometry import Positions, half_size, shortened, wrapped
 from dlcore.figures.placement import COMPACT, place
 from dlcore.graph import Edge, require_known
 from dlcore.graph.web import Reach, Web
-from dlcore.inference.wiring import require_count
 
 MOST_DRAWN_WHOLE = 30
 """In variables. The names of more are too small to read in one picture."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import InputError
-from dlcore.base.phrases import listed
+from dlcore.base.phrases import counted, listed
 from dlcore.files.grouping import same_label
 from dlcore.files.roles import is_text
 from dlcore.files.rows import Rows, Step, add_by, rows_in
@@ -104,7 +104,7 @@ class Adjustment:
                 "replicates, or adjust for less."
             )
         kinds = ", ".join(
-            f"'{name}' ({f'{levels} level' + 's' * (levels > 1) if levels else 'a number'})"
+            f"'{name}' ({counted(levels, 'level') if levels else 'a number'})"
             for name, _, levels in covariates
         )
         self.notes = [f"Adjusted for {kinds}, by the differences within each condition."]

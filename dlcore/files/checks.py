@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dlcore.base.errors import typed
-from dlcore.base.phrases import listed
+from dlcore.base.phrases import joined, listed
 from dlcore.data.study import Study
 
 _NEAR_COPY = 0.995
@@ -156,12 +156,11 @@ def _outliers(study: Study) -> Iterator[DataWarning]:
                 found[study.variables[k], study.conditions[e]] = ends[end, k]
     if found:
         examples = [f"{value:g} of '{v}' in '{c}'" for (v, c), value in found.items()]
-        more = f" and {len(found) - 3} more" if len(found) > 3 else ""
         yield DataWarning(
             "outlier",
             tuple(dict.fromkeys(variable for variable, _ in found)),
             tuple(dict.fromkeys(condition for _, condition in found)),
-            f"A single value outweighs all the others: {', '.join(examples[:3])}{more}. It can "
+            f"A single value outweighs all the others: {joined(examples, 3)}. It can "
             "make or turn edges. Correct or empty that cell, or use a transform.",
         )
 
@@ -191,12 +190,13 @@ def _near_copies(study: Study) -> Iterator[DataWarning]:
 
 def _constants(study: Study) -> Iterator[DataWarning]:
     if len(places := np.argwhere(study.constant & ~study.held)):
-        examples = [f"'{study.variables[k]}' in '{study.conditions[e]}'" for e, k in places[:3]]
-        more = f" and {len(places) - 3:,} more" if len(places) > 3 else ""
+        examples = [
+            f"'{study.variables[k]}' in '{study.conditions[e]}'" for e, k in places.tolist()
+        ]
         yield DataWarning(
             "constant",
             *_names_at(study, places),
-            f"A variable does not vary within a condition: {', '.join(examples)}{more}. It may be "
+            f"A variable does not vary within a condition: {joined(examples, 3)}. It may be "
             "knocked out, held fixed or saturated there. If it was held fixed, mark it so.",
         )
 

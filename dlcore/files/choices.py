@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import pandas as pd
 
-from dlcore.base.errors import InputError
+from dlcore.base.errors import LARGEST, InputError
 from dlcore.base.phrases import counted, listed
 from dlcore.data.checking import DO_FORM, as_names
 from dlcore.data.study import Study
@@ -125,7 +125,7 @@ class Choices:
                 "them as `variables`."
             )
         cofactor = 1 if self.cofactor is None else self.cofactor
-        if not isinstance(cofactor, Real) or not 1e-100 < float(cofactor) < 1e100:
+        if not isinstance(cofactor, Real) or not 1 / LARGEST < float(cofactor) < LARGEST:
             raise InputError(f"The cofactor is {cofactor!r}. Give a positive number, such as 5.")
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from dlcore.base.errors import InputError
+from dlcore.base.errors import LARGEST, InputError
 from dlcore.base.progress import Progress, portion
 from dlcore.files import rows as budget
 from dlcore.files.depth import POOLS, add_to_pools
@@ -129,8 +129,8 @@ def _pieces(
         low, high = (float(end.reduce(values, None)) for end in (np.fmin, np.fmax))
         if values.dtype.kind != "f" or values.itemsize < 4:
             values = values.astype(np.float32 if max(-low, high) < 2**24 else float)
-        if max(-low, high) >= 1e100:
-            row, k = np.argwhere(np.abs(values, dtype=float) >= 1e100)[0]
+        if max(-low, high) >= LARGEST:
+            row, k = np.argwhere(np.abs(values, dtype=float) >= LARGEST)[0]
             raise InputError(
                 f"Gene '{variables[here[k]]}' has {values[row, k]:g} in row "
                 f"{chosen[first + row] + 1} of '{table.name}', which is not a usable number. "

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dlcore.base.errors import InputError
-from dlcore.base.phrases import listed
+from dlcore.base.errors import LARGEST, InputError
+from dlcore.base.phrases import joined, listed
 from dlcore.files.matrices import Genes
 from dlcore.files.names import Names, tidy
 from dlcore.files.numbers import DecimalMark, is_number, parse_numbers
@@ -103,7 +103,7 @@ class Column:
     def require_numbers(self, table: Table) -> np.ndarray:
         """The numbers, unless a cell is neither a usable number nor a gap."""
         numbers = self.numbers()
-        huge = np.flatnonzero((numbers >= 1e100) | (numbers <= -1e100))
+        huge = np.flatnonzero((numbers >= LARGEST) | (numbers <= -LARGEST))
         if self.stray is None and not len(huge):
             return numbers
         row = int(huge[0]) if self.stray is None else self.stray
@@ -205,9 +205,7 @@ class Tables:
 
 def row_list(rows: Sequence[int] | np.ndarray, where: str) -> str:
     """'rows 2, 5 and 9 of X', cut short after six."""
-    shown = [str(row) for row in rows[:6]] + [f"{len(rows) - 6:,} more"] * (len(rows) > 6)
-    numbers = " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-    return f"row{'s' * (len(rows) > 1)} {numbers} of {where}"
+    return f"row{'s' * (len(rows) > 1)} {joined(map(str, rows), 6)} of {where}"
 
 
 def _spread(data: pa.ChunkedArray, most: int) -> pa.ChunkedArray:

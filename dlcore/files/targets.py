@@ -169,5 +169,4 @@ def _checked(given: ByCondition, reading: Reading) -> dict[str, tuple[str, ...]]
 
 
 def _examples(targets: Mapping[str, Sequence[str]]) -> str:
-    shown = [f"'{name}' at {listed(hits, 3)}" for name, hits in list(targets.items())[:3]]
-    return joined(shown + [f"{len(targets) - 3:,} more"] * (len(targets) > 3))
+    return joined((f"'{name}' at {listed(hits, 3)}" for name, hits in targets.items()), 3)

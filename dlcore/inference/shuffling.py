@@ -1,13 +1,12 @@
 """The negative control: what the analysis finds when the conditions' labels mean nothing."""
 
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from dlcore.base.errors import InputError, typed
+from dlcore.base.errors import InputError, require_count, typed
 from dlcore.base.phrases import counted, joined
 from dlcore.base.progress import Cancelled, Progress, portion, silent
 from dlcore.base.seeds import generator
@@ -107,14 +106,12 @@ def negative_control(
     >>> print(dl.negative_control(ranking, 2))
     With shuffled labels no edge is claimed, in 2 shuffles. The real labels support ... edges.
     """
-    if not isinstance(rounds, Integral) or not 1 <= rounds <= MAX_SHUFFLES:
-        raise InputError(f"rounds must be a whole number from 1 to {MAX_SHUFFLES}, not {rounds!r}.")
+    require_count("rounds", rounds, most=MAX_SHUFFLES)
     require_shufflable(ranking.study)
     settings = replace(ranking.settings, **dict.fromkeys(ranking.reasons))
     graphs, knowledge = [fit.graph for fit in ranking.fits[:CONTENDERS]], ranking.knowledge
-    if (
-        ranking.best.scorer.pooled
-    ):  # with no target to see, a model for few variables would be chosen
+    # With no target to see, a model for few variables would be chosen.
+    if ranking.best.scorer.pooled:
         settings = replace(settings, noise=ranking.settings.noise)
 
     def repeat(k: int, rng: np.random.Generator) -> tuple[int, list[_Claim]]:

@@ -7,13 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dlcore.base.errors import InputError, typed
+from dlcore.base.errors import InputError, require_count, typed
 from dlcore.base.parallel import in_parallel, workers_for
 from dlcore.base.progress import Progress, Reporter, silent
 from dlcore.base.seeds import generator
@@ -112,8 +111,7 @@ def bootstrap(
     >>> dl.bootstrap(dl.discover(study), rounds=10).edge_table().columns.tolist()
     ['cause', 'effect', 'in_graph', 'frequency', 'reversed']
     """
-    if not isinstance(rounds, Integral) or not 1 <= rounds <= MAX_ROUNDS:
-        raise InputError(f"rounds must be a whole number from 1 to {MAX_ROUNDS:,}, not {rounds!r}.")
+    require_count("rounds", rounds, most=MAX_ROUNDS)
     best = ranking.best
     fits = _contenders(ranking, ranking.study.without_rows(), search)
     resampler: Resampler | ScreenResampler

@@ -2,14 +2,13 @@
 
 from itertools import pairwise
 from math import prod
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dlcore.base.derived import derived
-from dlcore.base.errors import InputError, typed
+from dlcore.base.errors import InputError, require_count, typed
 from dlcore.fitting import Fit
 from dlcore.graph import Edge, Graph, require_known
 from dlcore.graph.web import Web
@@ -47,11 +46,6 @@ def _wiring(edges: Any) -> Wiring:
 
 def _status(row: Any) -> str:
     return "imposed" if row.imposed else str(row.status)
-
-
-def require_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or value < 1:
-        raise InputError(f"{name} must be a whole number of 1 or more, not {value!r}.")
 
 
 @typed
