@@ -71,9 +71,9 @@ def backshift(
             "Add conditions or choose another method."
         )
     study, rng = study.select(usable), generator(seed)
-    sizes, units = np.array(study.sizes), np.outer(study.scales, study.scales)
+    sizes = np.array(study.sizes)
     marks = np.linspace(0, 1, 2 if stability is None else 2 + _SUBSAMPLES).tolist()
-    effects = _effects(study.covariances / units, sizes, portion(progress, *marks[:2]))
+    effects = _effects(study.moments.covariances, sizes, portion(progress, *marks[:2]))
     kept = np.abs(effects) > threshold
     if stability is not None:
         tables = [study.rows(name).to_numpy() for name in usable]
@@ -82,7 +82,7 @@ def backshift(
             stage = portion(progress, marks[draw + 1], marks[draw + 2])
             drawn = (rng.choice(t, n, replace=False) for t, n in zip(tables, halves, strict=True))
             covariances = np.array([np.cov(rows.T) for rows in drawn])
-            found = np.abs(_effects(covariances / units, halves, stage))
+            found = np.abs(_effects(study.standardize(covariances), halves, stage))
             weakest = np.sort(found, axis=None)[-(strongest or found.size) :][0]
             votes += (found > threshold) & (found >= weakest)
         kept &= votes >= stability * _SUBSAMPLES

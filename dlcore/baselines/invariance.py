@@ -105,7 +105,7 @@ def icp(
         )
     sizes, means = sizes[used], means[used][:, columns]
     means -= np.average(means, axis=0, weights=sizes)
-    covariances = study.standardize(study.covariances[used])[:, columns][:, :, columns]
+    covariances = study.moments.covariances[used][:, columns][:, :, columns]
     scatter = np.tensordot(sizes - 1, covariances, axes=1) + (means.T * sizes) @ means
     scatter += 1e-12 * sizes.sum() * np.eye(count + 1)  # a candidate may be held in all of them
     largest, slopes, done = -1.0, np.zeros(count), 0

@@ -16,9 +16,9 @@ def require_targets(study: Study, method: str) -> None:
 
 def standardized_means(study: Study, method: str) -> np.ndarray:
     """m × p: each condition's means less the control's, in pooled standard deviations."""
-    if study.means is None:
+    if (means := study.moments.means) is None:
         raise InputError(
             f"{method} needs the conditions' means, and the study holds covariances only. "
             "Build it with Study.from_samples."
         )
-    return (study.means - study.means[0]) / study.scales
+    return means

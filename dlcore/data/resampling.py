@@ -12,7 +12,7 @@ import numpy as np
 
 from dlcore.base.errors import InputError
 from dlcore.data.checking import MAX_SIZE
-from dlcore.data.study import Study
+from dlcore.data.study import Study, required_rows
 from dlcore.model import Model
 from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
 
@@ -45,9 +45,8 @@ def square_roots(covariances: np.ndarray) -> np.ndarray:
 
 def standardized_rows(study: Study) -> Iterator[np.ndarray]:
     """Each condition's centred rows on the standardized scale, at most `MOST_ROWS` of them."""
-    study.rows(study.control)  # refuses a study of covariances
     rng = np.random.default_rng(0)
-    for e, rows in enumerate(study.samples or ()):
+    for e, rows in enumerate(required_rows(study)):
         rows = study.centred(e) if study.conditions[e] in study.wells else rows
         if len(rows) > MOST_ROWS:
             rows = rows[np.sort(rng.choice(len(rows), MOST_ROWS, replace=False))]

@@ -11,7 +11,7 @@ import numpy as np
 from dlcore.base.errors import InputError
 from dlcore.data.resampling import gaussian_covariances, square_roots
 from dlcore.data.study import Study
-from dlcore.data.wells import summary_of
+from dlcore.data.summaries import Scatter, mean_squares, summary_of
 from dlcore.data.within import Pooled, average_of
 from dlcore.model import Model
 from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
@@ -85,19 +85,14 @@ class ScreenResampler:
     def _from_rows(self, rng: np.random.Generator) -> tuple[Pooled, np.ndarray]:
         """With how far each mean moved. A row that is drawn k times is weighed by k."""
         study, p = self.study, len(self.root)
-        scatter, (variances, moved) = np.zeros((p, p)), np.zeros((2, len(study.sizes), p))
-        waiting = []
+        scatter, (variances, moved) = Scatter(p), np.zeros((2, len(study.sizes), p))
         for e, (left, freedom) in enumerate(self._centred()):
             count = len(left)
             times = np.bincount(rng.integers(count, size=count), minlength=count)
             moved[e] = times @ left / sqrt(count * max(freedom, 1))
-            waiting.append(left := left[times > 0] * np.sqrt(times[times > 0])[:, None])
-            variances[e] = np.einsum("ik,ik->k", left, left) / max(freedom, 1)
-            # A product of few rows is slow for its work.
-            if sum(map(len, waiting)) >= p or e == len(moved) - 1:
-                left, waiting = np.vstack(waiting), []
-                scatter += left.T @ left
-        return Pooled(scatter / max(study.freedom, 1), variances), moved
+            scatter.add(left := left[times > 0] * np.sqrt(times[times > 0])[:, None])
+            variances[e] = mean_squares(left, freedom)
+        return Pooled(scatter.total() / max(study.freedom, 1), variances), moved
 
     def _centred(self) -> Iterator[tuple[np.ndarray, int]]:
         labels = self.study.well_labels

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,10 @@ from dlcore.data.checking import (
     position_among,
     shared_variables,
 )
-from dlcore.data.wells import Spread, Wells, centred, spread_between, summary_of
+from dlcore.data.summaries import centred, summarised
+from dlcore.data.wells import Spread, Wells, spread_between
 from dlcore.data.within import (
+    Moments,
     Pooled,
     Within,
     average_of,
@@ -41,24 +43,6 @@ from dlcore.data.within import (
     part_of,
     variances_in,
 )
-
-
-class Moments(NamedTuple):
-    """What a score reads of a study, for variables divided by their `scales`."""
-
-    within: Within
-    means: np.ndarray | None = None
-    """m × p."""
-
-    @property
-    def covariances(self) -> np.ndarray:
-        """m × p × p."""
-        return covariances_in(self.within)
-
-    @property
-    def variances(self) -> np.ndarray:
-        """m × p."""
-        return variances_in(self.within)
 
 
 @dataclass(frozen=True, eq=False)
@@ -369,18 +353,13 @@ class Study:
         >>> dl.datasets.sachs().rows("pma").shape
         (913, 11)
         """
-        if self.samples is None:
-            raise InputError(
-                "This needs the measured rows, and the study holds covariances only. "
-                "Build it with Study.from_samples."
-            )
-        position = position_among(condition, self.conditions)
-        return pd.DataFrame(self.samples[position], columns=list(self.variables))
+        rows = required_rows(self)[self.position_of(condition)]
+        return pd.DataFrame(rows, columns=list(self.variables))
 
     def centred(self, e: int) -> np.ndarray:
         """The rows of condition number `e`, less the means about which its covariance is taken."""
         name = self.conditions[e]
-        left = centred(self.rows(name).to_numpy())[1]
+        left = centred(required_rows(self)[e])[1]
         return self.wells[name].removed_from(left) if name in self.wells else left
 
     def select(self, conditions: Sequence[str]) -> Study:
@@ -460,6 +439,19 @@ class Study:
         return hash(self.digest)
 
 
+def required_rows(study: Study) -> tuple[np.ndarray, ...]:
+    if study.samples is None:
+        raise InputError(
+            "This needs the measured rows, and the study holds covariances only. "
+            "Build it with Study.from_samples."
+        )
+    return study.samples
+
+
+def without_condition(study: Study, condition: str) -> Study:
+    return study.select([name for name in study.conditions if name != condition])
+
+
 def study_of_arrays(
     variables: tuple[str, ...],
     samples: Mapping[str, np.ndarray],
@@ -471,25 +463,7 @@ def study_of_arrays(
     conditions, arrays = tuple(samples), tuple(samples.values())
     for rows in arrays:
         rows.flags.writeable = False
-    m, p = len(conditions), len(variables)
-    apart, means = kept_apart(p, m), np.empty((m, p))
-    wells: dict[str, Wells] = {}
-    within = np.empty((m, p, p)) if apart else Pooled(np.zeros((p, p)), np.empty((m, p)))
-    total, waiting = 0, []
-    for e, (name, rows) in enumerate(samples.items()):
-        means[e], left, freedom, its_wells = summary_of(rows, labels.get(name))
-        wells |= {name: its_wells} if its_wells else {}
-        if not isinstance(within, Pooled):
-            within[e] = left.T @ left / max(freedom, 1)
-            continue
-        within.variances[e] = np.einsum("ik,ik->k", left, left) / max(freedom, 1)
-        total += freedom
-        waiting.append(left)
-        if sum(map(len, waiting)) >= p or e == m - 1:  # a product of few rows is slow for its work
-            left, waiting = np.vstack(waiting), []
-            within.covariance[:] += left.T @ left
-    if isinstance(within, Pooled):
-        within.covariance[:] /= max(total, 1)
+    means, within, wells = summarised(samples, labels)
     do, targets = (checked_targets(each, conditions, variables) for each in (do, targets))
     sizes = tuple(map(len, arrays))
     return Study(variables, conditions, sizes, within, do, means, arrays, targets, wells)

@@ -54,31 +54,6 @@ class Wells:
         return centred - self.shifts[self.of_rows] if self.large else centred
 
 
-class Summary(NamedTuple):
-    mean: np.ndarray
-    left: np.ndarray
-    """The rows less the means about which the covariance is taken."""
-    freedom: int
-    wells: Wells | None
-
-
-def centred(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean, and the rows less it."""
-    # Subtracting the first row first leaves a constant column exactly zero.
-    left = rows - rows[0]
-    offset = left.mean(axis=0)
-    left -= offset
-    return rows[0] + offset, left
-
-
-def summary_of(rows: np.ndarray, labels: np.ndarray | None = None) -> Summary:
-    """Of one condition's rows, with the label of each one's well."""
-    (mean, left), freedom = centred(rows), len(rows) - 1
-    if (wells := Wells.of(left, labels)) and wells.large:
-        left, freedom = wells.removed_from(left), len(rows) - len(wells.sizes)
-    return Summary(mean, left, freedom, wells)
-
-
 class Spread(NamedTuple):
     variances: np.ndarray
     """Of a well's offset, by variable: what its mean varies by, beyond sampling."""

@@ -22,6 +22,24 @@ Within: TypeAlias = np.ndarray | Pooled
 """An array is m × p × p."""
 
 
+class Moments(NamedTuple):
+    """What a score reads of a study, for variables divided by their `scales`."""
+
+    within: Within
+    means: np.ndarray | None = None
+    """m × p."""
+
+    @property
+    def covariances(self) -> np.ndarray:
+        """m × p × p."""
+        return covariances_in(self.within)
+
+    @property
+    def variances(self) -> np.ndarray:
+        """m × p."""
+        return variances_in(self.within)
+
+
 def kept_apart(variables: int, conditions: int) -> bool:
     """Whether a study of this shape keeps each condition's covariance."""
     return variables <= MOST_VARIABLES_APART and conditions * variables**2 <= MOST_ENTRIES_APART

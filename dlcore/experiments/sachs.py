@@ -15,7 +15,7 @@ import pandas as pd
 from dlcore.base.errors import InputError, require_choice
 from dlcore.base.phrases import counted, joined, listed
 from dlcore.base.progress import Progress, Reporter, silent
-from dlcore.data.study import Study
+from dlcore.data.study import Study, without_condition
 from dlcore.datasets import SACHS_PAPER_CONDITIONS, SACHS_VARIABLES, sachs, sachs_networks
 from dlcore.experiments import published
 from dlcore.experiments.journal import File, resumed_trials
@@ -288,7 +288,7 @@ def sachs_protocol(
 
 
 def _rank_fold(study: Study, settings: Settings, progress: Progress, key: tuple[str]) -> Fold:
-    rest = study.select([name for name in study.conditions if name not in key])
+    rest = without_condition(study, *key)
     ranking = rank(rest, sachs_candidates(), settings, progress=progress)
     best, table = ranking.best, ranking.edge_table(progress=progress)
     edges = table[["cause", "effect", "weight", "standardized", "status"]].to_dict("records")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dlcore.base.errors import InputError
 from dlcore.base.phrases import counted
+from dlcore.data.summaries import centred
 from dlcore.files.choices import Choices, Reading, Transform
 
 _MOST_COLUMNS = 200
@@ -95,9 +96,8 @@ def _residual_pattern(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _unit(columns: np.ndarray) -> np.ndarray:
-    centred = columns - columns[0]  # leaves a constant column exactly zero
-    centred -= centred.mean(axis=0)
-    return centred / np.maximum(centred.std(axis=0), 1e-100)
+    left = centred(columns)[1]
+    return left / np.maximum(left.std(axis=0), 1e-100)
 
 
 def transform_rows(rows: np.ndarray, choices: Choices, condition_of: Callable[[int], str]) -> None:

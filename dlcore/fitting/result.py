@@ -10,7 +10,8 @@ import pandas as pd
 
 from dlcore.base.derived import derived
 from dlcore.base.errors import InputError
-from dlcore.data.study import Moments, Study
+from dlcore.data.study import Study
+from dlcore.data.within import Moments
 from dlcore.fitting.score import Score, Solution
 from dlcore.graph import Dag, Graph, reachable
 from dlcore.model import Hits, Model, Settings

@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from dlcore.data.study import Moments, Study
+from dlcore.data.study import Study
+from dlcore.data.within import Moments
 from dlcore.graph.reach import loops_in
 from dlcore.model import Counts, Model, Settings, Structure, count_parameters
 from dlcore.model.thresholds import LARGE_WEIGHT, MISFIT_DEVIATIONS, MISFIT_RATIO

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from math import log, pi
 
 import numpy as np
-import pandas as pd
 
 from dlcore.base.errors import InputError
-from dlcore.data.study import Study
+from dlcore.data.study import Study, study_of_arrays
 from dlcore.fitting import Fit, score_for
 from dlcore.inference.leftovers import has_residual
 from dlcore.model import Model
@@ -102,13 +101,9 @@ def folds_of(fit: Fit, count: int, rng: np.random.Generator) -> Iterator[Fold]:
     scored = has_residual(fit) & ~(study.declared & (sizes == 1)[:, None])
     for fold in range(count):
         kept = [e for e, each in enumerate(labels) if (each != fold).any()]
-        names = [study.conditions[e] for e in kept]
-        tables = {
-            n: pd.DataFrame(samples[e][labels[e] != fold], columns=study.variables)
-            for e, n in zip(kept, names, strict=True)
-        }
+        rest = {study.conditions[e]: samples[e][labels[e] != fold] for e in kept}
         try:
-            trained = Study.from_samples(tables)
+            trained = study_of_arrays(study.variables, rest, None, None, {})
         except InputError:
             raise InputError(
                 "There are too few rows to hold a fifth of them out. Add replicates, or use "

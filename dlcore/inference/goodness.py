@@ -13,7 +13,7 @@ from dlcore.base.parallel import in_parallel, workers_for
 from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
 from dlcore.data.resampling import gaussian_covariances, square_roots
-from dlcore.data.study import Moments
+from dlcore.data.within import Moments
 from dlcore.fitting import Fit
 from dlcore.inference.leftovers import (
     has_residual,

@@ -9,7 +9,8 @@ import pandas as pd
 from dlcore.base.errors import InputError, typed
 from dlcore.base.progress import Progress, silent
 from dlcore.base.seeds import generator
-from dlcore.data.study import Moments, Study
+from dlcore.data.study import Study, required_rows
+from dlcore.data.within import Moments
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
 from dlcore.inference.forecasts import folds_of
@@ -47,7 +48,7 @@ def held_out_likelihood(fit: Fit, seed: int = 0, *, progress: Progress = silent)
     """
     study, settings = fit.study, fit.settings
     require_applicable("held out", fit)
-    study.rows(study.control)  # refuses a study of covariances
+    required_rows(study)
     if not fit.hits and max(study.sizes) < FOLDS:
         raise InputError(f"Holding rows out needs a condition with at least {FOLDS} rows.")
     progress(0.0, "Fitting plainer models")

@@ -156,7 +156,7 @@ def _log_noise_variances(model: Model, study: Study, full: bool) -> np.ndarray:
     """n · Var(log w), from each condition's information on (w, Ψ)."""
     p, h = model.loadings.shape
     live = ~model.held[:, :, None] & ~model.held[:, None, :]
-    precisions = np.linalg.inv(model.residual_pair(study.standardize(study.covariances))[1]) * live
+    precisions = np.linalg.inv(model.residual_pair(study.moments.covariances)[1]) * live
     noise = np.where(model.held, 1, model.noise)
     # The directions in which Ω can move are sums of v vᵀ, whose information is (vᵀ K v')² / 2.
     a, b = np.triu_indices(h)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dlcore.data.resampling import standardized_rows
-from dlcore.data.study import Moments
+from dlcore.data.within import Moments
 from dlcore.fitting import Fit
 from dlcore.inference import screens
 from dlcore.model import Model

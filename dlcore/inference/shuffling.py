@@ -12,7 +12,7 @@ from dlcore.base.progress import Cancelled, Progress, portion, silent
 from dlcore.base.seeds import generator
 from dlcore.data.resampling import gaussian_covariances, square_roots
 from dlcore.data.screen_resampling import gaussian_within
-from dlcore.data.study import Study, study_of_arrays
+from dlcore.data.study import Study, required_rows, study_of_arrays
 from dlcore.data.within import Within
 from dlcore.inference.discovery import discover
 from dlcore.inference.ranking import Ranking, rank
@@ -139,7 +139,7 @@ def negative_control(
 
 def require_shufflable(study: Study) -> None:
     if study.means is None:
-        study.rows(study.control)  # refuses a study of covariances
+        required_rows(study)
     if len(study.conditions) == 1:
         raise InputError("There is only one condition, so there are no labels to shuffle.")
     if max(study.sizes[1:]) == 1:

@@ -18,7 +18,7 @@ from dlcore.base.progress import Progress, Reporter, silent
 from dlcore.base.seeds import generator
 from dlcore.data.resampling import Resampler
 from dlcore.data.screen_resampling import ScreenResampler
-from dlcore.data.study import Study
+from dlcore.data.study import Study, without_condition
 from dlcore.fitting import Fit, fit_each, score_for
 from dlcore.graph import Edge, Graph, Knowledge
 from dlcore.inference.ranking import Ranking
@@ -160,7 +160,7 @@ def leave_one_out(
         skipped[study.control] = "The noise model measures every change from the control."
     for name in study.conditions:
         try:
-            score_for(_without(study, name), ranking.settings)
+            score_for(without_condition(study, name), ranking.settings)
         except InputError as error:
             skipped[name] = str(error)
     if not (names := [name for name in study.conditions if name not in skipped]):
@@ -228,7 +228,7 @@ def _resampled_winner(
 def _winner_without(fits: list[Fit], knowledge: Knowledge | None, entropy: int, name: str) -> Graph:
     best = fits[0]
     rng = np.random.default_rng([entropy, best.study.conditions.index(name)])
-    return _winner(_without(best.study, name), fits, knowledge, rng)
+    return _winner(without_condition(best.study, name), fits, knowledge, rng)
 
 
 def _winner(
@@ -240,10 +240,6 @@ def _winner(
         return search_again(study, best, knowledge, int(rng.integers(2**62)))
     scores = [fit.score for fit in fit_each(study, [fit.graph for fit in fits], best.settings)]
     return fits[_lowest(np.array(scores) * study.total_size, rng)].graph
-
-
-def _without(study: Study, condition: str) -> Study:
-    return study.select([name for name in study.conditions if name != condition])
 
 
 def _lowest(scores: np.ndarray, rng: np.random.Generator) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dlcore.base.errors import LARGEST
 from dlcore.data.checking import (
     as_names,
     check_shape,
@@ -16,7 +17,8 @@ from dlcore.data.checking import (
     checked_wells,
 )
 from dlcore.data.study import Study
-from dlcore.data.wells import Wells, summary_of
+from dlcore.data.summaries import mean_squares, summary_of
+from dlcore.data.wells import Wells
 from dlcore.data.within import Pooled, Within, kept_apart, variances_in
 from dlcore.files.sources import Flaw
 
@@ -51,7 +53,7 @@ def study_in(archive: zipfile.ZipFile, saved: dict[str, Any]) -> Study:
     entries = {name: f"wells/{conditions.index(name)}.npy" for name in saved["wells"]}
 
     def numbers(member: str, rows: int) -> np.ndarray:
-        if not (np.abs(array := _array(archive, member, (rows, p))) < 1e100).all():
+        if not (np.abs(array := _array(archive, member, (rows, p))) < LARGEST).all():
             raise Flaw(f"{member} holds what is not a usable number")
         return array
 
@@ -90,8 +92,7 @@ def _means_and_wells(
     wells: dict[str, Wells] = {}
     for (name, rows), expected in zip(samples.items(), variances, strict=True):
         mean, left, freedom, its_wells = summary_of(rows, labels.get(name))
-        own = np.einsum("ik,ik->k", left, left) / max(freedom, 1)
-        if (np.abs(own - expected) > rounding).any():
+        if (np.abs(mean_squares(left, freedom) - expected) > rounding).any():
             raise Flaw("its covariances are not those of its rows")
         means.append(mean)
         wells |= {name: its_wells} if its_wells else {}

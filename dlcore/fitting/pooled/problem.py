@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dlcore.data.study import Moments, Study
-from dlcore.data.within import average_of
+from dlcore.data.study import Study
+from dlcore.data.within import Moments, average_of
 from dlcore.fitting.targeted.problem import noise_floors
 from dlcore.model import thresholds
 

@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dlcore.base.derived import derived
-from dlcore.data.study import Moments, Study
+from dlcore.data.study import Study
+from dlcore.data.within import Moments
 from dlcore.fitting.pooled.attenuation import shortfall
 from dlcore.fitting.pooled.descent import Descent, feasible_point
 from dlcore.fitting.pooled.hidden import hidden_price

@@ -4,7 +4,8 @@ from math import log
 
 import numpy as np
 
-from dlcore.data.study import Moments, Study
+from dlcore.data.study import Study
+from dlcore.data.within import Moments
 from dlcore.fitting.score import canonical_rotation
 from dlcore.fitting.targeted.compiled.layout import (
     ACTIVITY,

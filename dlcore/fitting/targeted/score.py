@@ -11,8 +11,9 @@ import numpy as np
 
 from dlcore.base.derived import derived
 from dlcore.data.signals import changed_covariances, changed_variables, not_following
-from dlcore.data.study import Moments, Study
+from dlcore.data.study import Study
 from dlcore.data.suspects import suspects
+from dlcore.data.within import Moments
 from dlcore.fitting.score import (
     TOLERANCE,
     USUAL_STEPS,

@@ -8,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from dlcore.data.study import Moments, Study
+from dlcore.data.study import Study
+from dlcore.data.within import Moments
 from dlcore.fitting.score import TOLERANCE, USUAL_STEPS, Score, Solution
 from dlcore.fitting.variances import optima
 from dlcore.fitting.variances.compiled.descent import em_steps
