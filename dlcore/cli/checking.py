@@ -17,9 +17,9 @@ from dlcore.cli.terminal import say, working
 from dlcore.data.study import Study
 from dlcore.fitting import Fit
 from dlcore.graph import require_known
-from dlcore.inference.effects import links
+from dlcore.inference.applicability import why_not
+from dlcore.inference.doubts import links
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.screens import why_not
 from dlcore.inference.shuffling import require_shufflable
 from dlcore.workspace import Analysis
 

@@ -15,7 +15,7 @@ from dlcore.base.phrases import counted, listed
 from dlcore.cli.destinations import check_destinations
 from dlcore.cli.options import DataOptions, GraphOptions, OutputOptions
 from dlcore.cli.terminal import printable, say
-from dlcore.files.text import write_file
+from dlcore.files.replacing import write_file
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.targets import main_hits
 from dlcore.report.headline import headline

@@ -31,7 +31,7 @@ def read(
     from dlcore import files, workspace
     from dlcore.cli import inputs
     from dlcore.cli.terminal import printable, say
-    from dlcore.files.text import write_file
+    from dlcore.files.replacing import write_file
     from dlcore.workspace.origins import knockdowns_of
 
     for path in (paths := out or []):

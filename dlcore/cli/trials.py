@@ -23,7 +23,7 @@ from dlcore.cli.outputs import columns
 from dlcore.cli.terminal import say, working
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
 from dlcore.experiments.journal import header_line
-from dlcore.files.text import write_file
+from dlcore.files.replacing import write_file
 from dlcore.files.writing import table_csv
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from dlcore.experiments.methods import ALGORITHM_2, DIRECT_SEARCH, ON_CANDIDATES
 from dlcore.experiments.plans import Experiment
 from dlcore.experiments.results import Run
 from dlcore.experiments.robustness import risk_fits
-from dlcore.experiments.sachs import SachsResult
+from dlcore.experiments.votes import SachsResult
 from dlcore.graph import Dag, Knowledge
 from dlcore.model import Settings
 from dlcore.workspace import Analysis, Candidate, ExampleSource, SachsSource

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from dlcore.experiments import published
-from dlcore.experiments.plans import Experiment, table_2
+from dlcore.experiments.plans import Experiment
+from dlcore.experiments.presets import table_2
 from dlcore.model import Settings
 
 _CELL = ["panel", "rows", "method"]

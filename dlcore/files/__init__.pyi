@@ -13,12 +13,12 @@ from .graphs.writing import graph_text as graph_text
 from .graphs.writing import write_graph as write_graph
 from .loading import DATA_SUFFIXES as DATA_SUFFIXES
 from .loading import load_tables as load_tables
+from .long_table import study_csv as study_csv
+from .long_table import write_study as write_study
 from .reading import interpret as interpret
 from .reading import read_study as read_study
 from .sources import MAX_BYTES as MAX_BYTES
 from .table import LeftOut as LeftOut
 from .table import Tables as Tables
-from .writing import study_csv as study_csv
 from .writing import table_csv as table_csv
 from .writing import tables_xlsx as tables_xlsx
-from .writing import write_study as write_study

@@ -12,8 +12,7 @@ from dlcore.files.grouping import Parts
 from dlcore.files.matrices import dense
 from dlcore.files.rows import Rows, starts_of
 from dlcore.files.scratch import Piece, Scratch, put
-from dlcore.files.table import Table
-from dlcore.files.wide import gene_positions
+from dlcore.files.table import Table, gene_positions
 
 _SAMPLED_SHARE, _FEWEST_SAMPLED = 0.1, 8
 

@@ -17,15 +17,16 @@ from dlcore.base.errors import InputError
 from dlcore.base.phrases import listed
 from dlcore.base.progress import Progress, silent
 from dlcore.files import fcs
-from dlcore.files.binary import read_parquet, read_workbook
 from dlcore.files.delimited import read_delimited
 from dlcore.files.frames import read_frame
 from dlcore.files.h5ad import read_anndata, read_h5ad
 from dlcore.files.layout import NoTable
 from dlcore.files.names import tidy
 from dlcore.files.numbers import DecimalMark
+from dlcore.files.parquet import read_parquet
 from dlcore.files.sources import WORKBOOKS, Files, Source, gather, stamp_of
 from dlcore.files.table import LeftOut, Table, Tables
+from dlcore.files.workbooks import read_workbook
 
 if TYPE_CHECKING:
     from anndata import AnnData

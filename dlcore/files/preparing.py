@@ -15,9 +15,9 @@ from dlcore.files.depth import depths_of
 from dlcore.files.grouping import Groups
 from dlcore.files.roles import is_own
 from dlcore.files.rows import Rows
+from dlcore.files.table import gene_positions
 from dlcore.files.transforms import choose_transform, transform_rows
 from dlcore.files.vocabulary import ALL_GENES
-from dlcore.files.wide import gene_positions
 
 
 def with_transform(rows: Rows, genes: Sequence[str], reading: Reading) -> Reading:

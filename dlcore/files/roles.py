@@ -196,7 +196,7 @@ def _which(names: Sequence[str]) -> InputError:
 def holds_counts(columns: dict[str, list[Column]]) -> bool:
     """Whether low counts are usual here, so that a column of 0 and 1 is just one more of them."""
     low = [
-        seen.min() == 0 and np.mean(seen <= 2) > 0.02 and _is_whole(seen) and not _in_blocks(first)
+        seen.min() == 0 and np.mean(seen <= 2) > 0.02 and is_whole(seen) and not _in_blocks(first)
         for first, *_ in columns.values()
         if first.values is not None
         and len(seen := first.glimpse)
@@ -231,7 +231,7 @@ def reason_to_skip(name: str, parts: Sequence[Column], among_counts: bool) -> st
     if not any(len(part.glimpse) for part in parts):
         return ""
     if names_bookkeeping(name) and all(
-        _is_sorted(p.glimpse) or (may_be_id and (p.repeats or _is_whole(p.glimpse))) for p in parts
+        _is_sorted(p.glimpse) or (may_be_id and (p.repeats or is_whole(p.glimpse))) for p in parts
     ):
         return "it looks like an ID, a date or a time"
     if all(map(_counts_rows, parts)) or (names_counter(name) and all(map(_may_number, parts))):
@@ -250,7 +250,7 @@ def is_text(parts: Sequence[Column]) -> bool:
 
 def is_measured(parts: Sequence[Column]) -> bool:
     return any(
-        part.values is not None and not part.repeats and not _is_whole(part.glimpse)
+        part.values is not None and not part.repeats and not is_whole(part.glimpse)
         for part in parts
     )
 
@@ -270,7 +270,7 @@ def _in_blocks(column: Column) -> bool:
     return bool(np.count_nonzero(np.diff(numbers)) + 1 == len(counts) > 1 and counts.min() > 1)
 
 
-def _is_whole(numbers: np.ndarray) -> bool:
+def is_whole(numbers: np.ndarray) -> bool:
     return bool((numbers == np.round(numbers)).all())
 
 
@@ -284,7 +284,7 @@ def _may_number(column: Column) -> bool:
     if _is_sorted(numbers):
         return True
     counts = np.unique(numbers, return_counts=True)[1]
-    return _is_whole(numbers) and bool(counts.max() <= 2 * counts.min() or _has_few_levels(column))
+    return is_whole(numbers) and bool(counts.max() <= 2 * counts.min() or _has_few_levels(column))
 
 
 def _counts_rows(column: Column) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from dlcore.base.errors import InputError
 from dlcore.files.choices import Choices, Reading, chosen
 from dlcore.files.names import Names
-from dlcore.files.roles import is_own, reserved_columns, shared_columns
+from dlcore.files.roles import is_own, is_whole, reserved_columns, shared_columns
 from dlcore.files.table import Table
 from dlcore.files.vocabulary import ALL_GENES, names_annotation, names_depth, names_marker
 
@@ -70,7 +70,7 @@ def _genes(tables: Sequence[Table], numeric: Sequence[str], reading: Reading) ->
         for name in numeric
         if not (name in taken or names_annotation(name) or first[name].aside)
     ]
-    whole = [name for name in plain if _is_whole(first[name].glimpse)]
+    whole = [name for name in plain if _are_counts(first[name].glimpse)]
     return tuple(whole if len(whole) >= 0.8 * len(plain) else plain)
 
 
@@ -91,7 +91,7 @@ def _look_counted(columns: Sequence[np.ndarray], names: Sequence[str], has_total
     """
     seen = [column[~np.isnan(column)] for column in columns[:: 1 + len(columns) // _MOST_JUDGED]]
     some = names[:: 1 + len(names) // _MOST_JUDGED]
-    if not all(map(_is_whole, seen)) or 4 * sum(map(names_marker, some)) > len(some):
+    if not all(map(_are_counts, seen)) or 4 * sum(map(names_marker, some)) > len(some):
         return False
     varying = [column.astype(float) for column in seen if len(column) and np.ptp(column)]
     if not varying or max(column.max() for column in varying) < 3:  # marks, or genotypes
@@ -108,5 +108,5 @@ def _look_counted(columns: Sequence[np.ndarray], names: Sequence[str], has_total
     return bool(np.mean(wide & leaning) > 0.5 and (low or has_total))
 
 
-def _is_whole(numbers: np.ndarray) -> bool:
-    return bool(((numbers >= 0) & (numbers == np.round(numbers))).all())
+def _are_counts(numbers: np.ndarray) -> bool:
+    return is_whole(numbers) and bool((numbers >= 0).all())

@@ -203,6 +203,20 @@ class Tables:
     left_out: tuple[LeftOut, ...] = field(compare=False, default=())
 
 
+def gene_positions(table: Table, names: Sequence[str]) -> np.ndarray:
+    """Where the table's matrix has each of them. -1 for one of its other columns."""
+    if not table.genes:
+        return np.full(len(names), -1)
+    # The gene SET is not the annotation 'set', so only the very same spelling counts there.
+    position = {n: k for each in (table.genes.ids, table.genes.names) for k, n in enumerate(each)}
+    position |= {column.name: -1 for column in table.columns}
+    if all(name in position for name in names):
+        return np.array([position[name] for name in names], int)
+    genes = Names(name for name, k in position.items() if k >= 0)
+    found = [name if name in position else genes.find(name) for name in names]
+    return np.array([-1 if name is None else position[name] for name in found], int)
+
+
 def row_list(rows: Sequence[int] | np.ndarray, where: str) -> str:
     """'rows 2, 5 and 9 of X', cut short after six."""
     return f"row{'s' * (len(rows) > 1)} {joined(map(str, rows), 6)} of {where}"

@@ -1,4 +1,4 @@
-"""Tables with more columns than can be fitted: suggesting some, and finding the chosen genes."""
+"""Tables with more columns than can be fitted, and which of them to suggest."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,7 @@ import numpy as np
 
 from dlcore.base.progress import Progress
 from dlcore.files.grouping import Parts
-from dlcore.files.names import Names
-from dlcore.files.table import Table
+from dlcore.files.table import gene_positions
 
 _SUGGESTIONS = 20
 _MOST_COMPARED = 100
@@ -85,17 +84,3 @@ def _power_sums(member: Any, block: Any) -> np.ndarray:
         return np.array([member @ present.astype(float), member @ block, member @ block**2])
     count = np.outer(member.sum(axis=1), np.ones(block.shape[1]))
     return np.array([count, (member @ block).toarray(), (member @ block.power(2)).toarray()])
-
-
-def gene_positions(table: Table, names: Sequence[str]) -> np.ndarray:
-    """Where the table's matrix has each of them. -1 for one of its other columns."""
-    if not table.genes:
-        return np.full(len(names), -1)
-    # The gene SET is not the annotation 'set', so only the very same spelling counts there.
-    position = {n: k for each in (table.genes.ids, table.genes.names) for k, n in enumerate(each)}
-    position |= {column.name: -1 for column in table.columns}
-    if all(name in position for name in names):
-        return np.array([position[name] for name in names], int)
-    genes = Names(name for name, k in position.items() if k >= 0)
-    found = [name if name in position else genes.find(name) for name in names]
-    return np.array([-1 if name is None else position[name] for name in found], int)

@@ -20,6 +20,16 @@ def reachable(adjacency: np.ndarray) -> np.ndarray:
     return reach
 
 
+def reached_from(adjacency: np.ndarray, start: int, *avoided: int) -> np.ndarray:
+    """True for `start`, and wherever a path from it leads that meets none of the `avoided`."""
+    reached = frontier = np.arange(len(adjacency)) == start
+    while frontier.any():
+        frontier = adjacency[frontier].any(axis=0) & ~reached
+        frontier[list(avoided)] = False
+        reached = reached | frontier
+    return reached
+
+
 def on_loops(adjacency: np.ndarray) -> np.ndarray:
     """True for each edge that lies on a loop."""
     return np.asarray(adjacency & reachable(adjacency).T)

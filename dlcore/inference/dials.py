@@ -11,10 +11,10 @@ from dlcore.base.errors import InputError, require_choice, typed
 from dlcore.base.progress import Cancelled, Progress, portion, silent
 from dlcore.fitting import Fit, fit_each, most_hidden
 from dlcore.graph import Graph
+from dlcore.inference.applicability import require_applicable
 from dlcore.inference.discovery import discover
 from dlcore.inference.hidden import active_hidden, at_bound
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.screens import require_applicable
 from dlcore.inference.stability import CONTENDERS
 from dlcore.model import Settings, bic_penalty
 

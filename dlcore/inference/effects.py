@@ -1,7 +1,5 @@
 """What the graph says would happen if a variable were set."""
 
-from collections.abc import Iterable
-from itertools import product
 from math import isfinite
 from numbers import Real
 
@@ -13,10 +11,12 @@ from dlcore.base.errors import InputError, typed
 from dlcore.base.phrases import listed
 from dlcore.fitting import Fit
 from dlcore.fitting.score import runaway_variables
-from dlcore.graph import Edge, reachable, require_known
+from dlcore.graph import reachable, require_known
+from dlcore.graph.reach import reached_from
+from dlcore.inference.doubts import doubts_by_effect
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.totals import measured_effects
-from dlcore.model.thresholds import DOUBT_SHARE, LEAST_DOUBT, LEAST_ROWS_FOR_SPREAD, Z_95
+from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD, Z_95
 
 
 @typed
@@ -75,11 +75,7 @@ def effects_of(ranking: Ranking, cause: str, fit: Fit | None = None) -> pd.DataF
     plain = study.covariances[0] if enough and not study.is_pooled else study.pooled
     table["regression"] = plain[:, j] / plain[j, j]
     table["measured"] = measured_effects(fit)[cause].to_numpy()
-    doubtful = list(doubtful_edges(ranking, fit))
-    doubts = (
-        _weighty_doubts(fit, doubtful, j, paths) if fit.scorer.pooled else _doubts(fit, doubtful, j)
-    )
-    table["doubts"] = pd.Series(doubts, dtype=object)
+    table["doubts"] = pd.Series(doubts_by_effect(ranking, fit, j, paths), dtype=object)
     order = np.lexsort((-np.abs(plain[:, j]) / study.scales, -np.abs(paths[:, j])))
     return table.iloc[order[order != j]].reset_index(drop=True)
 
@@ -88,7 +84,7 @@ def _paths_when_set(fit: Fit, j: int) -> np.ndarray:
     """Standardized total effects (row = effect) once j is cut from its causes."""
     effects, graph = fit.standardized.effects.copy(), fit.graph.adjacency.copy()
     effects[j] = graph[:, j] = 0
-    below = np.flatnonzero(_reached(graph, j))
+    below = np.flatnonzero(reached_from(graph, j))
     if runaway := runaway_variables(effects[np.ix_(below, below)]):
         names = fit.study.variables
         raise InputError(
@@ -168,62 +164,3 @@ def _control_mean_covariance(fit: Fit) -> np.ndarray:
     # Offsets are fitted to the means' misfit already, so only the sampling error grows.
     sampling = control.covariances()[0] / study.sizes[0]
     return control.mean_covariances(study.sizes[:1])[0] + (fit.misfit - 1) * sampling
-
-
-def links(edges: Iterable[Edge], most: int = 3) -> str:
-    """Edges in doubt for people to read, with no direction, cut short after `most`."""
-    return listed((f"{a} – {b}" for a, b in edges), most)
-
-
-def doubtful_edges(ranking: Ranking, fit: Fit) -> dict[Edge, str]:
-    """The status of each edge that is neither supported nor imposed."""
-    table = ranking.edge_table(fit)
-    table = table[(table.status != "supported") & ~table.imposed]
-    return dict(zip(zip(table.cause, table.effect, strict=True), table.status, strict=True))
-
-
-def _doubts(fit: Fit, edges: list[Edge], source: int) -> list[tuple[Edge, ...]]:
-    index = fit.study.variables.index
-    doubtful = {edge: (index(edge[0]), index(edge[1])) for edge in edges}
-    own, possible = fit.graph.adjacency.copy(), fit.graph.adjacency.copy()
-    for a, b in doubtful.values():
-        possible[b, a] = True
-    own[:, source] = possible[:, source] = False
-    doubts: list[dict[Edge, None]] = [{} for _ in possible]
-    # Edges on the graph's own paths come first. Only those may lead round a loop.
-    for graph, turns in ((own, (1,)), (possible, (1, -1))):
-        for (edge, ends), turn in product(doubtful.items(), turns):
-            start, end = ends[::turn]
-            before, after = ((), ()) if graph is own else ((end,), (start,))
-            if end != source and _reached(graph, source, *before)[start]:
-                for k in np.flatnonzero(_reached(graph, end, *after)):
-                    doubts[k][edge] = None
-    return [tuple(edges) for edges in doubts]
-
-
-def _weighty_doubts(
-    fit: Fit, edges: list[Edge], source: int, paths: np.ndarray
-) -> list[tuple[Edge, ...]]:
-    """In a whole screen a faint path runs through nearly every edge, so only strong ones count."""
-    place = {name: k for k, name in enumerate(fit.study.variables)}
-    causes, effects = (np.array([place[edge[end]] for edge in edges], int) for end in (0, 1))
-    weights, total = np.abs(fit.standardized.effects[effects, causes]), np.abs(paths[:, source])
-    along, against = (
-        np.abs(paths[:, ends]) * weights * total[starts] * (ends != source)
-        for starts, ends in ((causes, effects), (effects, causes))
-    )
-    changes, least = np.maximum(along, against), np.maximum(DOUBT_SHARE * total, LEAST_DOUBT)
-    doubts = []
-    for row, large in zip(changes, changes > least[:, None], strict=True):
-        found = np.flatnonzero(large)
-        doubts.append(tuple(edges[i] for i in found[np.argsort(-row[found])]))
-    return doubts
-
-
-def _reached(adjacency: np.ndarray, start: int, *avoided: int) -> np.ndarray:
-    reached = frontier = np.arange(len(adjacency)) == start
-    while frontier.any():
-        frontier = adjacency[frontier].any(axis=0) & ~reached
-        frontier[list(avoided)] = False
-        reached = reached | frontier
-    return reached

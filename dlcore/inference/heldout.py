@@ -13,8 +13,8 @@ from dlcore.data.study import Study, required_rows
 from dlcore.data.within import Moments
 from dlcore.fitting import Fit, fit_each
 from dlcore.graph import Dag
+from dlcore.inference.applicability import require_applicable
 from dlcore.inference.forecasts import folds_of
-from dlcore.inference.screens import require_applicable
 
 FOLDS = 5
 _SATURATED, _FITTING = "Any covariance (saturated)", "Fitting without each fold"

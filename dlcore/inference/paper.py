@@ -14,6 +14,8 @@ from dlcore.graph import Dag, orientations
 from dlcore.inference.ranking import Ranking, max_candidates, rank
 from dlcore.model import Settings
 
+_DELETIONS_TRIED = 6
+
 
 @typed
 def algorithm_2(
@@ -78,9 +80,9 @@ def _thinned(fit: Fit, threshold: float) -> Dag:
     return Dag.from_adjacency(fit.graph.variables, np.abs(fit.standardized.effects.T) >= threshold)
 
 
-def _weakest_deletions(fit: Fit, count: int = 6) -> list[Dag]:
+def _weakest_deletions(fit: Fit) -> list[Dag]:
     """The graphs without one of the edges that have the smallest Wald statistics."""
     table = fit.edge_table()
-    weakest = table.loc[(table.weight / table.std_error).abs().nsmallest(count).index]
+    weakest = table.loc[(table.weight / table.std_error).abs().nsmallest(_DELETIONS_TRIED).index]
     edges = zip(weakest.cause, weakest.effect, strict=True)
     return [Dag(fit.graph.variables, set(fit.graph.edges) - {edge}) for edge in edges]

@@ -11,7 +11,7 @@ from dlcore.base.progress import Progress, portion, silent
 from dlcore.fitting import Fit
 from dlcore.graph import Edge
 from dlcore.inference.doses import dose_prospects
-from dlcore.inference.effects import doubtful_edges, links
+from dlcore.inference.doubts import doubtful_edges, links
 from dlcore.inference.knockdowns import knockdown_prospects
 from dlcore.inference.prospects import USUAL, Prospect
 from dlcore.inference.ranking import Ranking

@@ -1,7 +1,7 @@
 """The negative control: what the analysis finds when the conditions' labels mean nothing."""
 
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -108,7 +108,8 @@ def negative_control(
     """
     require_count("rounds", rounds, most=MAX_SHUFFLES)
     require_shufflable(ranking.study)
-    settings = replace(ranking.settings, **dict.fromkeys(ranking.reasons))
+    chosen: dict[str, Any] = dict.fromkeys(ranking.reasons)
+    settings = replace(ranking.settings, **chosen)
     graphs, knowledge = [fit.graph for fit in ranking.fits[:CONTENDERS]], ranking.knowledge
     # With no target to see, a model for few variables would be chosen.
     if ranking.best.scorer.pooled:

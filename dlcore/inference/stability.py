@@ -21,8 +21,9 @@ from dlcore.data.screen_resampling import ScreenResampler
 from dlcore.data.study import Study, without_condition
 from dlcore.fitting import Fit, fit_each, score_for
 from dlcore.graph import Edge, Graph, Knowledge
+from dlcore.inference.applicability import require_applicable
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.screens import require_applicable, without_chance
+from dlcore.inference.screens import without_chance
 from dlcore.model.thresholds import EXACT_TIE
 from dlcore.search import search_again
 

@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 from dlcore.base.errors import InputError
 from dlcore.data.study import Study
 from dlcore.files.choices import Choices, Options
-from dlcore.files.text import replacing
+from dlcore.files.replacing import replacing
 from dlcore.model import Settings
 from dlcore.workspace.analysis import Analysis
 from dlcore.workspace.history import History, Step

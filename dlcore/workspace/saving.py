@@ -16,8 +16,8 @@ from dlcore.data.study import Study
 from dlcore.files.choices import Choices
 from dlcore.files.graphs.draft import MAX_NODES
 from dlcore.files.knockdowns import Knockdown
+from dlcore.files.replacing import replacing
 from dlcore.files.sources import Flaw, file_bytes, opening
-from dlcore.files.text import replacing
 from dlcore.graph import Dag, Graph, Knowledge, Link, LinkKind, MixedGraph, require_known
 from dlcore.graph.dag import as_edge, graph_with
 from dlcore.model import Settings

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 import dlcore as dl
-from dlcore.files.text import write_file
+from dlcore.files.replacing import write_file
 
 
 @pytest.fixture

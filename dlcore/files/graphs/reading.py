@@ -256,7 +256,7 @@ def checked_format(format: GraphFormat) -> GraphFormat:
 
 def _text_or_cells(content: str | bytes, name: str) -> tuple[str, Grid]:
     if isinstance(content, bytes) and name.lower().endswith(WORKBOOKS):
-        from dlcore.files.binary import cell_text, sheets  # loads Arrow
+        from dlcore.files.workbooks import cell_text, sheets  # loads Arrow
 
         (source,) = gather((name, content))
         grids = [

@@ -12,7 +12,8 @@ from dlcore.files.graphs.draft import GraphFormat
 from dlcore.files.graphs.graphml import graphml_text
 from dlcore.files.graphs.matrices import WITH_LOOPS
 from dlcore.files.graphs.reading import GRAPH_FORMATS, checked_format, parse_graph
-from dlcore.files.text import csv_text, text_bytes, write_file
+from dlcore.files.replacing import write_file
+from dlcore.files.text import csv_text, text_bytes
 from dlcore.graph import Dag, Graph
 
 

@@ -12,6 +12,7 @@ from dlcore.base.phrases import counted
 from dlcore.files.writing import table_csv
 from dlcore.fitting import Fit
 from dlcore.inference import screens
+from dlcore.inference.applicability import why_not
 from dlcore.inference.dials import Dial
 from dlcore.inference.leftovers import residual_scatters
 from dlcore.model.thresholds import LEAST_ROWS_FOR_CURVES, NOTICE_LEVEL, STABLE_SHARE
@@ -152,7 +153,7 @@ def _residuals_chart(of: Fit, condition: str) -> Figure:
 
 def _held_out(of: Fit) -> None:
     st.markdown("**Prediction of held-out rows**")
-    if reason := screens.why_not("held out", of):
+    if reason := why_not("held out", of):
         st.caption(reason)
         return
     outcome = background("Holding rows out", partial(inference.held_out_likelihood, of))
@@ -299,7 +300,7 @@ def stability(result: Result) -> None:
     call = partial(inference.leave_one_out, result.ranking, search=search)
     if kind == _RESAMPLE:
         call = partial(inference.bootstrap, result.ranking, rounds, search=search)
-    elif reason := screens.why_not("leave one out", result.fit):
+    elif reason := why_not("leave one out", result.fit):
         st.caption(reason)
         return
     if not _is_wanted(result, call, f"This repeats the analysis {_times(rounds)}."):
@@ -332,7 +333,7 @@ def dials(result: Result) -> None:
             "Dial",
             "hidden",
             "dial path",
-            options=[name for name in get_args(Dial) if not screens.why_not(name, result.fit)],
+            options=[name for name in get_args(Dial) if not why_not(name, result.fit)],
             required=True,
             format_func=SETTING_TITLES.__getitem__,
             label_visibility="collapsed",

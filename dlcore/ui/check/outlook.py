@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures, inference
-from dlcore.inference.effects import links
+from dlcore.inference.doubts import links
 from dlcore.inference.planning import KNOCKDOWN, kind_to_plan
 from dlcore.ui import state
 from dlcore.ui.results import Result

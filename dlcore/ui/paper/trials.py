@@ -13,7 +13,7 @@ from dlcore.base.phrases import counted
 from dlcore.base.progress import Progress
 from dlcore.experiments import Experiment, Results, run_experiment
 from dlcore.experiments.opening import analysis_of_run
-from dlcore.experiments.plans import ROWS_PER_T
+from dlcore.experiments.presets import ROWS_PER_T
 from dlcore.experiments.results import Run
 from dlcore.files.writing import table_csv
 from dlcore.model import Noise
