@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -15,6 +16,7 @@ from typing import Any, TypeAlias, TypeVar
 from dlcore.base.errors import InputError
 from dlcore.base.parallel import in_parallel
 from dlcore.base.phrases import listed
+from dlcore.base.progress import Progress, Reporter, silent
 
 Key = TypeVar("Key", bound=tuple[Any, ...])
 Record = TypeVar("Record")
@@ -24,20 +26,27 @@ _FORMAT = "dlcore trials 1"
 
 
 def resumed_trials(
-    trial: Callable[[Key], Record],
+    trial: Callable[[Progress, Key], Record],
     keys: Sequence[Key],
     kind: Callable[..., Record],
     settings: dict[str, Any],
     file: File,
-    **where: Any,
+    report: Reporter,
+    scheduler: str | None,
+    workers: int | None = None,
 ) -> Generator[tuple[Key, Record], None, None]:
     """Yield each key's record: first those that `file` holds, then the rest in order.
 
     A record is a dataclass of `kind` with JSON values. `settings` must hold all that a record
-    depends on besides its key. `where` goes to `in_parallel`.
+    depends on besides its key. `report` can stop the run, also while it waits for a cluster.
     """
+    within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
+
+    def computed(pending: Sequence[Key]) -> Generator[Record, None, None]:
+        return in_parallel(partial(trial, within), pending, workers, scheduler, report.checkpoint)
+
     if file is None:
-        with closing(in_parallel(trial, keys, **where)) as results:
+        with closing(computed(keys)) as results:
             yield from zip(keys, results, strict=True)
         return
     path = Path(file).expanduser()
@@ -45,7 +54,7 @@ def resumed_trials(
         finished = _recover(path, header_line(settings), kind)
     yield from ((key, finished[key]) for key in keys if key in finished)
     if pending := [key for key in keys if key not in finished]:
-        with closing(in_parallel(trial, pending, **where)) as results:
+        with closing(computed(pending)) as results:
             for key, record in zip(pending, results, strict=True):
                 with _writing(path), path.open("ab") as output:
                     output.write(_line([key, record]))

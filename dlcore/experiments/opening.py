@@ -25,13 +25,13 @@ _SEARCHES: dict[str, Method] = {DIRECT_SEARCH: "discover", ALGORITHM_2: "algorit
 
 def analysis_of_run(experiment: Experiment, run: Run, progress: Progress = silent) -> Analysis:
     """One method's graph for one data set, against the truth."""
-    scenario = next(s for s in experiment.scenarios if (s.panel, s.rows) == run[:2])
+    scenario = experiment.scenario_of(run.panel, run.rows)
     seed, settings = experiment.data_seed(run.trial), experiment.settings_for(scenario, run.method)
     made, settings = scenario.draw(seed), settings or Settings()
     setting = " ".join(dict.fromkeys([experiment.name, run.panel]))
     title = f"{setting}, {run.rows:,} rows, trial {run.trial + 1}"
     analysis = replace(_simulated(made, title), settings=settings)
-    candidates = scenario.candidates(made.dag, seed)
+    candidates = scenario.candidates(made.graph, seed)
     if method := _SEARCHES.get(run.method):
         request = Request(method, settings, seed=seed)
         ranking = run_search(request, made.study, Knowledge(), progress)
@@ -60,12 +60,12 @@ def analysis_of_risks(design: Design, seed: int, progress: Progress = silent) ->
         _simulated(made, f"Worst-case risk, seed {seed}", note),
         candidates=tuple(Candidate(name, dag) for dag, name in graphs.items()),
         settings=next(iter(fits.values())).settings,
-        selected=made.dag,
+        selected=made.graph,
     )
 
 
 def _simulated(made: Simulation, title: str, note: str = "") -> Analysis:
-    source, truth = ExampleSource(title, made.dag.edges, note), Candidate(TRUE_GRAPH, made.dag)
+    source, truth = ExampleSource(title, made.graph.edges, note), Candidate(TRUE_GRAPH, made.graph)
     return Analysis(made.study, source, reference=truth, compare=True)
 
 

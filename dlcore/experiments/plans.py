@@ -13,7 +13,7 @@ from dlcore.base.seeds import generator
 from dlcore.data.design import Design
 from dlcore.data.simulation import Simulation, sample, simulate
 from dlcore.experiments.methods import DIRECT_SEARCH, METHODS, ON_CANDIDATES
-from dlcore.graph import Dag, equivalent_dags, reachable
+from dlcore.graph import Dag, Graph, equivalent_dags, reachable
 from dlcore.model import Settings
 
 MAX_TRIALS = 10_000
@@ -76,7 +76,7 @@ class Scenario:
             nonlinearity=design.nonlinearity,
         )
 
-    def candidates(self, truth: Dag, seed: int) -> list[Dag] | None:
+    def candidates(self, truth: Graph, seed: int) -> list[Dag] | None:
         """The true class; the truth with three spurious edges; and that with a random edge more."""
         if not self.sparse_hidden:
             return None
@@ -88,7 +88,7 @@ class Scenario:
             if not dense.adjacency[a, b] and not reaches[b, a]
         ]
         added = [addable[k] for k in rng.choice(len(addable), 11, replace=False)]
-        graphs = [*equivalent_dags(truth), dense]
+        graphs = [*equivalent_dags(truth.as_dag()), dense]
         graphs += [Dag(truth.variables, (*dense.edges, edge)) for edge in added]
         # Exact ties go to the graph listed first, which must not always be the true one.
         return [graphs[k] for k in rng.permutation(len(graphs))]
@@ -162,7 +162,10 @@ class Experiment:
     @property
     def true_edges(self) -> int:
         design = self.scenarios[0].design
-        return len(simulate(Design(design.graph, design.variables)).dag.edges)
+        return len(simulate(Design(design.graph, design.variables)).dag.edges) + design.loops
+
+    def scenario_of(self, panel: str, rows: int) -> Scenario:
+        return next(s for s in self.scenarios if (s.panel, s.rows) == (panel, rows))
 
     def data_seed(self, trial: int) -> int:
         """The same in every scenario, so that sample sizes and methods meet the same models."""

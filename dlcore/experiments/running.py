@@ -70,11 +70,8 @@ def run_experiment(
     scores = {run: known[run] for run in runs if run in known}
     pending = [run for run in runs if run not in scores]
     report = Reporter(progress, "Starting")
-    within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
-    trial = partial(_score_run, experiment, within)
-    finished = resumed_trials(
-        trial, pending, Score, experiment.definition, file, scheduler=scheduler
-    )
+    trial = partial(_score_run, experiment)
+    finished = resumed_trials(trial, pending, Score, experiment.definition, file, report, scheduler)
     updated = -_UPDATE_SECONDS
     with suppress(Cancelled), closing(finished):
         try:
@@ -90,10 +87,10 @@ def run_experiment(
 
 
 def _score_run(experiment: Experiment, progress: Progress, run: Run) -> Score:
-    scenario = next(s for s in experiment.scenarios if (s.panel, s.rows) == run[:2])
+    scenario = experiment.scenario_of(run.panel, run.rows)
     seed, settings = experiment.data_seed(run.trial), experiment.settings_for(scenario, run.method)
     made = scenario.draw(seed)
-    candidates = scenario.candidates(made.dag, seed)
+    candidates = scenario.candidates(made.graph, seed)
     try:
         graph = find_graph(run.method, made.study, settings, seed, candidates, progress)
     except InputError as refusal:
@@ -103,13 +100,13 @@ def _score_run(experiment: Experiment, progress: Progress, run: Run) -> Score:
 
 def score_graph(graph: MixedGraph, made: Simulation, own_units: bool = True) -> Score:
     """Edges are ordered by weight in the data's `own_units`, as in the paper, or standardised."""
-    wrong = wrong_edges(graph, made.dag)
+    wrong = wrong_edges(graph, made.graph)
     if not isinstance(graph, WeightedGraph):
-        found = [edge.verdict for edge in compare_edges(graph, made.dag)]
+        found = [edge.verdict for edge in compare_edges(graph, made.graph)]
         false = found.count("reversed") + found.count("extra")
         return Score(found.count("right"), false, found.count("undirected"), wrong)
     scale = dict(zip(made.study.variables, made.study.scales**own_units, strict=True))
     weights = {(a, b): value * scale[b] / scale[a] for (a, b), value in graph.strengths.items()}
-    curve, true = positives_curve(weights, made.dag), set(made.dag.edges)
+    curve, true = positives_curve(weights, made.graph), set(made.graph.edges)
     marks = "".join("FT"[edge in true] for edge in zip(curve.cause, curve.effect, strict=True))
     return Score(marks.count("T"), marks.count("F"), 0, wrong, marks)

@@ -104,15 +104,12 @@ def sachs_protocol(
         )
     keys = [(name,) for name in study.conditions[1:]]
     report, folds = Reporter(progress, f"Finished 0 of {len(keys)} folds"), {}
-    within: Progress = silent if scheduler else lambda share, text: report.checkpoint()
     settings = chosen_settings(study, settings, Knowledge())[0]
     described = {"experiment": "Sachs", "choice of data": study.digest, "settings": settings}
     # Locally the folds take turns, since each ranking fills the cores by itself.
-    trial, where = (
-        partial(_rank_fold, study, settings, within),
-        {"workers": 1, "scheduler": scheduler},
-    )
-    with closing(resumed_trials(trial, keys, Fold, described, file, **where)) as finished:
+    trial = partial(_rank_fold, study, settings)
+    finished = resumed_trials(trial, keys, Fold, described, file, report, scheduler, workers=1)
+    with closing(finished):
         for key, fold in finished:
             folds[key] = fold
             report(len(folds) / len(keys), f"Finished {len(folds)} of {len(keys)} folds")

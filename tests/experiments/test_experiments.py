@@ -194,3 +194,12 @@ def test_any_other_file_is_refused_and_left_alone(tmp_path, plan, edit, message)
     with pytest.raises(dl.InputError, match=message):
         run_experiment(plan, file=file)
     assert file.read_bytes() == content
+
+
+def test_a_design_with_loops_is_scored_against_its_graph():
+    design = dl.Design.screen(variables=5, loops=1)
+    plan = own_design(design, ["Inversion"], trials=1)
+    (score,) = run_experiment(plan).scores.values()
+    made = dl.simulate(design)
+    assert plan.true_edges == len(made.graph.edges) == 7
+    assert score.wrong_edges == dl.wrong_edges(dl.baselines.inversion(made.study), made.graph)
