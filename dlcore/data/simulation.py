@@ -19,6 +19,7 @@ from dlcore.model import Model
 _HELD_VALUE = 5.0
 _Settle: TypeAlias = Callable[[Model, np.ndarray, np.ndarray], np.ndarray]
 """From one condition's model, noise (p × n) and hidden causes (n × h) to its values (p × n)."""
+_AIMED = {"knockdown": "knock-down", "knockout": "knock-out", "inhibitor": "inhibitor"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,7 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
         model,
         design.sizes,
         data_rng,
+        conditions=_screen_names(design, hit),
         distribution=design.distribution,
         nonlinearity=design.nonlinearity,
         units=10**exponents if design.arbitrary_units else None,
@@ -90,6 +92,14 @@ def simulate(design: Design | None = None, seed: int = 0) -> Simulation:
     return replace(
         made, study=study.with_targets(hits) if hits and design.declared else study, hits=hits
     )
+
+
+def _screen_names(design: Design, hit: np.ndarray) -> list[str] | None:
+    """Conditions are named after their targets, if these are declared and tell them apart."""
+    kind = _AIMED.get(design.perturbation)
+    if not (kind and design.declared) or hit.sum(axis=0).max() > 1:
+        return None
+    return ["control", *(f"X{k + 1} {kind}" for k in hit[1:].argmax(axis=1))]
 
 
 def sample(

@@ -93,7 +93,7 @@ def condition_chart(fit: Fit, condition: str, height: int = 320) -> go.Figure:
     --------
     >>> import dlcore as dl
     >>> fit = dl.discover(dl.simulate(dl.Design.screen(variables=4)).study).best
-    >>> [trace.name for trace in dl.figures.condition_chart(fit, "perturbed 1").data]
+    >>> [trace.name for trace in dl.figures.condition_chart(fit, "X1 knock-down").data]
     ['Direct', 'Downstream', 'Measured']
     """
     effects = condition_effects(fit, condition)

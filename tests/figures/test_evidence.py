@@ -7,7 +7,7 @@ import pytest
 
 import dlcore as dl
 from dlcore import figures
-from dlcore.figures.geometry import half_size, outside
+from dlcore.figures.geometry import half_size, outside, wrapped
 from dlcore.inference.profiles import edge_profile
 
 
@@ -99,7 +99,8 @@ def test_a_condition_points_at_its_hit_and_covers_nothing(kind, head, text):
         halves = half_size(a.label) * a.scale + half_size(b.label) * b.scale
         assert outside(np.array(a.centre), b.centre, halves) > 0
     svg = figures.graph_svg(drawing)
-    assert text in svg and "perturbed 10" in svg and figures.graph_png(drawing, 40)[1:4] == b"PNG"
+    assert wrapped(made.study.conditions[-1]).split("\n")[-1] in svg
+    assert text in svg and figures.graph_png(drawing, 40)[1:4] == b"PNG"
 
 
 def test_long_condition_names_are_drawn_short_and_apart():

@@ -10,7 +10,6 @@ from dlcore.inference import shuffling
 
 BROAD = dl.Design("random", 8, shifts="uneven"), dl.Settings(1, 1.0, "shift")
 SCREEN = dl.Design.screen(variables=8), dl.Settings(2, 1.0, "targeted")
-ODD = "perturbed 3"
 
 
 def changed(study, **tables):
@@ -30,21 +29,22 @@ def with_weight(made, condition, edge, factor):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_contaminated_condition_is_named(design, settings, seed):
     made, rng = dl.simulate(design, seed), np.random.default_rng(seed)
-    rows = made.study.rows(ODD)
+    rows = made.study.rows(odd := made.study.conditions[3])
     foreign = np.outer(rng.normal(size=len(rows)), rng.choice([-1, 1], 8) * rows.std())
-    ranking = dl.rank(changed(made.study, **{ODD: rows + foreign}), [made.dag], settings)
+    ranking = dl.rank(changed(made.study, **{odd: rows + foreign}), [made.dag], settings)
     table = dl.culprits(ranking.best).table
-    assert table.name[table.culprit & (table.kind == "condition")].tolist() == [ODD]
-    assert f"'{ODD}'" in dl.check(ranking).findings[0].text
+    assert table.name[table.culprit & (table.kind == "condition")].tolist() == [odd]
+    assert f"'{odd}'" in dl.check(ranking).findings[0].text
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_an_edge_that_changes_is_named_with_its_condition(seed):
     made = dl.simulate(BROAD[0], seed)
     edge = made.dag.edges[seed]
-    study = changed(made.study, **{ODD: with_weight(made, ODD, edge, -1)})
+    odd = made.study.conditions[3]
+    study = changed(made.study, **{odd: with_weight(made, odd, edge, -1)})
     text = str(dl.culprits(dl.fit(study, made.dag, BROAD[1])))
-    assert " → ".join(edge) in text and f"'{ODD}'" in text
+    assert " → ".join(edge) in text and f"'{odd}'" in text
 
 
 @pytest.mark.parametrize("seed", range(3))

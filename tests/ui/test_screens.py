@@ -12,6 +12,7 @@ from dlcore.ui.graphs import editor
 
 DESIGN = dl.Design.screen(variables=5)
 MADE = dl.simulate(DESIGN, 1)
+FIRST = MADE.study.conditions[1]
 
 
 @pytest.fixture
@@ -48,16 +49,16 @@ def test_the_simulator_makes_a_screen_with_a_condition_for_each_variable(open_ap
 
 
 def test_a_wrong_target_can_be_declared_and_is_reported_as_missed(screen):
-    app, wrong = screen("data"), untouched("perturbed 1")
+    app, wrong = screen("data"), untouched(FIRST)
     assert app.dataframe[0].value.Targets.tolist()[1:] == [hit for (hit,) in MADE.hits.values()]
-    app.selectbox(key="study held in").set_value("perturbed 1").run()
-    app.multiselect(key="study aimed perturbed 1").set_value([wrong]).run()
-    assert app.analysis.study.targets == MADE.hits | {"perturbed 1": (wrong,)}
+    app.selectbox(key="study held in").set_value(FIRST).run()
+    app.multiselect(key=f"study aimed {FIRST}").set_value([wrong]).run()
+    assert app.analysis.study.targets == MADE.hits | {FIRST: (wrong,)}
     assert link.analysis_of(link.query_of(app.analysis)[0]).study == app.analysis.study
-    assert f"1 declared target: {wrong} under perturbed 1" in app.go("explore").words
+    assert f"1 declared target: {wrong} under {FIRST}" in app.go("explore").words
     rows = app.click(":orange[A target was missed]").dataframe(key="hits").value
-    own = rows[rows.Condition == "perturbed 1"].set_index("Variable").Status
-    assert own.to_dict() == {wrong: "missed", MADE.hits["perturbed 1"][0]: "clear"}
+    own = rows[rows.Condition == FIRST].set_index("Variable").Status
+    assert own.to_dict() == {wrong: "missed", MADE.hits[FIRST][0]: "clear"}
     assert app.click("Undo").analysis.study == MADE.study
 
 
@@ -125,10 +126,10 @@ def test_the_dials_never_lead_to_a_model_that_cannot_be_fitted(screen):
     assert app.analysis.settings.hidden_covariance == "scaled" and not app.error
     assert not app.segmented_control and not app.sidebar.expander
     rows = {name: MADE.study.rows(name) for name in MADE.study.conditions}
-    rows["perturbed 1"] = rows["perturbed 1"].assign(X1=0.0)
+    rows[FIRST] = rows[FIRST].assign(X1=0.0)
     app.load(dl.Analysis(dl.Study.from_samples(rows)))
     assert app.selectbox(key="dial noise").options == ["Hit targets (targeted)"]
-    assert "does not vary at all: X1 under perturbed 1" in app.words
+    assert f"does not vary at all: X1 under {FIRST}" in app.words
     bare = replace(MADE.study, means=None, samples=None)
     app.load(dl.Analysis(bare, candidates=(dl.Candidate("mine", MADE.dag),)))
     assert len(app.selectbox(key="dial noise").options) == 3
