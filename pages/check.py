@@ -1,17 +1,16 @@
 """How far can I trust it?"""
 
 from dlcore.ui import results
-from dlcore.ui.check import checks, outlook
+from dlcore.ui.check import fit, outlook, perturbations, repeats, summary
 from dlcore.ui.widgets import dimmed, heading, open_tab
 
 DETAILS = {
-    "Edges": checks.edges,
-    "Fit": checks.fit,
-    "Perturbations": checks.perturbations,
-    "What was hit": checks.hits,
-    "Stability": checks.stability,
-    "Negative control": checks.negative_control,
-    "Dials": checks.dials,
+    "Edges": summary.edges,
+    "Fit": fit.show,
+    "Perturbations": perturbations.show,
+    "Stability": repeats.stability,
+    "Negative control": repeats.negative_control,
+    "Dials": repeats.dials,
     "What if": outlook.what_if,
     "Next experiment": outlook.next_experiment,
 }
@@ -20,7 +19,7 @@ heading("How far can I trust it?")
 result, stale = results.current()
 
 with dimmed(stale):
-    checks.verdict(result)
+    summary.verdict(result)
     label, tab = open_tab(DETAILS, "checks")
     with tab:
         DETAILS[label](result)

@@ -3,17 +3,10 @@ from .charts import distribution_chart as distribution_chart
 from .charts import hidden_shifts_chart as hidden_shifts_chart
 from .charts import loadings_chart as loadings_chart
 from .charts import scatter_chart as scatter_chart
-from .checks import dial_score_chart as dial_score_chart
-from .checks import effects_chart as effects_chart
-from .checks import mean_hits_chart as mean_hits_chart
-from .checks import misfit_chart as misfit_chart
-from .checks import residuals_chart as residuals_chart
-from .checks import stability_chart as stability_chart
-from .checks import survival_chart as survival_chart
-from .checks import variance_hits_chart as variance_hits_chart
 from .conditions import condition_chart as condition_chart
 from .drawing import Drawing as Drawing
 from .drawing import Stroke as Stroke
+from .effects import effects_chart as effects_chart
 from .evidence import evidence_chart as evidence_chart
 from .evidence import evidence_svg as evidence_svg
 from .experiments import curves_chart as curves_chart
@@ -26,6 +19,13 @@ from .graphs import draw_graph as draw_graph
 from .hidden import notable_loadings as notable_loadings
 from .network import network_json as network_json
 from .network import pyvis_network as pyvis_network
+from .repeats import dial_score_chart as dial_score_chart
+from .repeats import stability_chart as stability_chart
+from .repeats import survival_chart as survival_chart
+from .residuals import mean_hits_chart as mean_hits_chart
+from .residuals import misfit_chart as misfit_chart
+from .residuals import residuals_chart as residuals_chart
+from .residuals import variance_hits_chart as variance_hits_chart
 from .results import claimed_graph as claimed_graph
 from .results import draw_consensus as draw_consensus
 from .results import draw_ranking as draw_ranking
@@ -38,3 +38,4 @@ from .style import category_axis as category_axis
 from .style import chart as chart
 from .style import literal as literal
 from .totals import total_effects_chart as total_effects_chart
+from .totals import total_effects_svg as total_effects_svg

@@ -107,3 +107,9 @@ def chart(traces: Iterable[dict[str, Any]], height: int = 320, **layout: Any) ->
         "plot_bgcolor": "rgba(0,0,0,0)",
     }
     return go.Figure({"data": list(traces), "layout": shared | layout}, _validate=False)
+
+
+def by_rows(traces: list[dict[str, Any]], names: list[str], **layout: Any) -> go.Figure:
+    """A chart with a row for each name, from the top."""
+    yaxis = category_axis(categoryarray=names, range=[len(names) - 0.5, -0.5], dtick=1)
+    return chart(traces, 100 + 20 * max(len(names), 3), yaxis=yaxis, **layout)

@@ -23,6 +23,13 @@ def left_out_in_words(targets: pd.DataFrame, where: str) -> str:
     return f"{where} also has {counted(count, 'doubtful hit')} that nobody aimed at." * bool(count)
 
 
+def surprises_first(targets: pd.DataFrame) -> pd.DataFrame:
+    """The main hits: declared targets that are in doubt, then undeclared hits, then the rest."""
+    hits = main_hits(targets)
+    order = hits.assign(clear=hits.status == "supported")
+    return hits.loc[order.sort_values(["clear", "declared"], kind="stable").index]
+
+
 def target_rows(targets: pd.DataFrame) -> pd.DataFrame:
     """`Ranking.target_table` for people."""
     rows = {

@@ -6,7 +6,7 @@ import dlcore as dl
 
 def test_check_gives_a_verdict_charts_and_a_way_to_cancel(app):
     assert "The model fits badly" in app.open("check").text()
-    app.tab("What was hit")
+    assert "Choose an option" not in app.tab("Perturbations").page.content()
     expect(app.page.locator(".js-plotly-plot .hm image")).to_have_count(2)
     app.tab("Stability")
     assert "of 100 runs" in app.text()

@@ -6,7 +6,6 @@ from dlcore import inference
 TABS = [
     "Fit",
     "Perturbations",
-    "What was hit",
     "Stability",
     "Negative control",
     "Dials",
@@ -28,7 +27,7 @@ def test_sachs_gets_its_verdict_and_a_part_is_computed_only_when_opened(open_app
 
 def test_a_whole_screen_repeats_nothing_unasked_and_says_what_it_leaves_out(open_app, large):
     app = open_app("check").load(dl.Analysis(large.study))
-    assert [dial.key for dial in app.sidebar.select_slider] == ["dial penalty"]
+    assert [dial.key for dial in app.sidebar.select_slider] == ["dial hidden", "dial penalty"]
     words = {tab: app.tab("checks", tab).words for tab in TABS if not app.error}
     assert len(words) == len(TABS) and not app.error
     assert "Held-out rows are not predicted" in words["Fit"]
@@ -65,9 +64,8 @@ def test_a_screen_is_told_which_knock_down_to_make_and_passes_the_negative_contr
     app = open_app("check").load(dl.Analysis(made.study, settings=settings, candidates=candidates))
     assert "Knock down" in app.tab("checks", "Next experiment").words
     assert "for 2 of 5" in app.tab("checks", "Perturbations").words
+    assert app.selectbox(key="identified").index == 0 and not app.get("plotly_chart")
     assert "no edge is claimed" in app.tab("checks", "Negative control").words
-    shown = app.tab("checks", "What was hit").dataframe[0].value
-    assert dict(zip(shown.Condition, zip(shown.Variable), strict=True)) == made.hits
 
 
 def test_what_if_keeps_its_value_and_shows_a_small_change_of_a_large_mean(open_app):

@@ -68,8 +68,8 @@ def what_if(result: Result) -> None:
     if study.means is not None:
         levels = cached(inference.predict_setting, result.ranking, cause, value, fit)
         shown |= _levels(levels, spreads)
-    shown["Doubtful edges"] = effects.doubts.map(links)
     if doubts := dict.fromkeys(edge for edges in effects.doubts for edge in edges):
+        shown["Doubtful edges"] = effects.doubts.map(links)
         st.warning(
             literal(
                 f"Some of these effects rest on {links(doubts)}, which the data do not "

@@ -7,8 +7,7 @@ from dlcore import figures
 from dlcore.figures.focus import is_large
 from dlcore.fitting import Fit
 from dlcore.inference.ranking import Ranking
-from dlcore.inference.targets import main_hits
-from dlcore.report.targets import condition_in_words, target_rows
+from dlcore.report.targets import condition_in_words, surprises_first, target_rows
 from dlcore.ui import focusing, state
 from dlcore.ui.results import Result
 from dlcore.ui.widgets import chart, clickable_table, kept, literal
@@ -16,7 +15,7 @@ from dlcore.workspace.cache import cached
 
 _NOTE, _ALL = "acted on", ""
 _MOST_NOTES = 4
-HIT_COLUMNS = {
+_COLUMNS = {
     "Effect": st.column_config.TextColumn(
         help="The direct change of its mean in standard deviations (SD), or of its own spread. A "
         "knock-out cuts this share of what its causes do to it, and an inhibitor of its effects."
@@ -59,14 +58,14 @@ def panel(result: Result) -> None:
             9 if is_large(fit.study.variables) else 11,
             "hits",
             lambda row: open_for(main.Condition.iloc[row]),
-            column_config=HIT_COLUMNS,
+            column_config=_COLUMNS,
         )
         found = "Direct hits only" if fit.hits else "Direct changes, tested against the control"
         st.caption(f"{found}. Click a row for what followed, and for doubtful hits.")
 
 
 def _main_rows(ranking: Ranking, fit: Fit) -> pd.DataFrame:
-    return target_rows(main_hits(ranking.target_table(fit)))
+    return target_rows(surprises_first(ranking.target_table(fit)))
 
 
 def _one(result: Result, condition: str, hits: pd.DataFrame) -> None:
