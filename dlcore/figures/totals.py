@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from dlcore.figures import palette
 from dlcore.figures.geometry import shortened
 from dlcore.figures.style import category_axis, chart, literal
 from dlcore.graph import require_known
-from dlcore.inference.totals import measured_effects, total_effects
+from dlcore.inference.totals import measured_effects, measured_margins, total_effects
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -20,6 +20,19 @@ if TYPE_CHECKING:
 
 _MOST_CAUSES, _MOST_EFFECTS = 20, 25
 _PANELS = (("By the graph", "x", [0, 0.485]), ("Measured", "x2", [0.515, 1]))
+_UNIT, _UNMEASURED = "SD for one SD of the cause", "not perturbed alone"
+_LONGEST_NAME = 14
+
+
+class _Excerpt(NamedTuple):
+    causes: list[str]
+    effects: list[str]
+    values: list[np.ndarray]
+    """By the graph, and as measured."""
+    limit: float
+    """Of the colour scale."""
+    unmeasured: list[int]
+    """The rows of the causes that no condition shifted alone."""
 
 
 def total_effects_chart(
@@ -46,19 +59,8 @@ def total_effects_chart(
     >>> [trace.name for trace in dl.figures.total_effects_chart(fit).data]
     ['By the graph', 'Measured']
     """
+    causes, effects, shown, limit, unmeasured = _excerpt(fit, variables)
     names = fit.study.variables
-    both = [effects(fit, True).to_numpy().T for effects in (total_effects, measured_effects)]
-    if variables:
-        require_known(set(variables), names)
-        rows = np.array([names.index(name) for name in dict.fromkeys(variables)][:_MOST_CAUSES])
-    else:
-        unmeasured = np.isnan(both[1]).all(axis=1)
-        largest = np.fmax(*(np.nansum(effects**2, axis=1) for effects in both))
-        rows = np.lexsort((-largest, unmeasured))[:_MOST_CAUSES]
-    columns = _most_moved(np.nan_to_num(np.fmax(*(np.abs(effects[rows]) for effects in both))))
-    shown = [effects[np.ix_(rows, columns)] for effects in both]
-    causes, effects = ([names[k] for k in chosen] for chosen in (rows, columns))
-    limit = round(max(np.nan_to_num(np.abs(shown[0])).max(), 0.3), 2)
     layout: dict[str, Any] = {"annotations": []}
     traces = []
     for (title, across, domain), values in zip(_PANELS, shown, strict=True):
@@ -91,11 +93,10 @@ def total_effects_chart(
         layout["annotations"].append(above | look)
     empty = {"xref": "paper", "x": sum(_PANELS[1][2]) / 2, "xanchor": "center", "showarrow": False}
     layout["annotations"] += [
-        empty
-        | {"y": row, "text": "not perturbed alone", "font": {"size": 11, "color": palette.GREY}}
-        for row in np.flatnonzero(np.isnan(both[1][rows]).all(axis=1)).tolist()
+        empty | {"y": row, "text": _UNMEASURED, "font": {"size": 11, "color": palette.GREY}}
+        for row in unmeasured
     ]
-    bar = {"title": {"text": "SD for one SD of the cause", "side": "right"}, "thickness": 12}
+    bar = {"title": {"text": _UNIT, "side": "right"}, "thickness": 12}
     return chart(
         traces,
         height,
@@ -103,6 +104,74 @@ def total_effects_chart(
         coloraxis={"colorscale": palette.DIVERGING, "cmin": -limit, "cmax": limit, "colorbar": bar},
         showlegend=False,
         **layout,
+    )
+
+
+def total_effects_svg(fit: Fit) -> str:
+    """The picture of `total_effects_chart` as SVG.
+
+    Parameters
+    ----------
+    fit
+        A fitted graph.
+
+    Examples
+    --------
+    >>> import dlcore as dl
+    >>> fit = dl.discover(dl.simulate(dl.Design.screen(variables=4)).study).best
+    >>> "Measured" in dl.figures.total_effects_svg(fit)
+    True
+    """
+    from matplotlib.colors import LinearSegmentedColormap  # slow to import
+    from matplotlib.figure import Figure
+
+    from dlcore.figures.static import svg_of
+
+    causes, effects, shown, limit, unmeasured = _excerpt(fit, None)
+    total = len(fit.study.variables)
+    # With more shades the colour bar would be a bitmap, which the report forbids.
+    colours = [palette.NEGATIVE, palette.NODE_FILL, palette.POSITIVE]
+    shades = LinearSegmentedColormap.from_list("effects", colours, 41)
+
+    def build() -> Figure:
+        figure = Figure((8.6, 1.7 + 0.17 * len(causes)), layout="constrained")
+        panels = figure.subplots(1, 2, sharey=True)
+        for axes, (title, *_), values in zip(panels, _PANELS, shown, strict=True):
+            cells = axes.pcolormesh(values, cmap=shades, vmin=-limit, vmax=limit)
+            axes.set(title=title, xlabel=_titled("Effect", effects, total), frame_on=False)
+            axes.set_xticks(np.arange(len(effects)) + 0.5, _short(effects), rotation=90)
+            axes.tick_params(length=0, labelsize=8)
+        panels[0].set_yticks(np.arange(len(causes)) + 0.5, _short(causes))
+        panels[0].set(ylabel=_titled("Cause", causes, total), ylim=(len(causes), 0))
+        look = {"ha": "center", "va": "center", "color": palette.GREY, "size": 8}
+        for row in unmeasured:
+            panels[1].text(len(effects) / 2, row + 0.5, _UNMEASURED, look)
+        figure.colorbar(cells, label=_UNIT).outline.set_visible(False)
+        return figure
+
+    return svg_of(build)
+
+
+def _excerpt(fit: Fit, variables: Sequence[str] | None) -> _Excerpt:
+    names = fit.study.variables
+    both = [effects(fit, True).to_numpy().T for effects in (total_effects, measured_effects)]
+    unmeasured = np.isnan(both[1]).all(axis=1)
+    # A weak knock-down measures little but noise, which must not win it a row.
+    noise = 2 * measured_margins(fit).to_numpy()[:, None]
+    sizes = np.nan_to_num(np.fmax(abs(both[0]), (abs(both[1]) - noise).clip(0)))
+    if variables:
+        require_known(set(variables), names)
+        rows = np.array([names.index(name) for name in dict.fromkeys(variables)][:_MOST_CAUSES])
+    else:
+        rows = np.lexsort((-(sizes**2).sum(axis=1), unmeasured))[:_MOST_CAUSES]
+    columns = _most_moved(sizes[rows])
+    shown = [effects[np.ix_(rows, columns)] for effects in both]
+    return _Excerpt(
+        [names[k] for k in rows],
+        [names[k] for k in columns],
+        shown,
+        round(max(np.nan_to_num(np.abs(shown[0])).max(), 0.3), 2),
+        np.flatnonzero(unmeasured[rows]).tolist(),
     )
 
 
@@ -114,12 +183,19 @@ def _most_moved(sizes: np.ndarray) -> np.ndarray:
 
 
 def _names_axis(title: str, names: list[str], total: int, **options: Any) -> dict[str, Any]:
-    part = f" ({len(names)} of {total:,})" * (len(names) < total)
     return category_axis(
-        title + part,
+        _titled(title, names, total),
         tickvals=list(map(literal, names)),
-        ticktext=[literal(shortened(name, 14)) for name in names],
+        ticktext=list(map(literal, _short(names))),
         tickfont={"size": 11},
         showgrid=False,
         **options,
     )
+
+
+def _titled(title: str, names: list[str], total: int) -> str:
+    return title + f" ({len(names)} of {total:,})" * (len(names) < total)
+
+
+def _short(names: list[str]) -> list[str]:
+    return [shortened(name, _LONGEST_NAME) for name in names]

@@ -15,13 +15,13 @@ from dlcore.figures import palette
 from dlcore.figures.focus import Focus, is_large
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.summary import check
-from dlcore.inference.targets import main_hits
+from dlcore.inference.totals import measured_margins
 from dlcore.model.thresholds import TIE
 from dlcore.report.headline import headline
 from dlcore.report.script import python_script
 from dlcore.report.tables import result_tables
-from dlcore.report.targets import has_targets, left_out_in_words, target_rows
-from dlcore.report.wiring import loop_rows
+from dlcore.report.targets import has_targets, left_out_in_words, surprises_first, target_rows
+from dlcore.report.wiring import loop_rows, totals_key
 from dlcore.report.words import EVIDENCE_KEY, caveats, rank_in_words, settings_in_words
 from dlcore.wording import edge_in_words, status_in_words
 from dlcore.workspace.analysis import Analysis
@@ -62,9 +62,9 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
     ranks = tables["Ranking"]
     comparison = analysis.comparison(ranking)
     draw = partial(figures.draw_ranking, ranking, fit, positions, analysis.threshold, focus=Focus())
-    hits = main_hits(tables["Targets"]) if has_targets(fit) or analysis.show_conditions else None
-    if large and hits is not None:  # few are listed, so the surprises come first
-        hits = hits.iloc[(hits.declared & (hits.status == "supported")).argsort(kind="stable")]
+    listed = has_targets(fit) or analysis.show_conditions
+    hits = surprises_first(tables["Targets"]) if listed else None
+    measured = measured_margins(fit).notna().any()
     edges = tables["Edges"]
     claims = _claims_first(edges)
     loadings = fit.standardized_loadings[list(figures.notable_loadings(fit))]
@@ -88,6 +88,8 @@ def html_report(analysis: Analysis, ranking: Ranking, title: str = "Causal analy
         hit_count=None if hits is None else len(hits),
         hits=hits is not None
         and target_rows(hits.head(_ROWS if large else _HITS)).assign(note=hits.note),
+        totals=measured and _inline(figures.total_effects_svg(fit)),
+        totals_key=totals_key(fit),
         doubtful=left_out_in_words(tables["Targets"], "The workbook"),
         hit_graph=hits is not None and _inline(figures.graph_svg(draw(conditions=True))),
         edge_in_words=edge_in_words,

@@ -50,12 +50,19 @@ def size_in_words(standardized: float) -> str:
     return f"{abs(standardized):.2g} SD" if abs(standardized) >= 0.001 else "under 0.001 SD"
 
 
-def noise_in_words(fit: Fit) -> str:
-    """How far a measured effect can be trusted, if there is any."""
-    margins = measured_margins(fit).dropna()
-    if margins.empty:
-        return "No condition shifted one variable alone, so nothing was measured."
-    return f"Sampling alone moves a measured effect by up to about {margins.median():.2g}."
+def totals_key(fit: Fit) -> str:
+    """How to read the heatmap of total effects, and how far a measured one can be trusted."""
+    key = (
+        "How far each column moves when the row's variable is raised: blue is up, and orange is "
+        "down. The graph sums over all paths."
+    )
+    if (margins := measured_margins(fit).dropna()).empty:
+        return f"{key} No condition shifted one variable alone, so nothing was measured."
+    return (
+        f"{key} A measured row comes from the conditions that hit that variable alone, to which "
+        "the graph was also fitted. Sampling alone moves a measured effect by up to about "
+        f"{margins.median():.2g}."
+    )
 
 
 def loop_rows(ranking: Ranking, fit: Fit) -> list[tuple[str, str, str]]:

@@ -9,7 +9,7 @@ from dlcore import figures
 from dlcore.figures.focus import Focus, Part, is_large
 from dlcore.figures.results import ranked_part
 from dlcore.graph import Edge
-from dlcore.report.wiring import noise_in_words
+from dlcore.report.wiring import totals_key
 from dlcore.ui import focusing, network, results, state
 from dlcore.ui.explore import conditions, evidence
 from dlcore.ui.results import Result
@@ -114,9 +114,4 @@ def _close_in(edge: Edge) -> None:
 def totals(result: Result, view: View) -> None:
     causes = view.part.variables if view.part and view.focus and view.focus.variable else None
     chart(cached(figures.total_effects_chart, result.fit, causes, 430), "total effects")
-    st.caption(
-        "How far each column moves when the row's variable is raised: blue is up, and orange is "
-        "down. The graph sums over all paths. A measured row comes from the conditions that hit "
-        "that variable alone, to which the graph was also fitted. "
-        + cached(noise_in_words, result.fit)
-    )
+    st.caption(cached(totals_key, result.fit))
