@@ -1,14 +1,14 @@
 """What does the classic data set say, beside the literature?"""
 
-from dlcore.ui.paper import sachs
+from dlcore.ui.paper import sachs, sachs_searches
 from dlcore.ui.widgets import heading, open_tab
 
 PARTS = {
     "The paper's graph": sachs.paper_graph,
-    "With the reagents' targets": sachs.targeted,
+    "With the reagents' targets": sachs_searches.targeted,
     "Hidden cause": sachs.hidden_cause,
     "Literature": sachs.literature,
-    "Direct search": sachs.direct_search,
+    "Direct search": sachs_searches.direct_search,
     "The data": sachs.data,
 }
 

@@ -9,11 +9,13 @@ import numpy as np
 from dlcore.figures import palette
 from dlcore.figures.focus import Part, is_large
 from dlcore.figures.geometry import LOOP_BEND, SMALL, Positions, clear_bend, half_size, wrapped
-from dlcore.figures.placement import ROOMY, WIDE, place, place_beside
+from dlcore.figures.placement import COMPACT, ROOMY, WIDE, place, place_beside
 
 Mark: TypeAlias = Literal["", "arrow", "circle", "bar"]
 NodeKind: TypeAlias = Literal["variable", "hidden", "highlight", "condition"]
 
+_MOST_ROOMY = 15
+"""More variables move closer together, so that their names stay legible."""
 NODE_COLOURS: dict[NodeKind, tuple[str, str]] = {
     "variable": (palette.NODE_FILL, palette.GREY),
     "hidden": (palette.HIDDEN_FILL, palette.HIDDEN),
@@ -155,7 +157,8 @@ def compose(
     )
     # Conditions come last, so that showing them moves nothing else.
     main = {name: size for name, size in sizes.items() if name not in conditions}
-    grid = WIDE if is_large(main.keys() - {*hidden}) else ROOMY
+    variables = main.keys() - {*hidden}
+    grid = WIDE if is_large(variables) else COMPACT if len(variables) > _MOST_ROOMY else ROOMY
     places = place(
         main,
         [pair for pair in pairs if pair[0] in main],

@@ -72,7 +72,7 @@ class DialPath:
         """Where ψ sits at its bound, or a hidden cause is empty or degenerate."""
         table, labels = self.table(), np.array(self.labels())
         faults = {
-            "at_bound": "a hidden shift (ψ) sits at its bound",
+            "at_bound": "the hidden causes change as much as their bound allows",
             "empty_hidden": "a hidden cause is nearly empty",
             "degenerate": "the fit is degenerate: a hidden cause cancels a huge weight",
         }

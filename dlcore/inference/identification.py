@@ -199,9 +199,7 @@ def _for_shifted_hidden(fit: Fit, hits: Hits, who: str, group: np.ndarray) -> It
     )
     tight = at_bound(fit)
     found = f"it is reached in {listed(tight, 3)}" if tight else "it does"
-    yield Requirement(
-        not tight, f"The bound on hidden shifts (C_ψ) should leave room, and {found}."
-    )
+    yield Requirement(not tight, f"The bound on hidden shifts should leave room, and {found}.")
     # Given all else, a hidden cause links the variables that it acts on, and their parents.
     maps = np.eye(len(group)) - fit.standardized.effects
     touched = np.abs(maps.T @ fit.standardized.loadings) >= LEAST_LOADING

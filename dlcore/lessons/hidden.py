@@ -84,7 +84,7 @@ def draw(seed: int, revealed: bool, hidden: int, bound: float) -> Scene:
         "Assumes that hidden causes are never perturbed.",
     )
     panels = list(map(Panel, titles, pictures, captions))
-    truth = f"One hidden cause, shifted by up to ψ = {max(HIDDEN_SHIFTS)}"
+    truth = f"One hidden cause, shifted by up to {max(HIDDEN_SHIFTS)}"
     panels.append(truth_panel(WORLD.drawing(), revealed, truth))
     if revealed:
         finding = (
@@ -113,18 +113,22 @@ def _diagnosis(fit: Fit) -> str:
     if not fit.settings.hidden:
         shifts = "No hidden cause is allowed."
     elif (top := fit.hidden_shifts.max()) >= fit.settings.max_hidden_shift - 1e-6:
-        shifts = "Hidden shifts (ψ) press on the bound."
+        shifts = "Hidden shifts press on the bound."
     else:
-        shifts = f"Hidden shifts (ψ) reach {top:.1f}."
+        shifts = f"Hidden shifts reach {top:.1f}."
     return f"{shifts}\nA weight's margin is about ± {error:.3f}."
 
 
 def _judged(hidden: int, bound: float) -> str:
     if hidden < len(WORLD.hidden):
-        return "h̄ too low"
+        return "too few hidden causes"
     if bound < max(HIDDEN_SHIFTS):
-        return "its bound below the true ψ"
-    return "h̄ higher than needed" if hidden > len(WORLD.hidden) else "both bounds high enough"
+        return "its bound below the true shift"
+    return (
+        "more hidden causes than needed"
+        if hidden > len(WORLD.hidden)
+        else "both bounds high enough"
+    )
 
 
 LESSON = Lesson(

@@ -61,7 +61,7 @@ def draw(seed: int, revealed: bool, shift: float) -> Scene:
     top = 1.05 * curves.to_numpy().max()
     chart = plots.chart(
         lines,
-        xaxis=plots.axis("Strongest shift to come (ζ)", range=[0, BOUNDS[-1]]),
+        xaxis=plots.axis("Strongest shift to come", range=[0, BOUNDS[-1]]),
         yaxis=plots.axis("Worst-case risk", range=[-0.03 * top, top]),
     )
     caption = (
@@ -99,6 +99,6 @@ LESSON = Lesson(
     "Three models fit today's data. Which survives a change?",
     "Only causal weights stay true when the noise is shifted, so the causal model's risk stays "
     "flat while the others' risks grow.",
-    (Control("shift", "Strongest shift to come (ζ)", {x: str(x) for x in BOUNDS}, 20),),
+    (Control("shift", "Strongest shift to come", {x: str(x) for x in BOUNDS}, 20),),
     draw,
 )

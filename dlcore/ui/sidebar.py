@@ -12,7 +12,7 @@ from dlcore.data.signals import why_variances_lack
 from dlcore.data.study import Study
 from dlcore.data.within import MOST_VARIABLES_APART
 from dlcore.fitting import most_hidden
-from dlcore.model import NOISE_MODELS, Complexity, HiddenCovariance, Noise
+from dlcore.model import MAX_HIDDEN, NOISE_MODELS, Complexity, HiddenCovariance, Noise
 from dlcore.ui import state
 from dlcore.ui.widgets import bound, download, literal
 from dlcore.workspace import Analysis
@@ -24,6 +24,7 @@ from dlcore.workspace.records import Record
 from dlcore.workspace.saving import MAX_UNPACKED_BYTES, saved_size, without_rows
 
 _MANY_BYTES = 20_000_000
+_MANY_HIDDEN = (6, 8, 10, 15, 20, 30)
 _BOUNDS = (0, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 _MULTIPLES = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 _NOISE_NAMES = {
@@ -144,7 +145,12 @@ def _dials(analysis: Analysis, choosing: Collection[str]) -> None:
         bound(widget, label, value, change, f"dial {name}", help=_HELP[name], **options)
 
     most = max(most_hidden(analysis.study, settings), settings.hidden or 0)
-    dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=most)
+    if most <= MAX_HIDDEN:
+        dial(st.slider, "Hidden causes (h̄)", "hidden", min_value=0, max_value=most)
+    else:  # the usual few would be too close together to choose from
+        counts = {*range(6), *_MANY_HIDDEN, most, settings.hidden or 0, suggested.hidden or 0}
+        steps = sorted(count for count in counts if count <= most)
+        dial(st.select_slider, "Hidden causes (h̄)", "hidden", options=steps)
     dial(
         st.select_slider,
         "Bound on hidden shifts (C_ψ)",

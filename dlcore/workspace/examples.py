@@ -31,9 +31,7 @@ def _screen(perturbation: Perturbation, variables: int, **changes: int) -> Simul
 
 
 GALLERY = {
-    "Sachs data": Offer(
-        SachsSource(), "Real: 11 signalling proteins in human T cells, under 7 drugs."
-    ),
+    "Sachs data": Offer(SachsSource(), "Real: 11 signalling molecules in T cells, under 7 drugs."),
     "A knock-down screen": Offer(
         _screen("knockdown", 8), "Simulated: 8 genes, each knocked down in turn."
     ),

@@ -155,7 +155,7 @@ def test_dial_paths_agree_with_ranking_and_lose_edges_to_a_high_price(ranking):
     survival = dl.dial_path(ranking, "penalty", [50, 0.003]).survival()
     assert survival.sum().to_dict() == {0.003: len(SIMULATION.dag.edges), 50: 0}
     tight = dl.dial_path(ranking, "max_hidden_shift", [0.001, 9], search=False)
-    assert tight.notices() == ["At 0.001, a hidden shift (ψ) sits at its bound."]
+    assert tight.notices() == ["At 0.001, the hidden causes change as much as their bound allows."]
 
 
 @pytest.mark.parametrize(

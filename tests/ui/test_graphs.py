@@ -33,9 +33,9 @@ def test_the_score_and_its_change_follow_the_text(app):
     one, two = (
         study.total_size * dl.fit(study, dl.Dag(study.variables, edges[:k])).score for k in (1, 2)
     )
-    assert app.metric[0].value == f"{two:,.1f}"
-    assert app.metric[0].delta.startswith(f"{two - one:+,.1f}")
-    assert app.click("Undo edit").metric[0].value == f"{one:,.1f}"
+    best = study.total_size * app.analysis.rank().best.score
+    assert [each.value for each in app.metric] == [f"{two - best:+,.1f}", f"{two - one:+,.1f}"]
+    assert app.click("Undo edit").metric[0].value == f"{one - best:+,.1f}"
     assert "X10 -> X2" not in app.text_area(key="editor text").value
 
 

@@ -41,7 +41,7 @@ def test_the_sachs_page_follows_its_settings(sachs):
     shown = sachs.dataframe[0].value
     assert shown.Edge.str.contains("→").tolist() == (shown.Status != "direction open").tolist()
     assert "fits badly" in sachs.words
-    assert "(changed)" in sachs.words
+    assert "Changed: " in sachs.words
     change(sachs, protocol_hidden=0, protocol_scale="raw")
     assert "No hidden cause is fitted" in sachs.words and "raw scale" in sachs.words
     change(sachs, protocol_conditions=[])

@@ -1,7 +1,7 @@
 """The controls that correct how uploaded files were understood."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from dlcore.base.phrases import listed
 from dlcore.files.names import Names
 from dlcore.files.vocabulary import ALL_GENES, BY_FILE, BY_NAME
 from dlcore.files.wide import WIDE
-from dlcore.ui.data import uploads
+from dlcore.ui.data import targets, uploads
 from dlcore.ui.widgets import attempt, bound, literal, refusal
 
 _TRANSFORMS = {"none": "None", "log": "log", "arcsinh": "arcsinh", "counts": "Counts"}
@@ -21,20 +21,6 @@ _MOST_CHIPS = 40
 """A longer selection is edited as text."""
 _LAYERS = {"compensated": "Compensated for spillover", "stored": "As stored, not compensated"}
 _WELL_SOURCES = {BY_NAME: "Names (ctrl_rep1, TP53_g2)", BY_FILE: "Files or sheets"}
-_ROLES = {
-    "aimed_at": (
-        "Aimed at",
-        "aimed",
-        "The variables that the drug, guide or knock-down was meant to hit, however it acts on "
-        "them. Names such as siTP53 fill this in.",
-    ),
-    "do": (
-        "Held fixed",
-        "held",
-        "Variables that the condition cuts off from their causes and sets from outside, as a "
-        "clamp does. A drug that only pushes a variable needs no entry.",
-    ),
-}
 _DECIMALS = {"": "Detect", ".": "Point: 1.5", ",": "Comma: 1,5"}
 _HEADERS = {"Detect": None, "Names": True, "Numbers": False}
 
@@ -52,45 +38,6 @@ def show(upload: uploads.Upload) -> None:
         if reading:
             _grouping(upload, reading)
         _parsing(upload)
-
-
-def targets_editor(
-    conditions: Sequence[str],
-    variables: Sequence[str],
-    current: Mapping[str, Mapping[str, Sequence[str]]],
-    on_change: Callable[[str, dict[str, Sequence[str]]], None],
-    key: str,
-) -> None:
-    """Choose, for one condition at a time, what it was aimed at and what it held fixed.
-
-    `current` has the entries "aimed_at" and "do". `on_change` gets such a name and its new value.
-    """
-    condition = st.selectbox(
-        "In condition", conditions, min(1, len(conditions) - 1), key=f"{key} held in"
-    )
-    for column, (name, entries) in zip(st.columns(len(current)), current.items(), strict=True):
-        label, word, meaning = _ROLES[name]
-        bound(
-            column.multiselect,
-            label,
-            [variable for variable in entries.get(condition, ()) if variable in variables],
-            partial(_report, on_change, name, entries, condition),
-            f"{key} {word} {condition}",
-            options=variables,
-            placeholder="None",
-            select_all=False,
-            help=meaning,
-        )
-
-
-def _report(
-    on_change: Callable[[str, dict[str, Sequence[str]]], None],
-    name: str,
-    entries: Mapping[str, Sequence[str]],
-    condition: str,
-    chosen: Sequence[str],
-) -> None:
-    on_change(name, {**entries, condition: chosen})
 
 
 def _choice(
@@ -272,7 +219,7 @@ def _contents(upload: uploads.Upload, reading: files.Reading) -> None:
     if choices.variables and choices.conditions:
         # A suggestion that was cleared keeps an empty entry, or it would come back.
         aimed = dict.fromkeys(reading.suggested_targets, ()) | dict(choices.aimed_at or ())
-        targets_editor(
+        targets.editor(
             choices.conditions,
             choices.variables,
             {"aimed_at": aimed, "do": dict(choices.do or ())},

@@ -9,7 +9,7 @@ from dlcore import datasets, figures, files
 from dlcore.data.study import Study
 from dlcore.figures.charts import MOST_SCATTERED
 from dlcore.ui import sidebar, state
-from dlcore.ui.data import corrections
+from dlcore.ui.data import targets
 from dlcore.ui.widgets import attempt, chart, download, literal, refusal, table
 from dlcore.workspace import Analysis, FileSource, SachsSource
 from dlcore.workspace.cache import cached
@@ -61,7 +61,7 @@ def _targets_editor(study: Study) -> None:
 
     current = {"aimed_at": study.targets, "do": study.do}
     change = attempt(correct, "targets")
-    corrections.targets_editor(study.conditions, study.variables, current, change, "study")
+    targets.editor(study.conditions, study.variables, current, change, "study")
     refusal("targets")
 
 

@@ -1,8 +1,9 @@
-"""The score of the graph in the editor, beside that before the last edit and the best."""
+"""How the graph in the editor scores against the best, and against that before the last edit."""
 
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dlcore.base.phrases import listed
 from dlcore.base.progress import Progress, silent
@@ -48,20 +49,23 @@ def show(graph: Graph, before: Graph, ranking: Ranking | None) -> None:
         return
     now, earlier, lowest = outcome.value
     left, right = st.columns(2)
-    left.metric(
-        "Score",
-        f"{now:,.1f}",
-        f"{now - earlier:+,.1f} by the last edit" if before != graph else None,
-        delta_color="inverse",
-        help="How badly the graph explains the data, plus the price of its edges. Lower is "
-        f"better, and a difference of up to {TIE:g} is a tie.",
-    )
     if best is not None:
-        gap = now - lowest
-        standing = "tied" if abs(gap) <= TIE else "worse" if gap > 0 else "better"
-        right.metric(
-            "Against the best candidate", f"{gap:+,.1f}", standing, "off", delta_arrow="off"
-        )
+        _gap(left, "Against the best", now - lowest)
+    if before != graph:
+        _gap(right, "By the last edit", now - earlier)
+
+
+def _gap(place: DeltaGenerator, label: str, gap: float) -> None:
+    standing = "tied" if abs(gap) <= TIE else "worse" if gap > 0 else "better"
+    place.metric(
+        label,
+        f"{gap:+z,.1f}",
+        standing,
+        "off",
+        delta_arrow="off",
+        help="The change in score: how badly the graph explains the data, plus the price of its "
+        f"edges. Lower is better, and up to {TIE:g} is a tie.",
+    )
 
 
 def _scores(

@@ -1,4 +1,4 @@
-"""The parts of the Sachs page."""
+"""The Sachs page's settings and data, and the paper's protocol on them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dlcore import figures, report
-from dlcore.base.progress import Progress
+from dlcore import figures
+from dlcore.base.phrases import counted
 from dlcore.data.study import Study
 from dlcore.datasets import (
     SACHS_PAPER_CONDITIONS,
@@ -20,19 +20,15 @@ from dlcore.datasets import (
     sachs_networks,
 )
 from dlcore.experiments import SACHS_SETTINGS, SachsResult, published, sachs_protocol, sachs_study
-from dlcore.experiments.opening import analysis_of_protocol, analysis_of_sachs
+from dlcore.experiments.opening import analysis_of_protocol
 from dlcore.experiments.sachs import Scale, sachs_candidates
 from dlcore.files.writing import table_csv
 from dlcore.graph import Dag, Edge
-from dlcore.inference.discovery import discover
-from dlcore.inference.ranking import Ranking
 from dlcore.model import Settings
-from dlcore.report.targets import target_rows
 from dlcore.ui import exploring, findings, keeping, network, pictures, tasks
-from dlcore.ui.explore import evidence
 from dlcore.ui.widgets import chart, dimmed, download, kept, table
 from dlcore.wording import edge_in_words
-from dlcore.workspace import Analysis, Candidate
+from dlcore.workspace import Candidate
 from dlcore.workspace.cache import cached
 
 _REFITTED = (
@@ -42,7 +38,6 @@ _REFITTED = (
 _CONTROL, *_PERTURBED = SACHS_REAGENTS
 _PAPER = Dag(SACHS_VARIABLES, published.TABLE_3)
 _HEIGHT = 430
-_TARGETED = Settings(noise="targeted")
 _MARKS = {"same": "✓ same", "reversed": "↔ reversed"}
 
 
@@ -86,8 +81,8 @@ def controls() -> tuple[Study, Settings]:
     settings = replace(SACHS_SETTINGS, hidden=hidden, max_hidden_shift=bound, noise=noise)
     study = cached(sachs_study, conditions, scale)
     summary.caption(
-        f"h̄ = {hidden}, C_ψ = {bound:g}, {scale} scale, {noise} noise, {len(conditions)} conditions"
-        + " (changed)" * (not _as_published(study, settings))
+        f"{'As in the paper' if _as_published(study, settings) else 'Changed'}: "
+        f"{counted(hidden, 'hidden cause')}, {scale} scale, {counted(len(conditions), 'condition')}"
     )
     return study, settings
 
@@ -98,7 +93,7 @@ def _as_published(study: Study, settings: Settings) -> bool:
     )
 
 
-def _protocol(study: Study, settings: Settings) -> tuple[SachsResult | None, bool]:
+def protocol(study: Study, settings: Settings) -> tuple[SachsResult | None, bool]:
     outcome = tasks.background("Ranking graphs", partial(sachs_protocol, study, settings))
     return None if outcome.error else outcome.value, outcome.stale
 
@@ -108,29 +103,19 @@ def prepare() -> None:
     tasks.precompute(partial(sachs_protocol, sachs_study(), SACHS_SETTINGS), long=True)
 
 
-def _say(text: str, misfit: bool = False) -> None:
+def say(text: str, misfit: bool = False) -> None:
     line = findings.say(text)
     if misfit:
         line.badge("The model fits badly", icon=":material/error:", color="red")
 
 
-def _graph(
+def graph(
     drawing: "figures.Drawing", key: str, on_edge: Callable[[Edge], None] | None = None
 ) -> None:
     network.graph(drawing, key, _HEIGHT, on_move=_move, on_edge=on_edge)
 
 
-def _pick(edge: Edge) -> None:
-    st.session_state["picked edge"] = edge
-
-
-def _evidence(ranking: Ranking, edges: pd.DataFrame) -> None:
-    """Opens over the page, if an edge was just clicked."""
-    if (edge := st.session_state.pop("picked edge", None)) in ranking.best.graph.edges:
-        evidence.dialog(ranking, edges, edge)
-
-
-def _moved() -> dict[str, tuple[float, float]]:
+def places() -> dict[str, tuple[float, float]]:
     """One layout for every graph of this page, made for the paper's."""
     dragged = keeping.notes().get("protocol positions", {})
     return cached(figures.layout, _PAPER) | {name: (x, y) for name, (x, y) in dragged.items()}
@@ -143,7 +128,7 @@ def _move(places: network.Places) -> None:
 
 def _open_protocol(result: SachsResult, stale: bool, tab: str = "Edges", **look: Any) -> None:
     exploring.button(
-        lambda: replace(analysis_of_protocol(result), positions=_moved(), **look),
+        lambda: replace(analysis_of_protocol(result), positions=places(), **look),
         "Sachs data, the protocol's graph",
         tab=tab,
         note=_REFITTED,
@@ -152,15 +137,15 @@ def _open_protocol(result: SachsResult, stale: bool, tab: str = "Edges", **look:
 
 
 def paper_graph(study: Study, settings: Settings) -> None:
-    result, stale = _protocol(study, settings)
+    result, stale = protocol(study, settings)
     if result is None:
         return
     misfit = any(fold.misfit > 1 for fold in result.folds)
     with dimmed(stale):
-        _say(result.verdict(), misfit)
+        say(result.verdict(), misfit)
         left, right = st.columns(2, gap="medium")
         with left:
-            _graph(picture := cached(_figure_4, result, _moved()), "figure-4")
+            graph(picture := cached(figure_4, result, places()), "figure-4")
             with st.container(horizontal=True, gap="xsmall"):
                 _open_protocol(result, stale)
                 pictures.downloads(picture, "sachs-figure-4", "Figure 4")
@@ -196,7 +181,7 @@ def _table_3(result: SachsResult) -> pd.DataFrame:
     )
 
 
-def _figure_4(
+def figure_4(
     result: SachsResult, positions: "figures.Positions", **comparison: Any
 ) -> "figures.Drawing":
     return figures.draw_consensus(
@@ -206,30 +191,30 @@ def _figure_4(
 
 def hidden_cause(study: Study, settings: Settings) -> None:
     if not settings.hidden:
-        st.info("No hidden cause is allowed. Raise Hidden causes (h̄) in the settings.")
+        st.info("No hidden cause is allowed. Raise Hidden causes in the settings.")
         return
-    result, stale = _protocol(study, settings)
+    result, stale = protocol(study, settings)
     if result is None:
         return
     with dimmed(stale):
         sizes, targets = result.hidden_direction, list(result.hidden_targets)
         named = ", ".join(f"{name} ({sizes[name]:.2f})" for name in targets)
         rest = f", and by at most {sizes.drop(targets).max():.3f} elsewhere" * (len(targets) < 11)
-        _say(
+        say(
             f"What is hidden acts on {named or 'nothing'}{rest}. The paper reports above 0.5 on "
             "PKC, p38 and JNK, and below 0.015 elsewhere."
         )
         chart(cached(figures.hidden_direction_chart, sizes), "hidden direction")
         st.caption(
-            "The direction of the hidden cause's loadings (Γ), averaged over the winners: the top "
-            "eigenvector of their mean projection, without signs. With several hidden causes, each "
-            "variable's share in the space that they span."
+            "How strongly the hidden cause acts on each variable, averaged over the winners as in "
+            "the paper, and without signs. With several hidden causes, each variable's share in "
+            "the space that they span."
         )
         _open_protocol(result, stale, "Hidden causes")
 
 
 def literature(study: Study, settings: Settings) -> None:
-    result, stale = _protocol(study, settings)
+    result, stale = protocol(study, settings)
     if result is None:
         return
     networks = {"The paper's Figure 4": _PAPER, **sachs_networks()}
@@ -239,7 +224,7 @@ def literature(study: Study, settings: Settings) -> None:
         backed = int((marks == "same").any(axis=1).sum())
         is_open = rows.merge(result.table_3(), how="left").status == "direction_open"
         doubt = f" The data leave {is_open.sum()} of the directions open (marked ?)."
-        _say(
+        say(
             f"Of {len(rows)} kept edges, {backed} point the same way in a published network."
             + doubt * bool(is_open.any())
         )
@@ -254,7 +239,7 @@ def literature(study: Study, settings: Settings) -> None:
                 label_visibility="collapsed",
                 format_func="Compared with: {}".format,
             )
-            drawing = cached(_figure_4, result, _moved(), reference=networks[name], name=name)
+            drawing = cached(figure_4, result, places(), reference=networks[name], name=name)
             network.graph(drawing, "literature", _HEIGHT - 55, on_move=_move)
         with right:
             shown = marks.replace(_MARKS)
@@ -270,105 +255,8 @@ def literature(study: Study, settings: Settings) -> None:
             download("Table 4 (CSV)", "sachs-table-4.csv", lambda: table_csv(rows))
 
 
-def direct_search(study: Study, settings: Settings) -> None:
-    automatic = kept(
-        st.toggle,
-        "Let the search choose h̄, C_ψ and the noise model from the data",
-        False,
-        "protocol automatic",
-        help="Either way it uses all chosen conditions at once, and no published network.",
-    )
-    chosen = Settings() if automatic else replace(settings, complexity=Settings.complexity)
-    outcome = tasks.background("Searching the Sachs data", partial(_searched, study, chosen))
-    if outcome.value is not None:
-        ranking, edges, verdict, caveats = outcome.value
-        with dimmed(outcome.stale):
-            _say(verdict, any(caveat.kind == "misfit" for caveat in caveats))
-            left, right = st.columns(2, gap="medium")
-            with left:
-                _graph(cached(figures.draw_ranking, ranking, None, _moved()), "searched", _pick)
-            with right:
-                findings.edge_table(cached(findings.edge_rows, edges, 0.0, None), 13, _pick)
-            _evidence(ranking, edges)
-            reasons = ranking.reasons.values()
-            findings.notes({"Bear in mind": map(str, caveats), "Why these settings": reasons})
-            with st.container(horizontal=True):
-                build = partial(_analysis_of_search, ranking, chosen)
-                exploring.button(build, "Sachs data, direct search", disabled=outcome.stale)
-                download("Edges (CSV)", "sachs-search.csv", lambda: table_csv(edges))
-
-
-def targeted(study: Study, settings: Settings) -> None:
-    """The paper's graph, beside the one that the reagents' targets and the means give."""
-    result, stale = _protocol(study, settings)
-    outcome = tasks.background("Searching with the targets", partial(_searched, study, _TARGETED))
-    if result is None or outcome.value is None:
-        return
-    ranking, edges, verdict, caveats = outcome.value
-    with dimmed(stale or outcome.stale):
-        _say(verdict, any(caveat.kind == "misfit" for caveat in caveats))
-        left, right = st.columns(2, gap="medium")
-        with left:
-            st.caption("**The paper's analysis:** variances alone, among published networks")
-            _graph(cached(_figure_4, result, _moved()), "beside")
-        with right:
-            st.caption("**Targeted:** means too, and any graph. Click an edge for its evidence")
-            drawing = cached(figures.draw_ranking, ranking, None, _moved())
-            _graph(drawing, "targeted", _pick)
-        _evidence(ranking, edges)
-        st.subheader("What each reagent acted on", anchor=False)
-        table(cached(_reagents, ranking), 9, key="reagents")
-        st.caption(
-            "An inhibitor blocks what its target does, so that target's own level may even rise."
-        )
-        reasons = ranking.reasons.values()
-        findings.notes({"Bear in mind": map(str, caveats), "Why these settings": reasons})
-        with st.container(horizontal=True):
-            exploring.button(
-                lambda: replace(_analysis_of_search(ranking, _TARGETED), show_conditions=True),
-                "Sachs data, targeted",
-                disabled=outcome.stale,
-            )
-            download("Edges (CSV)", "sachs-targeted.csv", lambda: table_csv(edges))
-            download(
-                "Targets (CSV)", "sachs-targets.csv", lambda: table_csv(ranking.target_table())
-            )
-
-
-def _reagents(ranking: Ranking) -> pd.DataFrame:
-    hits, rows = target_rows(ranking.target_table()), []
-    for name in ranking.study.conditions[1:]:
-        own = hits[hits.Condition == name]
-        aimed = own[own["Aimed at"] == "yes"]
-        others = own.Variable[own["Aimed at"] == "no"]
-        found = "; ".join(f"{hit.Variable}: {hit.Effect}" for hit in aimed.itertuples())
-        rows.append((name, SACHS_REAGENTS[name], found, ", ".join(others)))
-    return pd.DataFrame(
-        rows,
-        columns=[
-            "Condition",
-            "Reagent",
-            "On its target",
-            "Other changes that the graph leaves unexplained",
-        ],
-    )
-
-
-def _analysis_of_search(ranking: Ranking, given: Settings) -> Analysis:
-    start = analysis_of_sachs(ranking.study, given)
-    return replace(start.with_search(ranking, given=given), positions=_moved())
-
-
-def _searched(
-    study: Study, settings: Settings, progress: Progress
-) -> tuple[Ranking, pd.DataFrame, str, list[report.Caveat]]:
-    ranking = discover(study, settings, progress=progress)
-    caveats = report.caveats(ranking, data=False)
-    return ranking, ranking.edge_table(), report.verdict(ranking), caveats
-
-
 def data(study: Study, settings: Settings) -> None:
-    _say(
+    say(
         "Eleven signalling molecules, measured by flow cytometry in single human T cells. Each "
         "condition adds a reagent that acts on the pathway."
     )
