@@ -1,7 +1,8 @@
 """A server and a stopwatch in Chromium, for the benchmarks of pages.
 
 The clock runs from the browser's message to the second frame after the page last changes, so a
-slider's own delay before it sends pads no figure.
+slider's own delay before it sends pads no figure. A provisional page counts as painted at its
+last change before the browser first asks for more.
 """
 
 import os
@@ -23,6 +24,8 @@ const lap = () => requestAnimationFrame(() => requestAnimationFrame(() => {
 }));
 const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (message) {
+    const verdict = document.querySelector(".st-key-verdict")?.textContent;
+    if (window.answered && verdict?.includes("so far")) window.led ??= window.painted - window.sent;
     window.sent ??= performance.now();
     this.addEventListener("message", answer);
     send.call(this, message);
@@ -74,6 +77,6 @@ def browser_page() -> Iterator[Page]:
 
 
 def timed(page: Page, act, *args) -> float:
-    page.evaluate("window.sent = window.answered = undefined")
+    page.evaluate("window.sent = window.answered = window.led = undefined")
     act(*args)
     return page.wait_for_function(STILL, polling=100).json_value()

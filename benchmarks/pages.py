@@ -1,6 +1,6 @@
 """Explore in Chromium, beside a page with the same elements and no computation.
 
-With the argument `focus`, only the large graph is timed.
+With the argument `focus`, only the large graph is timed, and with `leaders` only the 358 graphs.
 """
 
 import os
@@ -41,6 +41,15 @@ def moves(page, dial, keys):
     return [timed(page, slider.press, "ArrowLeft" if key == "L" else "ArrowRight") for key in keys]
 
 
+def leader_times(page, name, dial, keys):
+    """To the best graph so far, which is the whole ranking if nothing came before that."""
+    pairs = [(moves(page, dial, key)[0], page.evaluate("window.led")) for key in keys]
+    return {
+        f"{name}, 358 graphs: the leader": [led or whole for whole, led in pairs],
+        f"{name}, 358 graphs: the whole ranking": [whole for whole, _ in pairs],
+    }
+
+
 def opened(page, url):
     page.goto(url)
     page.locator(GRAPH).wait_for(timeout=120_000)
@@ -64,16 +73,21 @@ def one_graph_of_a_screen(seed):
     return replace(analysis, candidates=(analysis.reference,), settings=settings, compare=False)
 
 
+def opening_times(page, url):
+    opened(page, url)
+    time.sleep(8)  # the server is still preparing the Sachs page
+    times = leader_times(page, "A new C_ψ", BOUND, "RRRRR")
+    moves(page, BOUND, "LLLLL")
+    times |= leader_times(page, "A new h̄", HIDDEN, "R")
+    moves(page, HIDDEN, "LLR")
+    times["A cached setting"] = moves(page, HIDDEN, "LR" * 8)
+    times["A new λ"] = moves(page, PRICE, "RRRRR")
+    return times
+
+
 def app_times(page):
-    times = {}
     with tempfile.TemporaryDirectory() as folder, served(keep_in=folder) as (url, _):
-        opened(page, url)
-        time.sleep(8)  # the server is still preparing the Sachs page
-        times["A new C_ψ, 358 graphs"] = moves(page, BOUND, "RRR")
-        moves(page, BOUND, "LLL")
-        moves(page, HIDDEN, "LR")
-        times["A cached setting"] = moves(page, HIDDEN, "LR" * 8)
-        times["A new λ"] = moves(page, PRICE, "RRRRR")
+        times = opening_times(page, url)
         for name, dag in dl.datasets.sachs_networks().items():
             one = replace(example(SachsSource()), candidates=(dl.Candidate(name, dag),))
             opened(page, f"{url}/?{urlencode(link.query_of(one)[0])}")
@@ -145,11 +159,21 @@ def replay(views, folder):
     os.environ["STILL_VIEWS"] = str(path)
 
 
-def dial_times(page, folder):
+def still_times(page, folder):
     replay(list(still_views()), folder)
     with served(STILL) as (url, _):
         opened(page, url)
-        still = moves(page, HIDDEN, "LR" * 8)
+        return moves(page, HIDDEN, "LR" * 8)
+
+
+def leaders_alone(page, folder):
+    still = still_times(page, folder)
+    with served(keep_in=str(folder)) as (url, _):
+        return {name: (times, still) for name, times in opening_times(page, url).items()}
+
+
+def dial_times(page, folder):
+    still = still_times(page, folder)
     pairs = {name: (times, still) for name, times in app_times(page).items()}
     starts = [[start_time(page, script) for script in (None, STILL)] for _ in range(5)]
     return pairs | {"Warm start to the first result": tuple(zip(*starts, strict=True))}
@@ -165,4 +189,5 @@ def main(parts=(dial_times, focus_times)):
 
 
 if __name__ == "__main__":
-    main([focus_times]) if "focus" in sys.argv else main()
+    alone = {"focus": focus_times, "leaders": leaders_alone}
+    main([alone[sys.argv[1]]]) if sys.argv[1:] else main()

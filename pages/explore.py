@@ -10,7 +10,7 @@ if results.awaited():
     st.stop()  # the search's progress and its best graph so far fill the page
 
 actions = heading("What causes what?")
-result, stale = results.current()
+result, stale = results.current(early=True)
 with actions:
     panels.way_to_data()
     panels.search_again()
@@ -33,5 +33,5 @@ with dimmed(stale):
             details = panels.details(result)
             label, tab = open_tab(details, "details")
             with tab:
-                details[label](result)
+                panels.detail(details[label], result)
     panels.notes(result)

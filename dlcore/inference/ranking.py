@@ -45,7 +45,7 @@ class Ranking:
     reasons: Mapping[str, str] = field(default_factory=dict)
     """For each setting that was chosen from the data, by its name, a sentence on why."""
     complete: bool = True
-    """False if a search was cancelled, and this is the best that it had found."""
+    """False if this is only the best so far, as of a search that was cancelled."""
 
     @classmethod
     def of(
@@ -128,7 +128,7 @@ class Ranking:
     def _judged(self, fit: Fit, progress: Progress) -> pd.DataFrame:
         table = fit.edge_table()
         edges = list(zip(table.cause, table.effect, strict=True))
-        judged = dict.fromkeys(edges, Judgement("uncertain", "The search has not finished."))
+        judged = dict.fromkeys(edges, Judgement("uncertain", "Not every graph has been scored."))
         if self.complete and edges:
             judged = edge_statuses(fit, self.ties, self.knowledge, progress)
         status, reason, witness = (

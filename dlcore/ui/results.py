@@ -4,10 +4,9 @@ result, stale = results.current()   # stops the page if there is nothing to show
 result.ranking, result.fit, result.edges
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -15,26 +14,23 @@ import streamlit as st
 
 from dlcore import figures, report
 from dlcore.base.progress import Progress, portion
-from dlcore.data.study import Study
 from dlcore.figures.focus import Focus, is_large
-from dlcore.fitting import Fit, fit_each
-from dlcore.graph import Graph
-from dlcore.inference.ranking import Ranking, max_candidates
-from dlcore.model import Settings
+from dlcore.fitting import Fit
+from dlcore.inference.ranking import Ranking
 from dlcore.report.headline import headline
 from dlcore.ui import focusing, state, tasks
 from dlcore.ui.widgets import literal
-from dlcore.workspace import Analysis
-from dlcore.workspace.cache import CACHE, MISSING, cached
+from dlcore.workspace import Analysis, refits
+from dlcore.workspace.cache import cached
 from dlcore.workspace.changes import has_admitted_graph
 
+NOT_YET = "This waits until all graphs are scored."
 _LABEL = "Fitting"
-_SPARE_FITS = 500
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A finished view of one analysis."""
+    """A view of one analysis."""
 
     analysis: Analysis
     """What it was computed from. `on_screen` adds how the user displays it."""
@@ -47,21 +43,26 @@ class Result:
     """`ranking.table()`, with each graph's name."""
     verdict: str
     caveats: tuple[report.Caveat, ...]
+    provisional: bool = False
+    """Whether it holds just the best graph so far, with no rank, status or caveat."""
 
     @property
     def position(self) -> int:
         return self.ranking.fits.index(self.fit)
 
 
-def current() -> tuple[Result, bool]:
-    """The result and whether it is stale. Without one, says why and stops the page."""
-    result, stale = latest()
+def current(early: bool = False) -> tuple[Result, bool]:
+    """The result and whether it is stale. Without one, says why and stops the page.
+
+    With `early`, a `provisional` one stands in while many graphs are still being scored.
+    """
+    result, stale = latest(early)
     if result is None:
         st.stop()
     return result, stale
 
 
-def latest() -> tuple[Result | None, bool]:
+def latest(early: bool = False) -> tuple[Result | None, bool]:
     """Like `current`, for a page that can do without. Draws one element."""
     analysis = state.analysis()
     if awaited():
@@ -81,7 +82,9 @@ def latest() -> tuple[Result | None, bool]:
             return None, False
         state.amend(lambda old: replace(old.with_settings_of(ranking), selected=old.selected))
         st.rerun()
-    outcome = tasks.background(_LABEL, call(analysis), long=False)
+    outcome = tasks.background(_LABEL, call(analysis), long=False, publish="on_early", early=early)
+    if early and outcome.partial and not (outcome.fresh or outcome.error):
+        return outcome.partial, False
     # A large graph is laid out whole only if it is ever drawn whole.
     whole = not (state.positions() or is_large(analysis.study.variables))
     if outcome.value and outcome.fresh and whole:
@@ -150,48 +153,31 @@ def on_screen(result: Result) -> Analysis:
 
 def drawing(result: Result, focus: Focus | None = None, **look: Any) -> "figures.Drawing":
     analysis = replace(on_screen(result), **look)
+    if result.provisional:  # the hits that would be drawn have statuses too
+        analysis = replace(analysis, show_conditions=False)
     if focus and focus.is_partial(analysis.study.variables):
         analysis, moved = replace(analysis, positions={}), focusing.moved(focus)
         return cached(Analysis.drawing, analysis, result.ranking, focus, moved)
     picture = cached(Analysis.drawing, analysis, result.ranking)
-    state.keep_places(picture.positions)
+    if not result.provisional:
+        state.keep_places(picture.positions)
     return picture
 
 
-def fits_of(
-    study: Study, dags: Iterable[Graph], settings: Settings, progress: Progress
-) -> list[Fit]:
-    """The fit of each graph, fitting only those that nobody has under these settings."""
-    dags = list(dags)
-    known = _known_fits(study, settings)
-    fits = {dag: known[dag] for dag in dags if dag in known}
-    if missing := [dag for dag in dags if dag not in fits]:
-        try:
-            for fit in fit_each(study, missing, settings.unscored(), progress):
-                fits[fit.graph] = fit
-        finally:  # what was fitted before a Cancel is kept too
-            remember(study, settings, fits)
-    return [fits[dag].rescored(settings) for dag in dags]
-
-
-def remember(study: Study, settings: Settings, new: dict[Graph, Fit]) -> None:
-    known = _known_fits(study, settings)
-    room = _SPARE_FITS + max_candidates(len(study.variables)) // 4
-    spare = islice(((dag, fit) for dag, fit in known.items() if dag not in new), room)
-    CACHE.put(("fits", study.digest, settings.unscored()), new | dict(spare))
-
-
-def _known_fits(study: Study, settings: Settings) -> dict[Graph, Fit]:
-    known = CACHE.get(("fits", study.digest, settings.unscored()))
-    return {} if known is MISSING else known
-
-
-def _result(analysis: Analysis, progress: Progress) -> Result:
+def _result(
+    analysis: Analysis, progress: Progress, on_early: Callable[[Result], None] | None = None
+) -> Result:
     study, settings, knowledge = analysis.study, analysis.settings, analysis.knowledge
     names = analysis.fittable
-    dags = knowledge.admitted(names, study.variables) if knowledge else names
-    fits = fits_of(study, dags, settings, portion(progress, 0, 0.9))
+    dags = knowledge.admitted(names, study.variables) if knowledge else list(names)
+
+    def show(leader: Fit) -> None:
+        if on_early and analysis.selected is None:  # the user's pick has no rank yet
+            on_early(_provisional(analysis, leader, len(dags)))
+
+    fits = refits.fits_of(study, dags, settings, portion(progress, 0, 0.9), on_early and show)
     ranking = analysis.annotated(Ranking.of(fits, settings, knowledge))
+    refits.note_leaders(ranking)
     fit, ranks = analysis.shown(ranking), ranking.table()
     ranks.insert(1, "graph", [names[other.graph] for other in ranking.fits])
     return Result(
@@ -203,3 +189,13 @@ def _result(analysis: Analysis, progress: Progress) -> Result:
         headline(analysis, ranking, named=False),
         tuple(report.caveats(ranking, fit, data=False)),
     )
+
+
+def _provisional(analysis: Analysis, leader: Fit, count: int) -> Result:
+    ranking = Ranking((leader,), leader.settings, analysis.knowledge, complete=False)
+    verdict = (
+        f"This graph is the best so far. Until all {count:,} are scored another may overtake it, "
+        "and no edge is judged."
+    )
+    edges = ranking.edge_table()
+    return Result(analysis, ranking, leader, edges, pd.DataFrame(), verdict, (), provisional=True)

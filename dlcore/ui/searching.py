@@ -11,7 +11,8 @@ from dlcore.base.phrases import counted
 from dlcore.figures.focus import Focus, is_large
 from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
-from dlcore.ui import network, results, state, tasks
+from dlcore.ui import network, state, tasks
+from dlcore.workspace import refits
 from dlcore.workspace.cache import cached
 from dlcore.workspace.changes import after_search
 from dlcore.workspace.history import Step
@@ -57,7 +58,7 @@ def _end(record: Record, asked: Step, found: Ranking | Graph | None) -> None:
 
     if isinstance(found, Ranking) and found.best.scorer.pooled:  # too dear to fit a second time
         fit = replace(found.best, settings=found.settings.unscored())
-        results.remember(found.study, found.settings, {fit.graph: fit})
+        refits.remember(found.study, found.settings, {fit.graph: fit})
     record.update(lambda history: history.mapped(answered))
 
 

@@ -15,7 +15,7 @@ from dlcore.ui.data import uploads
 from dlcore.ui.navigation import PAGES, Entry, page
 from dlcore.ui.network import asset
 from dlcore.ui.widgets import literal, show_error
-from dlcore.workspace import Analysis, SachsSource, jobs
+from dlcore.workspace import Analysis, SachsSource, jobs, refits
 from dlcore.workspace.cache import cached
 from dlcore.workspace.examples import example
 
@@ -58,7 +58,7 @@ def prepare() -> None:
         fit.graph: fit
         for fit in stored_fits(analysis.study, list(analysis.graphs), analysis.settings)
     }
-    results.remember(analysis.study, analysis.settings, stored)
+    refits.remember(analysis.study, analysis.settings, stored)
     if result := tasks.precompute(results.call(analysis)):
         if not stored:
             store_fits(result.ranking.fits)

@@ -58,6 +58,20 @@ class _Slot:
     value: Any = None
     fresh: bool = False
     cancelled: bool = False
+    early: bool = False
+    """Whether the page shows the job's partial result in place of the last whole one."""
+    shown: Any = None
+    """That partial result, as of the last run of the page."""
+
+    @property
+    def stale(self) -> bool:
+        return self.value is not None and not self.fresh and self.shown is None
+
+    @property
+    def outrun(self) -> bool:
+        """Whether there is something new for the page to show."""
+        job = self.job
+        return self.ended or bool(self.early and job and job.partial is not self.shown)
 
     @property
     def ended(self) -> bool:
@@ -73,6 +87,7 @@ def background(
     long: bool = True,
     publish: str | None = None,
     draw: Callable[[Any], None] | None = None,
+    early: bool = False,
     lasting: bool = True,
     on_result: Callable[[Value], None] | None = None,
 ) -> Outcome[Value]:
@@ -88,6 +103,7 @@ def background(
     shown, and names the task: new arguments under the same label end the earlier call. It outlasts
     a reload. `long=False` is for refits that follow a dial. `publish` names the keyword
     through which the call takes a callback for partial results; `draw(partial)` shows the latest.
+    With `early`, the page shows them itself: it goes on at the first, and reruns at each.
     With `lasting=False`, the caller deals with an error or a Cancel, and then calls `forget`.
     `on_result` gets a whole result in the job's thread, even if the tab is gone by then.
     """
@@ -112,13 +128,14 @@ def background(
         if slot.job and on_result:
             slot.job.on_result(on_result)
         if slot.job:
-            slot.job.wait(PATIENCE)
+            slot.job.wait(PATIENCE, or_partial=early)
     job = slot.job
     ended = slot.ended
     if job and job.ended.done() and job.value is not None:
         slot.value, slot.fresh = job.value, True
     error = job.error if job else None
     outcome = Outcome(slot.value, slot.fresh, slot.cancelled and ended, job and job.partial, error)
+    slot.early, slot.shown = early, outcome.partial if early else None
     # Always one element, so that those after it keep their places and are not rebuilt.
     if not ended:
         _watch(label, slot, draw)
@@ -126,7 +143,7 @@ def background(
         show_error(error)
     elif slot.cancelled and lasting:
         with st.container(horizontal=True, vertical_alignment="center"):
-            older = " The result below is out of date." if outcome.stale else ""
+            older = " The result below is out of date." if slot.stale else ""
             st.caption(f"{label} was cancelled.{older}", width="content")
             st.button("Start again", key=f"again {label}", on_click=_restart, args=(slot,))
     else:
@@ -159,19 +176,29 @@ def forget(label: str | None = None) -> None:
 @st.fragment(run_every=_POLL_SECONDS)
 def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
     job = slot.job
-    if job is None or slot.ended:
+    if job is None or slot.outrun:
         st.rerun()
     doing = [literal(job.text), str(job.time_left)] if job.started else ["waiting for a free core"]
     text = " · ".join(filter(None, [f"**{label}**", *(["stopping"] if slot.cancelled else doing)]))
-    if stale := slot.value is not None:
+    if slot.stale:
         text += " · :orange-badge[The result shown is out of date]"
     # A refit's bar floats over the old result, so that the page does not jump with each dial.
-    key = f"{'floating' if stale and not job.long else 'progress'}-{label}"
+    floats = not job.long and (slot.stale or slot.shown is not None)
+    key = f"{'floating' if floats else 'progress'}-{label}"
     with st.container(horizontal=True, vertical_alignment="center", key=key):
         st.progress(job.share, text)
         st.button("Cancel", key=f"cancel {label}", on_click=_cancel, args=(label, slot))
     if draw and job.partial is not None:
         draw(job.partial)
+    # A refit is shown as soon as it ends, and not at the next poll.
+    if _is_poll() and not job.long and job.wait(0.8 * _POLL_SECONDS):
+        st.rerun()
+
+
+def _is_poll() -> bool:
+    """Whether only a fragment runs, and the rest of the page is already there."""
+    context = get_script_run_ctx()
+    return bool(context and context.fragment_ids_this_run)
 
 
 def _cancel(label: str, slot: _Slot) -> None:

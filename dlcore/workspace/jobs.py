@@ -5,10 +5,10 @@ import os
 import sys
 import time
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from threading import RLock
+from threading import RLock, Thread
 from typing import Any, NamedTuple
 
 from dlcore.base.errors import InputError
@@ -26,7 +26,10 @@ UNEXPECTED = (
     "This could not be computed because of a fault in the program. Your data and choices are "
     "kept. The terminal that runs the app has the details."
 )
-_LONGEST_PAUSE = 0.02
+_QUICK_SECONDS = 0.1
+"""A refit that has taken longer makes way for pages, as long jobs do from the start."""
+_NAP, _LONGEST_PAUSE, _LONGEST_DRAWING = 0.002, 0.02, 0.1
+_NICENESS = 5
 _drawing: set[object] = set()
 _waiting: set[object] = set()
 
@@ -63,6 +66,7 @@ class Job:
     long: bool
     watchers: set[Watcher] = field(default_factory=set)
     started: bool = False
+    began: float = 0.0
     share: float = 0.0
     text: str = ""
     time_left: TimeLeft = field(default_factory=TimeLeft)
@@ -71,20 +75,21 @@ class Job:
     error: str | None = None
     stopping: bool = False
     ended: Future[None] = field(default_factory=Future)
+    _published: Future[None] = field(default_factory=Future)
 
     def __call__(self, share: float, text: str) -> None:
         if self.stopping:
             raise Cancelled
-        resume = time.monotonic() + _LONGEST_PAUSE
-        while self.long and len(_drawing) > len(_waiting) and time.monotonic() < resume:
-            time.sleep(0.002)
+        if self.long or time.monotonic() - self.began > _QUICK_SECONDS:
+            _make_way(_LONGEST_PAUSE)
         self.share, self.text = min(max(share, 0.0), 1.0), text
         self.time_left.note(self.share)
 
-    def wait(self, seconds: float | None = None) -> bool:
+    def wait(self, seconds: float | None = None, or_partial: bool = False) -> bool:
         """Whether it ends in time. For a page that would rather show no progress bar."""
+        awaited = [self.ended, self._published] if or_partial else [self.ended]
         with _counted(_waiting) if seconds else nullcontext():
-            return bool(wait([self.ended], seconds).done)
+            return bool(wait(awaited, seconds, FIRST_COMPLETED).done)
 
     def on_result(self, take: Callable[[Any], None]) -> None:
         """Hand over the result, if the call runs to its end."""
@@ -94,17 +99,29 @@ class Job:
 
     def publish(self, partial: Any) -> None:
         self.partial = partial
+        if not (self.long or self._published.done()):
+            self._published.set_result(None)
+            time.sleep(_NAP)  # the page that waited for this is waking
+            _make_way(_LONGEST_DRAWING)
 
     @property
     def users(self) -> set[Hashable]:
         return {watcher.user for watcher in self.watchers}
 
 
+def _make_way(longest: float) -> None:
+    _yield_the_cores()
+    resume = time.monotonic() + longest
+    while len(_drawing) > len(_waiting) and time.monotonic() < resume:
+        time.sleep(_NAP)
+
+
 def _yield_the_cores() -> None:
     """Pages come first. Only Linux applies a priority to one thread and its children."""
     if sys.platform == "linux":
         with suppress(OSError):
-            os.nice(5)
+            usual = os.getpriority(os.PRIO_PROCESS, os.getpid())
+            os.setpriority(os.PRIO_PROCESS, 0, usual + _NICENESS)
 
 
 class Pool:
@@ -117,7 +134,7 @@ class Pool:
         self._cache, self._is_present = cache, is_present
         self._lanes = {
             False: ThreadPoolExecutor(MAX_RUNNING, "dlcore-quick"),
-            True: ThreadPoolExecutor(MAX_RUNNING, "dlcore-long", _yield_the_cores),
+            True: ThreadPoolExecutor(MAX_RUNNING, "dlcore-long"),
         }
         self._jobs: list[Job] = []
         self._absent_since: dict[Hashable, float] = {}
@@ -179,7 +196,9 @@ class Pool:
 
     def _serve(self, long: bool) -> None:
         while job := self._take(long):
-            self._run(job)
+            # A thread cannot take back the priority that it gave up, so each job has its own.
+            (thread := Thread(target=self._run, args=(job,), name="dlcore-job")).start()
+            thread.join()
             self._finish(job)
 
     def _take(self, long: bool) -> Job | None:
@@ -192,13 +211,15 @@ class Pool:
             job = min((job for job in lane if not job.started), key=load, default=None)
             if job is None or load(job) >= MAX_RUNNING_A_USER:
                 return None
-            job.started = True
+            job.started, job.began = True, time.monotonic()
             job.time_left.restart()
             return job
 
     def _run(self, job: Job) -> None:
         try:
             assert job.work is not None
+            if job.long:
+                _yield_the_cores()
             job.value = job.work(job)
             if not job.stopping:  # a cancelled search returns what it had so far
                 self._cache.put(job.key, job.value)

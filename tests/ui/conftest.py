@@ -3,6 +3,7 @@ from streamlit.testing.v1 import AppTest
 
 from dlcore.base.paths import APP_ROOT
 from dlcore.ui import keeping, tasks, visitor
+from dlcore.workspace import refits
 from dlcore.workspace.changes import first_step
 
 # AppTest cannot run an `st.App`, so this script calls its `main`.
@@ -67,6 +68,7 @@ def open_app(monkeypatch, tmp_path):
     given a `browser`. `open_app.restart()` forgets all that is not on the disk.
     """
     monkeypatch.setattr(tasks, "PATIENCE", 120)
+    monkeypatch.setattr(refits, "NOTICEABLE_SECONDS", float("inf"))
     (script := tmp_path / "shim.py").write_text(SHIM)
 
     monkeypatch.setenv("DLCORE_KEEP_IN", str(tmp_path / "analyses"))

@@ -5,15 +5,15 @@ import pytest
 
 import dlcore as dl
 from dlcore import figures
-from dlcore.ui import findings, results
-from dlcore.workspace import examples
+from dlcore.ui import findings
+from dlcore.workspace import examples, refits
 
 
 @pytest.fixture
 def fitted(monkeypatch):
     """The graphs that the app asks the solver for."""
-    dags, fit_each = [], results.fit_each
-    monkeypatch.setattr(results, "fit_each", lambda *a: dags.extend(a[1]) or fit_each(*a))
+    dags, fit_each = [], refits.fit_each
+    monkeypatch.setattr(refits, "fit_each", lambda *a: dags.extend(a[1]) or fit_each(*a))
     return dags
 
 

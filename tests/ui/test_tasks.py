@@ -4,9 +4,10 @@ from threading import Event
 import pytest
 
 import dlcore as dl
-from dlcore.base.progress import Cancelled
+from dlcore.base.progress import Cancelled, silent
 from dlcore.ui import results, tasks
-from dlcore.workspace import searches
+from dlcore.workspace import refits, searches
+from dlcore.workspace.cache import MISSING
 
 
 def settle(app):
@@ -18,14 +19,14 @@ def settle(app):
 @pytest.fixture
 def gate(monkeypatch):
     """Holds every new fit until it is set."""
-    gate, fit_each = Event(), results.fit_each
+    gate, fit_each = Event(), refits.fit_each
 
-    def held(study, dags, settings, progress):
+    def held(study, dags, settings, progress=silent):
         while not gate.wait(0.01):
             progress(0.5, "Held")
         return fit_each(study, dags, settings, progress)
 
-    yield gate, lambda: monkeypatch.setattr(results, "fit_each", held)
+    yield gate, lambda: monkeypatch.setattr(refits, "fit_each", held)
     gate.set()
 
 
@@ -78,7 +79,7 @@ def test_cancel_does_not_wait_for_a_refit_that_is_slow_to_stop(open_app, monkeyp
         release.wait(60)
         raise Cancelled
 
-    monkeypatch.setattr(results, "fit_each", stuck)
+    monkeypatch.setattr(refits, "fit_each", stuck)
     monkeypatch.setattr(tasks, "PATIENCE", 0)
     app.slider(key="dial hidden").set_value(3).run()
     assert "Fitting was cancelled" in app.click("Cancel").words
@@ -109,3 +110,33 @@ def test_a_search_that_ends_with_no_tab_open_is_kept(open_app, monkeypatch):
     open_app.restart()
     monkeypatch.setattr(searches, "discover", None)
     assert open_app("data", browser="mine").analysis.found[0].complete
+
+
+def test_the_leader_is_shown_first_and_claims_nothing(open_app, monkeypatch):
+    app, go_on, fit_each = open_app(), Event(), refits.fit_each
+    leader = app.analysis.rank().best.graph
+
+    def held(study, dags, settings, progress=silent):
+        while len(dags) > 1 and not go_on.wait(0.01):
+            progress(0.5, "Held")
+        return fit_each(study, dags, settings, progress)
+
+    def turned_to(bound):
+        app.select_slider(key="dial max_hidden_shift").set_value(bound).run()
+        return app.session_state["tasks"]["Fitting"].job
+
+    monkeypatch.setattr(refits, "fit_each", held)
+    monkeypatch.setattr(refits, "NOTICEABLE_SECONDS", 0)
+    first = turned_to(50.0)
+    assert first.partial.fit.graph == leader
+    assert "best so far. Until all 358 are scored" in app.words
+    assert set(app.dataframe[0].value.Status) == {"not yet judged"}
+    app.session_state["export"] = True
+    assert app.tab("details", "Ranking").words.count(results.NOT_YET) == 2
+    assert not app.dataframe and not app.get("download_button")
+
+    second = turned_to(20.0)
+    assert first.wait(60) and first.value is None and tasks.CACHE.get(first.key) is MISSING
+    go_on.set()
+    assert "The best of 358 graphs" in settle(app).words
+    assert second.value.ranking.table().equals(app.analysis.rank().table())

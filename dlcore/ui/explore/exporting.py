@@ -18,6 +18,9 @@ def menu(result: Result) -> None:
     popover = st.popover("Export", icon=":material/download:", key="export", on_change="rerun")
     if not popover.open:
         return
+    if result.provisional:
+        popover.caption(results.NOT_YET)
+        return
     analysis, ranks = results.on_screen(result), result.ranking
     with popover, st.container(width=570):
         with _row("To read"):

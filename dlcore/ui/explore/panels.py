@@ -16,7 +16,7 @@ from dlcore.inference.ranking import Ranking
 from dlcore.model.thresholds import TIE
 from dlcore.ui import findings, focusing, keeping, navigation, state
 from dlcore.ui.explore import conditions, evidence, viewing, wiring
-from dlcore.ui.results import Result
+from dlcore.ui.results import NOT_YET, Result
 from dlcore.ui.widgets import bound, chart, literal, table
 from dlcore.workspace import Candidate, ExampleSource, changes
 from dlcore.workspace.analysis import TRUE_GRAPH
@@ -43,7 +43,8 @@ def verdict(result: Result) -> None:
         flags = line.container(width="content", gap=None, horizontal_alignment="right")
         analysis = state.analysis()
         truth = analysis.compared_with(result.fit.graph)
-        if truth is not None and analysis.reference and analysis.reference.name == TRUE_GRAPH:
+        is_truth = analysis.reference and analysis.reference.name == TRUE_GRAPH
+        if truth is not None and is_truth and not result.provisional:
             flags.markdown(cached(_against_truth, result.ranking, result.fit, truth))
         if any(caveat.kind == "misfit" for caveat in result.caveats):
             flags.page_link(
@@ -146,6 +147,8 @@ def edges(result: Result) -> None:
         return
     reference = analysis.compared_with(result.fit.graph)
     shown = cached(_edge_rows, result.ranking, result.fit, analysis.threshold, reference)
+    if result.provisional:
+        shown = shown.assign(Status="not yet judged")
     hidden, hint = len(result.edges) - len(shown), ""
     if view.part and view.focus and view.focus.variable:
         shown = shown.take(shown.index.get_indexer(list(view.part.within)))
@@ -176,6 +179,13 @@ def details(result: Result) -> dict[str, Callable[[Result], None]]:
     alone = len(result.ranking.fits) == 1 and is_large(result.fit.study.variables)
     tabs |= {} if alone else {"Ranking": ranking}
     return tabs
+
+
+def detail(panel: Callable[[Result], None], result: Result) -> None:
+    if result.provisional and panel is not edges:
+        st.caption(NOT_YET)
+    else:
+        panel(result)
 
 
 def ranking(result: Result) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dlcore.base.phrases import listed
-from dlcore.base.progress import Progress, silent
+from dlcore.base.progress import Progress
 from dlcore.data.study import Study
 from dlcore.fitting import Fit
 from dlcore.graph import Graph
@@ -16,6 +16,7 @@ from dlcore.model.thresholds import TIE
 from dlcore.ui import results, state, tasks
 from dlcore.ui.widgets import literal
 from dlcore.workspace.cache import cached
+from dlcore.workspace.refits import fits_of
 
 
 def takes_loops() -> bool:
@@ -85,4 +86,4 @@ def _scores(
 
 def _score_of(study: Study, dag: Graph, settings: Settings) -> float:
     """Cached apart from the fit, since the cache has no room for several large ones."""
-    return results.fits_of(study, [dag], settings, silent)[0].score
+    return fits_of(study, [dag], settings)[0].score
