@@ -182,6 +182,8 @@ def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
     text = " · ".join(filter(None, [f"**{label}**", *(["stopping"] if slot.cancelled else doing)]))
     if slot.stale:
         text += " · :orange-badge[The result shown is out of date]"
+    elif slot.shown is not None:
+        text += " · :orange-badge[The result shown is only the best so far]"
     # A refit's bar floats over the old result, so that the page does not jump with each dial.
     floats = not job.long and (slot.stale or slot.shown is not None)
     key = f"{'floating' if floats else 'progress'}-{label}"

@@ -2,6 +2,7 @@ import re
 import zipfile
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import dlcore as dl
@@ -120,3 +121,15 @@ def test_markup_in_names_stays_text(app, csv_files):
     for label in app.page.get_by_role("tab").all_inner_texts():
         app.page.get_by_role("tab", name=label, exact=True).click()
         stays_text()
+
+
+def test_the_leader_shows_first_and_the_graph_stays_put(app):
+    canvas = app.open().page.locator(".st-key-graph")
+    place = canvas.bounding_box()
+    app.page.get_by_role("slider", name="Hidden causes").press("End")
+    expect(app.page.get_by_text("only the best so far")).to_be_visible()
+    expect(app.page.get_by_text("Until all 358 are scored")).to_be_attached()
+    assert canvas.bounding_box() == pytest.approx(place, abs=1)
+    app.page.get_by_role("slider", name="Hidden causes").press("Home")
+    expect(app.page.get_by_text("The best of 358 graphs")).to_be_visible()
+    assert "so far" not in app.settle().text()

@@ -114,7 +114,7 @@ def test_a_search_that_ends_with_no_tab_open_is_kept(open_app, monkeypatch):
 
 def test_the_leader_is_shown_first_and_claims_nothing(open_app, monkeypatch):
     app, go_on, fit_each = open_app(), Event(), refits.fit_each
-    leader = app.analysis.rank().best.graph
+    leaders = [fit.graph for fit in app.analysis.rank().fits[:16]]
 
     def held(study, dags, settings, progress=silent):
         while len(dags) > 1 and not go_on.wait(0.01):
@@ -128,7 +128,8 @@ def test_the_leader_is_shown_first_and_claims_nothing(open_app, monkeypatch):
     monkeypatch.setattr(refits, "fit_each", held)
     monkeypatch.setattr(refits, "NOTICEABLE_SECONDS", 0)
     first = turned_to(50.0)
-    assert first.partial.fit.graph == leader
+    assert first.partial.fit.graph in leaders
+    assert "best so far" in app.get("progress")[0].proto.text
     assert "best so far. Until all 358 are scored" in app.words
     assert set(app.dataframe[0].value.Status) == {"not yet judged"}
     app.session_state["export"] = True

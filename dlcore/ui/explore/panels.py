@@ -40,7 +40,7 @@ def verdict(result: Result) -> None:
         line = findings.say(result.verdict)
         if result.position:
             line.button("Show the best", on_click=partial(state.change, selected=None))
-        flags = line.container(width="content", gap=None, horizontal_alignment="right")
+        flags = line.container(width="content", gap=None, horizontal_alignment="right", key="flags")
         analysis = state.analysis()
         truth = analysis.compared_with(result.fit.graph)
         is_truth = analysis.reference and analysis.reference.name == TRUE_GRAPH
