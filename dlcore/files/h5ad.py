@@ -65,7 +65,9 @@ def read_h5ad(source: Source) -> Table:
 def read_anndata(name: str, data: Any, is_upload: bool = False) -> Table:
     """Of an AnnData object, whose X may be backed by a file."""
     matrices = {"X": data.X} if not data.isbacked or "X" in data.file else {}
-    found = {key: (data.var, x) for key, x in {**matrices, **data.layers}.items() if x is not None}
+    # From anndata 0.13 on, X is also the layer None.
+    matrices |= {key: data.layers[key] for key in data.layers if key is not None}
+    found = {key: (data.var, x) for key, x in matrices.items() if x is not None}
     found |= {} if data.raw is None else {_raw_name(found): (data.raw.var, data.raw.X)}
     layers = {key: (about, partial(nullcontext, x)) for key, (about, x) in found.items()}
     return _table(name, data.obs, layers, is_upload)

@@ -1,5 +1,6 @@
 import io
 import sys
+from types import SimpleNamespace
 
 import anndata
 import h5py
@@ -10,6 +11,7 @@ from scipy import sparse
 
 import dlcore as dl
 from dlcore.files import Choices, interpret, load_tables
+from dlcore.files.h5ad import read_anndata
 
 VALUES = np.random.default_rng(0).normal(5, 1, (40, 4))
 GENES = ["SET", "KLF1", "MYC", "TP53"]
@@ -114,3 +116,12 @@ def test_a_damaged_matrix_is_refused(saved):
         file["X/indices"][5] = 10**9
     with pytest.raises(dl.InputError, match="damaged"):
         dl.read_study(path)
+
+
+def test_x_is_not_offered_twice_where_anndata_lists_it_among_the_layers():
+    data = cells()
+    layers = {None: VALUES, "twice": 2 * VALUES}  # as from anndata 0.13 on
+    newer = SimpleNamespace(
+        X=VALUES, layers=layers, obs=data.obs, var=data.var, raw=None, isbacked=False
+    )
+    assert list(read_anndata("cells", newer).layers) == ["X", "twice"]
