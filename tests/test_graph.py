@@ -109,7 +109,6 @@ def test_a_dag_describes_itself():
     assert dag.adjacency[2, 0] and not dag.adjacency[0, 2]
     assert dag.causal_order()[-1] == "C"
     assert dag.immoralities() == [("B", "C", "A")]
-    assert len(dag.moral_edges()) == 3
     assert set(dag.to_networkx().edges) == set(dag.edges) == set(dag.over("ABCD").edges)
 
 

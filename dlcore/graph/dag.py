@@ -145,10 +145,6 @@ class Graph:
             if frozenset((a, b)) not in linked
         ]
 
-    def moral_edges(self) -> set[frozenset[str]]:
-        """The skeleton, with the parents of each child joined."""
-        return self.skeleton() | {frozenset((a, b)) for a, _, b in self.immoralities()}
-
     def to_networkx(self) -> nx.DiGraph:
         """A new networkx graph with the same variables and edges."""
         import networkx as nx  # slow to import, and fitting has no need of it

@@ -282,3 +282,8 @@ def test_undirected_links_stand_for_every_orientation(text, tmp_path):
 def test_names_the_cause(text, cause):
     with pytest.raises(dl.InputError, match=re.escape(cause)):
         dl.parse_graph(text, variables=["Raf", "Mek", "Erk"])
+
+
+def test_sif_names_lose_the_padding_of_a_fixed_width_export():
+    parsed = dl.parse_graph("Raf\tcauses\tMek\0\nMek\tcauses\tErk\n\0\n", "g.sif")
+    assert parsed.dag().edges == (("Raf", "Mek"), ("Mek", "Erk"))

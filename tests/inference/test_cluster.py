@@ -103,3 +103,9 @@ def test_a_cluster_equals_the_local_run_even_when_a_worker_dies(large):
         assert (
             dl.bootstrap(ranking, 8, scheduler=address).winners == dl.bootstrap(ranking, 8).winners
         )
+
+        def stop(share, text):
+            raise dl.Cancelled
+
+        plan = dl.experiments.own_design(dl.Design("random", 40), ["Direct search"], trials=1)
+        assert not dl.experiments.run_experiment(plan, scheduler=address, progress=stop).scores

@@ -9,7 +9,7 @@ from itertools import pairwise
 from dlcore.base.errors import InputError
 from dlcore.files.graphs.draft import ARROWS, Draft, unreadable
 from dlcore.files.graphs.relations import relation
-from dlcore.files.names import Names
+from dlcore.files.names import Names, tidy
 
 
 def _arrow_pattern(arrow: str) -> str:
@@ -171,7 +171,9 @@ def parse_tetrad(text: str) -> Draft:
 def parse_sif(text: str) -> Draft:
     draft = Draft()
     for number, line in _numbered_lines(text):
-        source, *rest = filter(None, map(str.strip, line.split("\t" if "\t" in text else None)))
+        if not (cells := list(filter(None, map(tidy, line.split("\t" if "\t" in text else None))))):
+            continue
+        source, *rest = cells
         if len(rest) == 1:
             raise unreadable(number, line, "SIF needs a source, a type and a target.")
         draft.add(source)
