@@ -1,5 +1,6 @@
 """The `dlcore` command. Modules here import only typer until a command runs."""
 
+import atexit
 import gc
 import io
 import sys
@@ -74,6 +75,7 @@ def start_app(
 
 def main() -> None:
     gc.set_threshold(50_000)  # at the default, collections take a fifth of the start-up
+    atexit.register(gc.freeze)  # and those at exit a third of a short command
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Greek letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

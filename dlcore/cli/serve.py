@@ -4,7 +4,6 @@ import os
 
 from dlcore.base.paths import APP_ROOT
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _EVERYWHERE = ("0.0.0.0", "::")
 
 
@@ -26,8 +25,10 @@ def serve(
 
 
 def _flags(port: int | None, host: str, base_path: str, browser: bool) -> list[str]:
+    from dlcore.ui.visitor import LOOPBACK
+
     flags = [f"--server.address={host}"]
-    if host not in _LOOPBACK:
+    if host not in LOOPBACK:
         # Others reach this machine under names that it cannot know.
         flags.append("--server.allowedHosts=*")
     if host not in _EVERYWHERE:
