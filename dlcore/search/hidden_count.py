@@ -29,10 +29,15 @@ def _with_one_more(search: Searcher, best: Point) -> Point:
     return lowest([grown, *search.starts(space, hidden, range(2), grown)])[0]
 
 
-def _shrunk(search: Searcher, larger: Point) -> Point:
-    """The larger model may have won by its graph alone, so the smaller gets that graph too."""
-    hidden = larger.solution.structure.hidden - 1
-    return improve(search.space, search.space.with_hidden(larger.adjacency, hidden))
+def _without_the_last(search: Searcher, best: Point, larger: Point) -> Point:
+    """The larger model may have won by its graph alone, so the smaller gets that graph too.
+
+    Where the hidden cause is plainly needed, improving that would only fill it with edges.
+    """
+    space = search.space
+    shrunk = space.with_hidden(larger.adjacency, larger.solution.structure.hidden - 1)
+    gain, price = weigh_hidden_cause(space, lowest([best, shrunk])[0], larger)
+    return shrunk if gain > _NARROW * price else improve(space, shrunk)
 
 
 def grow_hidden(search: Searcher, best: Point, revise: Callable[[Point], Point]) -> None:
@@ -40,7 +45,7 @@ def grow_hidden(search: Searcher, best: Point, revise: Callable[[Point], Point])
     weighings = {}
     for hidden in range(1, _most(search) + 1):
         larger = _with_one_more(search, best)
-        best = search.adopt(_shrunk(search, larger))
+        best = search.adopt(_without_the_last(search, best, larger))
         gain, price = weighings[hidden - 1] = weigh_hidden_cause(search.space, best, larger)
         if gain <= price:
             break

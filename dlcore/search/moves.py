@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -60,7 +61,8 @@ def improve(space: Space, point: Point) -> Point:
     while True:
         start = point = _large_moves(space).rearrange(space, point)
         moves = _single_moves(space, point)
-        scores = np.array([s for batch in batches(moves, 64) for s in _screen(space, start, batch)])
+        screen, workers = partial(_screen, space, start), workers_for(len(space.allowed))
+        scores = np.array([*chain(*in_parallel(screen, batches(moves, 64), workers))])
         for i in np.argsort(scores.round(9), kind="stable"):
             if not scores[i] < start.score + space.penalty / 2:
                 break
