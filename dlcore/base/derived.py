@@ -12,3 +12,9 @@ def derived(owner: object, key: Hashable, compute: Callable[[], Value]) -> Value
     if key not in known:
         known[key] = compute()
     return known[key]
+
+
+def inherit(owner: object, key: Hashable, source: object) -> None:
+    """Give `owner` the value of `source`, if that has been derived."""
+    if key in (known := vars(source).get("_derived", {})):
+        derived(owner, key, lambda: known[key])

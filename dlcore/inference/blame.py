@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from dlcore.base.errors import InputError, typed
 from dlcore.data.study import without_condition
-from dlcore.fitting import Fit, fit_each
+from dlcore.fitting import Fit, fit_each, fitted_like
 from dlcore.graph import graph_of
 from dlcore.inference.leftovers import (
     POOL,
@@ -228,7 +228,7 @@ def _left_without(fit: Fit, condition: str) -> float:
     if condition in (fit.study.control, POOL):
         return np.inf
     try:
-        study = without_condition(fit.study, condition)
+        study = fitted_like(fit.study, without_condition(fit.study, condition))
         (smaller,) = fit_each(study, [fit.graph], fit.settings)
     except InputError:
         return np.inf

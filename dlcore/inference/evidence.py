@@ -8,7 +8,7 @@ import numpy as np
 from dlcore.base.derived import derived
 from dlcore.base.progress import Progress, Reporter
 from dlcore.data.trimming import without_wild_rows
-from dlcore.fitting import Fit, score_for
+from dlcore.fitting import Fit, fitted_like, score_for
 from dlcore.graph import Knowledge
 from dlcore.model.thresholds import SPARE_HIDDEN, needed_leads
 from dlcore.search.moves import challenge_until_stable, fresh_starts, improve
@@ -56,7 +56,9 @@ def _weigh(fit: Fit, knowledge: Knowledge, among: np.ndarray, report: Reporter) 
         return Evidence(leads, leads, False)
     report(0.4, "Challenging each edge with more hidden causes")
     trimmed = without_wild_rows(study)
-    lenient = replace(space, score=score_for(trimmed, fit.settings)) if trimmed else space
+    lenient = space
+    if trimmed:
+        lenient = replace(space, score=score_for(fitted_like(study, trimmed), fit.settings))
     others = _with_spare_hidden(lenient, pool[0], clear, fresh=trimmed is not None)
     return Evidence(leads, _leads(graph, others, space), trimmed is not None)
 

@@ -14,6 +14,7 @@ from dlcore.data.resampling import gaussian_covariances, square_roots
 from dlcore.data.screen_resampling import gaussian_within
 from dlcore.data.study import Study, required_rows, study_of_arrays
 from dlcore.data.within import Within
+from dlcore.fitting import fitted_like
 from dlcore.inference.discovery import discover
 from dlcore.inference.ranking import Ranking, rank
 from dlcore.inference.stability import CONTENDERS
@@ -118,7 +119,7 @@ def negative_control(
     def repeat(k: int, rng: np.random.Generator) -> tuple[int, list[_Claim]]:
         begin, middle, end = ((k + share) / rounds for share in (0, 0.8, 1))
         (stage := portion(progress, begin, middle))(0.0, "Shuffling the labels")
-        study = shuffled(ranking.study, rng)
+        study = fitted_like(ranking.study, shuffled(ranking.study, rng))
         if search:
             again = discover(study, settings, knowledge, seed, progress=stage)
         else:

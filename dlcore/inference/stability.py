@@ -19,7 +19,7 @@ from dlcore.base.seeds import generator
 from dlcore.data.resampling import Resampler
 from dlcore.data.screen_resampling import ScreenResampler
 from dlcore.data.study import Study, without_condition
-from dlcore.fitting import Fit, fit_each, score_for
+from dlcore.fitting import Fit, fit_each, fitted_like, score_for
 from dlcore.graph import Edge, Graph, Knowledge
 from dlcore.inference.applicability import require_applicable
 from dlcore.inference.ranking import Ranking
@@ -114,7 +114,7 @@ def bootstrap(
     """
     require_count("rounds", rounds, most=MAX_ROUNDS)
     best = ranking.best
-    fits = _contenders(ranking, ranking.study.without_rows(), search)
+    fits = _contenders(ranking, search)
     resampler: Resampler | ScreenResampler
     if best.scorer.pooled:
         resampler = ScreenResampler.of(ranking.study, best.model, *without_chance(best))
@@ -161,13 +161,13 @@ def leave_one_out(
         skipped[study.control] = "The noise model measures every change from the control."
     for name in study.conditions:
         try:
-            score_for(without_condition(study, name), ranking.settings)
+            score_for(fitted_like(ranking.study, without_condition(study, name)), ranking.settings)
         except InputError as error:
             skipped[name] = str(error)
     if not (names := [name for name in study.conditions if name not in skipped]):
         raise InputError(f"No condition can be left out. {skipped[study.conditions[-1]]}")
     knowledge = ranking.knowledge if search else None
-    trial = partial(_winner_without, _contenders(ranking, study, search), knowledge, _entropy(seed))
+    trial = partial(_winner_without, _contenders(ranking, search), knowledge, _entropy(seed))
     winners = _run(trial, names, study, workers, scheduler, progress)
     return Stability(ranking.best.graph, winners, skipped)
 
@@ -176,10 +176,11 @@ def _entropy(seed: int) -> int:
     return int(generator(seed).integers(2**62))
 
 
-def _contenders(ranking: Ranking, bare: Study, search: bool) -> list[Fit]:
+def _contenders(ranking: Ranking, search: bool) -> list[Fit]:
     """The fits that a trial needs, without the rows, which need not travel to a cluster."""
     if not search and len(ranking.fits) == 1:
         raise InputError("The only graph would always win. Add candidates, or search each time.")
+    bare = fitted_like(ranking.study, ranking.study.without_rows())
     return [fit.carried_to(bare) for fit in ranking.fits[: 1 if search else CONTENDERS]]
 
 
@@ -237,6 +238,7 @@ def _winner(
 ) -> Graph:
     """Of a new search, or with no `knowledge` among the graphs of `fits`."""
     best = fits[0]
+    study = fitted_like(best.study, study)
     if knowledge is not None:
         return search_again(study, best, knowledge, int(rng.integers(2**62)))
     scores = [fit.score for fit in fit_each(study, [fit.graph for fit in fits], best.settings)]

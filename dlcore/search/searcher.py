@@ -7,7 +7,7 @@ import numpy as np
 from dlcore.base.progress import Progress, Reporter, portion
 from dlcore.base.seeds import generator
 from dlcore.data.study import Study
-from dlcore.fitting import Fit, fit_each
+from dlcore.fitting import Fit, fit_each, fitted_like
 from dlcore.graph import Graph, Knowledge, graph_of
 from dlcore.model import Settings
 from dlcore.model.thresholds import TIE
@@ -27,7 +27,7 @@ def _in_canonical_order(study: Study) -> Study:
     correlations = study.standardize(study.pooled) ** 2
     shares = study.variances[0] / study.scales**2
     order = np.lexsort((study.variables, correlations.sum(axis=0).round(8), shares.round(8)))
-    return study.without_rows(order)
+    return fitted_like(study, study.without_rows(order))
 
 
 class Searcher:

@@ -170,3 +170,11 @@ def test_a_smaller_screen_is_fitted_as_a_whole_one_if_it_is_noisy(error):
     rng = np.random.default_rng(9)
     study, _ = simulated(large.network(16, rng), 300, rng, error=error)
     assert is_whole_screen(study) == (error > 0)
+
+
+def test_a_borderline_screen_is_searched_as_it_was_judged():
+    """In the search's own order of variables it would count as noisy."""
+    study = dl.simulate(dl.Design.screen(variables=12, measurement_error=0.25), 6).study
+    ranking = dl.discover(study)
+    assert ranking.best.scorer.pooled == is_whole_screen(study)
+    assert "supported" in set(ranking.edge_table().status)

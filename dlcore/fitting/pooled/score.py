@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dlcore.base.derived import derived
+from dlcore.base.derived import derived, inherit
 from dlcore.data.study import Study
 from dlcore.data.within import Moments
 from dlcore.fitting.pooled.attenuation import shortfall
@@ -34,6 +34,7 @@ from dlcore.model.thresholds import NOISY_SHARE
 MOST_EXACT_VARIABLES, _LEAST_NOISY_VARIABLES = 30, 12
 STARTS = "means", "eager"
 _NEARLY_ALL = 0.98
+_NOISY = "noisy screen"
 
 
 def unwatched(graph: np.ndarray) -> None:
@@ -42,18 +43,23 @@ def unwatched(graph: np.ndarray) -> None:
 
 def is_whole_screen(study: Study) -> bool:
     """Whether the targeted model of this study is fitted with one covariance for all conditions."""
-    p = len(study.variables)
-    if p > MOST_EXACT_VARIABLES or study.is_pooled:
+    if len(study.variables) > MOST_EXACT_VARIABLES or study.is_pooled:
         return True
-    screened = p >= _LEAST_NOISY_VARIABLES and 2 * study.declared.any(axis=0).sum() > p
-    return (
-        screened and study.means is not None and derived(study, "noisy", lambda: _is_noisy(study))
-    )
+    return derived(study, _NOISY, lambda: _is_noisy_screen(study))
 
 
-def _is_noisy(study: Study) -> bool:
+def fitted_like(original: Study, copy: Study) -> Study:
+    """The new `copy`, with the solver of its `original`. Judged anew, it could get the other."""
+    inherit(copy, _NOISY, original)
+    return copy
+
+
+def _is_noisy_screen(study: Study) -> bool:
     """Counts are largely error, to a different degree in each gene. The exact solver fits one."""
-    data, p = data_of(study, study.moments), len(study.variables)
+    p, aimed_at = len(study.variables), study.declared.any(axis=0).sum()
+    if p < _LEAST_NOISY_VARIABLES or aimed_at <= p / 2 or study.means is None:
+        return False
+    data = data_of(study, study.moments)
     effects, others = effects_from_means(data), ~np.eye(p, dtype=bool)
     rules = Rules(others, np.zeros_like(others), data.edge_price, effects != 0)
     descent = Descent(rules, p // 4, lambda point: None)
