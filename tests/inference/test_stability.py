@@ -96,7 +96,7 @@ def test_resampled_means_vary_as_those_of_repeated_experiments(rows, offsets):
 def test_a_constant_stays_constant(rows):
     made = dl.simulate(dl.Design.screen(variables=4, condition_size=rows, offsets=0.3), 0)
     tables = {name: made.study.rows(name).copy() for name in made.study.conditions}
-    tables["perturbed 2"]["X3"] = 0.1
+    tables[made.study.conditions[2]]["X3"] = 0.1
     study = dl.Study.from_samples(tables)
     resampler = Resampler.of(study, made.model.rescaled(1 / study.scales))
     drawn = resampler.draw(np.random.default_rng(0))
