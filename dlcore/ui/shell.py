@@ -20,7 +20,7 @@ from dlcore.workspace.cache import cached
 from dlcore.workspace.examples import example
 
 TITLE = "DirectLikelihood Explorer"
-_PREPARED = Event()
+_PREPARED, _ALL_WARM = Event(), Event()
 _OPENING_SECONDS = 3
 """How long the cores are left to the browser that opens the app."""
 
@@ -71,11 +71,18 @@ def prepare() -> None:
 
     sachs.prepare()
     search.warm_up()
+    _ALL_WARM.set()
 
 
 def _status(entry: Entry) -> None:
     if _is_compiling():
         _compiling()
+    elif entry.analysis and _awaits_targeted():
+        st.info(
+            "First start: the solver for knock-downs and drugs is being compiled for this "
+            "computer. This takes up to a minute, and happens only once.",
+            icon=":material/hourglass_top:",
+        )
     if entry.analysis:
         uploads.advance()
         searching.advance(show_best=entry is PAGES[0])
@@ -97,6 +104,12 @@ def _status(entry: Entry) -> None:
 def _is_compiling() -> bool:
     # With nowhere to write, the kernels never appear on disk.
     return not (_PREPARED.is_set() or is_compiled())
+
+
+def _awaits_targeted() -> bool:
+    if _ALL_WARM.is_set() or state.analysis().settings.noise not in (None, "targeted"):
+        return False
+    return not is_compiled(targeted=True)
 
 
 @st.fragment(run_every=1)

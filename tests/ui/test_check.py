@@ -2,6 +2,7 @@ import pytest
 
 import dlcore as dl
 from dlcore import inference
+from dlcore.ui.widgets import literal
 
 TABS = [
     "Fit",
@@ -21,7 +22,7 @@ def test_sachs_gets_its_verdict_and_a_part_is_computed_only_when_opened(open_app
         app = open_app("check")
     assert "fits badly" in app.words and "intervals are widened" in app.words
     ranking = app.analysis.rank()
-    assert app.dataframe[0].value.Why.tolist() == ranking.edge_table().reason.tolist()
+    assert app.table[0].value.Why.tolist() == ranking.edge_table().reason.map(literal).tolist()
     assert inference.advice(dl.next_experiments(ranking)) in app.tab("checks", TABS[-1]).words
 
 

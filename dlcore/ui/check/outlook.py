@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dlcore import figures, inference
-from dlcore.inference.doubts import links
+from dlcore.inference.doubts import doubtful_edges, links
 from dlcore.inference.planning import KNOCKDOWN, kind_to_plan
 from dlcore.ui import state
 from dlcore.ui.results import Result
@@ -92,15 +92,17 @@ def next_experiment(result: Result) -> None:
     in_words: Callable[[float], str] = "{:g} ×".format
     if knockdown := kind_to_plan(result.ranking.best) == KNOCKDOWN:
         label, in_words = "How far you can move a variable's mean", _as_shift
-    strength = kept(
-        st.select_slider,
-        label,
-        3.0,
-        "strength",
-        options=(0.5, 1.0, 3.0, 10.0, 25.0),
-        format_func=in_words,
-        width=400,
-    )
+    strength = 3.0
+    if cached(doubtful_edges, result.ranking, result.ranking.best):
+        strength = kept(
+            st.select_slider,
+            label,
+            strength,
+            "strength",
+            options=(0.5, 1.0, strength, 10.0, 25.0),
+            format_func=in_words,
+            width=400,
+        )
     call = partial(inference.next_experiments, result.ranking, strength)
     outcome = background("Weighing experiments", call)
     if (plan := outcome.value) is None:

@@ -16,6 +16,8 @@ ICONS = {
     "caution": ":orange[:material/warning:]",
     "bad": ":red[:material/error:]",
 }
+_MOST_WRAPPED = 50
+"""A table that sorts and scrolls cuts long reasons off, so few edges get a plain one."""
 
 
 def verdict(result: Result) -> None:
@@ -47,11 +49,12 @@ def edges(result: Result) -> None:
         "Status": [status_in_words(e.status, e.imposed) for e in rows],
         "Why": result.edges.reason,
     }
-    table(
-        pd.DataFrame(shown),
-        20,
-        column_config={"Weight": st.column_config.NumberColumn(format="%.3g")},
-    )
+    if len(rows) > _MOST_WRAPPED:
+        weight = st.column_config.NumberColumn(format="%.3g")
+        table(pd.DataFrame(shown), 20, column_config={"Weight": weight})
+    else:
+        texts = pd.DataFrame(shown | {"Weight": result.edges.weight.map("{:.3g}".format)})
+        st.container(key="reasons").table(texts.map(literal), border="horizontal", hide_index=True)
     st.caption(
         "An edge is supported when a condition shows it, and nothing else explains that as well. "
         "Intervals take the graph as given, and widen where the model fits badly."

@@ -15,7 +15,7 @@ from dlcore.ui.widgets import attempt, literal, refusal, show_error
 from dlcore.workspace import Candidate
 from dlcore.workspace.cache import cached
 
-_ROWS: dict[Rows | None, str] = {None: "Detect", "cause": "The cause", "effect": "The effect"}
+_ROWS: dict[Rows, str] = {"cause": "The cause", "effect": "The effect"}
 
 
 def show() -> None:
@@ -34,7 +34,6 @@ def show() -> None:
             persist_state="session",
             disabled=file is not None,
         )
-        rows = st.selectbox("In a matrix, a row is", _ROWS, format_func=_ROWS.__getitem__)
     with right:
         if file is None and not text.strip():
             st.info(
@@ -43,12 +42,16 @@ def show() -> None:
             )
             return
         content, name = (file.getvalue(), file.name) if file else (text, "")
+        rows, parsed = st.session_state.get("graph rows"), None
         try:
             parsed = cached(files.parse_graph, content, name, variables, rows)
         except InputError as error:
             show_error(error)
-            return
-        _preview(parsed, PurePath(name).stem or "Typed graph")
+        else:
+            _preview(parsed, PurePath(name).stem or "Typed graph")
+    if parsed is None or parsed.format == "matrix":
+        label = "In a matrix, a row is"
+        left.segmented_control(label, _ROWS, format_func=_ROWS.__getitem__, key="graph rows")
 
 
 def _preview(parsed: files.ParsedGraph, name: str) -> None:

@@ -22,27 +22,24 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _SIZES = (5, 10, 20, 80, 320, 1000, 5000)
-_CURVES = (
-    "Each curve goes down a method's edges from the strongest, and counts the true and the false. "
-    "The top left corner is perfect."
-)
 
 
 def recovery() -> None:
-    _figure(experiments.figure_2, "figure 2")
-    st.caption(
-        f"{_CURVES} The true graph has 10 edges. There is a control of 300 rows, and six "
-        "conditions that each add a variance of about ζ to every variable."
+    st.markdown(
+        "**How many rows, and how strong a perturbation, does it take to find the graph?** The "
+        "true one has 10 edges. There is a control of 300 rows, and six conditions that each add "
+        "a variance of about ζ to every variable."
     )
+    _figure(experiments.figure_2, "figure 2")
 
 
 def robustness() -> None:
-    _figure(experiments.figure_3, "figure 3")
-    st.caption(
-        f"{_CURVES} These data break the model's assumptions: the noise is not Gaussian, the "
+    st.markdown(
+        "**Is the graph still found when the model is wrong?** The noise is not Gaussian, the "
         "hidden causes are correlated and shifted unequally, or each effect u is bent to "
         "u + ξ tanh(u)."
     )
+    _figure(experiments.figure_3, "figure 3")
 
 
 def _figure(plan: Any, name: str) -> None:
@@ -78,6 +75,7 @@ def _strength(name: str, default: Strength, disabled: bool = False) -> Any:
 
 
 def rivals() -> None:
+    st.markdown("**How do two other methods for hidden causes do on the same data?**")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         direct = kept(st.toggle, "With the direct search", True, "table 2 direct")
         options = trials.run_options("table 2")
@@ -87,11 +85,12 @@ def rivals() -> None:
         "This design is hard on both rivals. Deconfounding needs hidden causes with many targets, "
         "and two of these have one. backShift needs uneven shifts, and these are nearly even. "
         "DirectLikelihood and deconfounding choose among 21 graphs that include the true one, and "
-        f"the other methods get no candidates. {_CURVES}"
+        "the other methods get no candidates."
     )
 
 
 def own_design() -> None:
+    st.markdown("**Which method would do best on an experiment like yours?**")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         usual = list(experiments.own_design(Design()).methods)
         methods = kept(st.multiselect, "Methods", usual, "own methods", options=list(METHODS))
@@ -106,10 +105,6 @@ def own_design() -> None:
         show_error(error)
         return
     trials.show(plan, trials.draw_means)
-    st.caption(
-        f"{_CURVES} A method that gives no strengths is one point, "
-        "and a true link that it leaves without a direction counts as wrong, but not as false."
-    )
 
 
 def _design_fields() -> dict[str, Any]:

@@ -73,6 +73,11 @@ def show(experiment: Experiment, draw: Callable[[Results], None]) -> None:
     for sentence in refusals:
         st.warning(literal(sentence), icon=":material/block:")
     draw(results)
+    st.caption(
+        "Each curve goes down a method's edges from the strongest, and counts the true and the "
+        "false. The top left corner is perfect. A method that gives no strengths is one point. A "
+        "true link that is left without a direction counts as wrong, but not as false."
+    )
     numbers = st.expander("The numbers", key="numbers", on_change="rerun")
     if numbers.open:
         with numbers:
