@@ -53,7 +53,8 @@ def fit_each(
     def fit_batch(batch: list[Graph]) -> list[Fit]:
         return [Fit(study, dag, settings, score, score.solve(dag.adjacency)) for dag in batch]
 
-    quick = settings.hidden <= 1 and len(study.variables) < 20  # so handing over costs much
+    # Handing a quick fit over costs much. A batch of targeted ones would hold up the progress.
+    quick = not settings.model.hits and settings.hidden <= 1 and len(study.variables) < 20
     done, size = 0, 8 if quick and len(graphs) > 100 else 1
     for fits in in_parallel(fit_batch, batches(graphs, size)):
         yield from fits

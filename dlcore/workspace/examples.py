@@ -30,11 +30,11 @@ def _screen(perturbation: Perturbation, variables: int, **changes: int) -> Simul
     return SimulatedSource(Design.screen(perturbation, variables, arbitrary_units=False, **changes))
 
 
+FIRST_EXAMPLE = "A knock-down screen"
+"""The one for a newcomer: its data decide every edge."""
 GALLERY = {
     "Sachs data": Offer(SachsSource(), "Real: 11 signalling molecules in T cells, under 7 drugs."),
-    "A knock-down screen": Offer(
-        _screen("knockdown", 8), "Simulated: 8 genes, each knocked down in turn."
-    ),
+    FIRST_EXAMPLE: Offer(_screen("knockdown", 8), "Simulated: 8 genes, each knocked down in turn."),
     "A drug panel": Offer(
         _screen("drug", 8, conditions=17, hidden=1),
         "Simulated: 8 proteins under 16 drugs of up to 3 targets.",

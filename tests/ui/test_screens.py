@@ -56,7 +56,7 @@ def test_a_wrong_target_can_be_declared_and_is_reported_as_missed(screen):
     assert app.analysis.study.targets == MADE.hits | {FIRST: (wrong,)}
     assert link.analysis_of(link.query_of(app.analysis)[0]).study == app.analysis.study
     assert f"1 declared target: {wrong} under {FIRST}" in app.go("explore").words
-    rows = app.click(":orange[A target was missed]").dataframe(key="hits").value
+    rows = app.click(":orange[A target is in doubt]").dataframe(key="hits").value
     own = rows[rows.Condition == FIRST].set_index("Variable").Status
     assert own.to_dict() == {wrong: "missed", MADE.hits[FIRST][0]: "clear"}
     assert app.click("Undo").analysis.study == MADE.study

@@ -9,13 +9,12 @@ import streamlit as st
 
 from dlcore import figures
 from dlcore.base.phrases import counted
-from dlcore.figures.focus import is_large
 from dlcore.fitting import Fit
 from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
 from dlcore.model.thresholds import TIE
 from dlcore.ui import findings, focusing, keeping, navigation, state
-from dlcore.ui.explore import conditions, evidence, viewing, wiring
+from dlcore.ui.explore import conditions, evidence, undecided, viewing, wiring
 from dlcore.ui.results import NOT_YET, Result
 from dlcore.ui.widgets import bound, chart, literal, table
 from dlcore.workspace import Candidate, ExampleSource, changes
@@ -28,7 +27,7 @@ _MOST_RANKS = 500
 _NOTHING = ""
 _GRAVE = ("cancelled", "not_converged", "degenerate", "one_condition", "unperturbed")
 _FAILED = {
-    "missed": "A target was missed",
+    "missed": "A target is in doubt",
     "partial": "A target was not held",
     "constant": "A variable is constant",
 }
@@ -156,7 +155,7 @@ def edges(result: Result) -> None:
     if result.edges.empty or (hint and shown.empty):
         st.caption(f"This {'variable' if hint else 'graph'} has no edge.")
     else:
-        rows = 10 if viewing.has_tools() else 12
+        rows = (10 if viewing.has_tools() else 12) - (0 if hint else undecided.explain(result))
         findings.edge_table(shown, rows + (len(shown) == rows + 1), evidence.open_for)
         st.caption(f"{hint}An edge is an arrow in the graph. Click either to see its evidence.")
     if hidden:
@@ -176,8 +175,7 @@ def details(result: Result) -> dict[str, Callable[[Result], None]]:
     tabs |= {"Regulators": wiring.regulators_panel} if viewing.has_tools() else {}
     tabs |= {"Perturbations": conditions.panel} if len(result.fit.study.conditions) > 1 else {}
     tabs |= {"Hidden causes": hidden_causes}
-    alone = len(result.ranking.fits) == 1 and is_large(result.fit.study.variables)
-    tabs |= {} if alone else {"Ranking": ranking}
+    tabs |= {"Ranking": ranking} if result.provisional or len(result.ranking.fits) > 1 else {}
     return tabs
 
 
@@ -210,7 +208,7 @@ def ranking(result: Result) -> None:
     )
     table(
         pd.DataFrame(rows),
-        12,
+        10 if viewing.has_tools() else 12,
         column_config={"Gap": gap},
         key=key,
         on_select=select,
@@ -218,15 +216,14 @@ def ranking(result: Result) -> None:
         selection_mode=["single-cell", "single-column"],
     )
     part = f" These are the first {len(ranks)} of {len(fits):,}." * (len(fits) > len(ranks))
-    if len(fits) > 1:
-        st.caption(f"Click a row to see that graph.{part}")
+    st.caption(f"Click a row to see that graph.{part}")
 
 
 def hidden_causes(result: Result) -> None:
     if not result.fit.settings.hidden:
         st.caption("This graph has no hidden cause. To allow one, raise Hidden causes at the left.")
         return
-    alone = len(result.fit.study.conditions) == 1 or result.fit.scorer.pooled
+    alone = result.fit.scorer.pooled or not result.fit.hidden_shifts.round(2).any()
     chart(cached(figures.loadings_chart, result.fit, height=350 if alone else 230), "loadings")
     st.caption(
         "How strongly each hidden cause acts on each variable. Its overall sign is arbitrary."
