@@ -177,7 +177,8 @@ def _excerpt(fit: Fit, variables: Sequence[str] | None) -> _Excerpt:
 
 def _most_moved(sizes: np.ndarray) -> np.ndarray:
     """Each row's largest columns in turn, grouped by the row that moves them most."""
-    places = (-sizes).argsort(axis=1, kind="stable").argsort(axis=1).min(axis=0)
+    places = (-sizes).argsort(axis=1, kind="stable").argsort(axis=1)
+    places = np.where(sizes > 0, places, sizes.size).min(axis=0)
     chosen = np.lexsort((-sizes.max(axis=0), places))[:_MOST_EFFECTS]
     return np.asarray(chosen[np.argsort(sizes[:, chosen].argmax(axis=0), kind="stable")])
 

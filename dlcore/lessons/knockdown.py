@@ -73,7 +73,7 @@ def _finding(gene: str, watched: Estimate, found: Estimate | None, truth: float 
     elif found.clear:
         outcome = f", and the knock-down that A {found.verb} it ({signed(found.value)})"
     else:
-        outcome = ", but the knock-down shows no effect"
+        outcome = ", but the knock-down shows no clear effect"
     if truth is not None:
         outcome += f": the true effect is {signed(truth) if truth else 'none'}"
     return f"{opening}{outcome}."

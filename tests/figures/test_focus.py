@@ -95,3 +95,11 @@ def test_a_part_may_be_empty(large, ranking):
     assert alone.note == "A has no direct cause and no direct effect."
     with pytest.raises(dl.InputError, match="Unknown variable 'Z'"):
         draw_ranking(ranking, focus=Focus("Z"))
+
+
+def test_the_noise_of_a_weak_knock_down_wins_no_row_of_the_total_effects():
+    made = dl.simulate(dl.Design.screen(variables=60, hidden=0, condition_size=20), seed=0)
+    fit = dl.fit(made.study, made.graph, dl.Settings(0, 1.0, "targeted"))
+    measured = dl.measured_effects(fit).dropna(axis=1, how="all")
+    causes = {cause for cause, _ in made.graph.edges if cause in measured}
+    assert {*dl.figures.total_effects_chart(fit).data[0].y[: len(causes)]} == causes

@@ -38,7 +38,7 @@ def share(slug, claim, seeds=SEEDS, **controls):
         ("perturbed-hidden", {}, r"no edges wrong, GES [1-9]\d* and backShift [1-9]"),
         ("robustness", {}, "the causal model has"),
         ("knock-down", {}, r"A raises B, and the knock-down that A lowers it \(−0.[3-6]"),
-        ("knock-down", {"gene": "C"}, "A raises C, but the knock-down shows no effect.*none"),
+        ("knock-down", {"gene": "C"}, "A raises C, but the knock-down shows no clear effect.*none"),
         ("knock-down", {"depth": 0}, "fails to move A tells nothing"),
         ("pooling", {}, "kinase lowers its substrate.*rightly says that it raises"),
         ("pooling", {"strength": 0}, "kinase raises its substrate"),

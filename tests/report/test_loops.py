@@ -48,3 +48,11 @@ def test_the_command_scores_compares_and_writes_a_loop(command, looped):
     assert "form a feedback loop" in printed and "in 6 edges" in printed
     assert dl.read_graph("found.dot") == graph
     assert "only the targeted model" in command(f"{line} --noise shift", code=2).err
+
+
+def test_the_report_has_the_total_effects_as_vectors_if_any_were_measured(large):
+    html = report.html_report(large, large.rank())
+    assert "By the graph" in html and "Cause (20 of 32)" in html and "<image" not in html
+    broad = dl.Analysis.of_simulation(dl.Design("random", 3, conditions=3))
+    broad = broad.with_search(dl.discover(broad.study, SHIFT))
+    assert "By the graph" not in report.html_report(broad, broad.rank())

@@ -59,7 +59,7 @@ def show(ranking: Ranking, fit: Fit, edges: pd.DataFrame, edge: Edge) -> None:
     badge = f":{_COLOURS.get(status, 'gray')}-badge[{status.capitalize()}]"
     with st.container(gap="xsmall"):
         st.markdown(f"{badge} {literal(row.reason)}")
-        chart(cached(figures.evidence_chart, ranking, *edge, fit, 310), "evidence")
+        chart(cached(figures.evidence_chart, ranking, *edge, fit, 290), "evidence")
         st.caption(EVIDENCE_KEY)
 
 
