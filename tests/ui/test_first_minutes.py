@@ -1,10 +1,20 @@
 """What a newcomer meets: examples, and no control that the data have no use for."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
+from google.protobuf.text_format import MessageToString
 
 import dlcore as dl
+from dlcore.ui.graphs import editor
+from dlcore.wording import SETTING_TITLES
 from dlcore.workspace.examples import GALLERY, example
+
+TABS = {"explore": "details", "data": "preview", "graphs": editor.TABS, "check": "checks"}
+REPEATING = ("Stability", "Negative control", "Dials")
+JARGON = re.compile("[Α-ω\u0304]|N · score|\\bDAG")
 
 
 @pytest.mark.parametrize("name", ["A knock-down screen", "A drug panel", "A whole screen"])
@@ -18,10 +28,38 @@ def test_an_example_opens_with_one_click_on_supported_and_true_edges(open_app, n
     assert "Try other data" not in [button.label for button in app.button]
 
 
-def test_the_opening_page_leads_to_other_data_and_needs_no_greek(open_app):
+def test_the_opening_page_says_why_nothing_is_supported_and_leads_on(open_app):
     app = open_app()
-    assert not {*"ψλΓζξ\u0304"} & {*app.words}
-    assert "A drug panel" in app.click("Try other data").words
+    strongest = app.analysis.rank().edge_table().iloc[0]
+    assert "Why is no edge supported?" in app.words and strongest.reason in app.words
+    app.click("See an example where the data decide")
+    assert "all supported" in app.words and "Why is no edge" not in app.words
+    assert "Ranking" not in [tab.label for tab in app.tabs]  # of a single graph
+    assert "A drug panel" in app.click("Undo").click("Try other data").words
+
+
+@pytest.mark.parametrize("name", ["Sachs data", "A knock-down screen"])
+def test_only_the_dials_have_greek_letters_and_no_screen_has_a_raw_score(open_app, name):
+    app = open_app().load(example(GALLERY[name].source))
+    for page, key in TABS.items():
+        for label in [tab.label for tab in app.go(page).tabs if tab.label not in REPEATING]:
+            # An element's proto holds its label, its help and a chart's titles.
+            parts = [each for each in app.tab(key, label).main if hasattr(each, "value")]
+            text = "".join(MessageToString(each.proto, as_utf8=True) for each in parts)
+            text = re.sub("|".join(map(re.escape, SETTING_TITLES.values())), "", text)
+            assert parts and not JARGON.findall(re.sub(r"(?m)^ *data: .*", "", text)), label
+
+
+def test_the_screen_of_the_guide_gives_what_the_guide_says(open_app, command):
+    guide = (Path(__file__).parents[2] / "docs" / "guide.md").read_text()
+    command(re.search(r"^dlcore (simulate .*)", guide, re.MULTILINE)[1])
+    app = open_app("data").upload({"screen.csv": Path("screen.csv").read_bytes()})
+    seen = app.words + app.tab("preview", "Targets").words + app.go("explore").words
+    seen += app.tab("details", "Evidence").words
+    seen += "".join(app.go("check").table[0].value.Why).replace("\\", "")
+    seen += app.tab("checks", "Next experiment").words
+    quotes = re.findall(r"^> (.*)", guide, re.MULTILINE)
+    assert len(quotes) >= 4 and not [quote for quote in quotes if quote not in seen]
 
 
 def test_one_condition_has_nothing_to_compare_and_no_perturbations(open_app):
