@@ -6,7 +6,8 @@ import dlcore as dl
 
 def test_check_gives_a_verdict_charts_and_a_way_to_cancel(app):
     assert "The model fits badly" in app.open("check").text()
-    assert "Choose an option" not in app.tab("Perturbations").page.content()
+    asked = app.tab("Perturbations").page.get_by_role("combobox", name="enough to find")
+    expect(asked).to_have_value("the whole graph")
     expect(app.page.locator(".js-plotly-plot .hm image")).to_have_count(2)
     app.tab("Stability")
     assert "of 100 runs" in app.text()
