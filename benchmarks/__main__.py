@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 ALL = """speed reading whole_files interfaces pages keeping lessons classroom screens misfit
-accuracy calibration inference
+accuracy optima calibration inference
 large counts wells thresholds large_checks"""
 
 for name in sys.argv[1:] or ALL.split():

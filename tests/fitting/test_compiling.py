@@ -49,6 +49,15 @@ def test_with_nowhere_to_write_it_compiles_each_time(folder):
     assert not loads_from_disk() and not loads_from_disk()
 
 
+@pytest.mark.parametrize("kind", ["nbi", "nbc"])
+@pytest.mark.parametrize("kept", [0, 40])
+def test_a_file_that_was_cut_short_is_replaced(folder, kind, kept):
+    loads_from_disk()
+    (path,) = folder.glob(f"*.{kind}")
+    path.write_bytes(path.read_bytes()[:kept])
+    assert not loads_from_disk() and loads_from_disk()
+
+
 def test_a_part_is_compiled_once_whatever_constants_it_gets(folder):
     loads_from_disk()
     assert len(scaled.signatures) == 1

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dlcore as dl
+from benchmarks.misfit import draw_study
+from benchmarks.optima import best_random_start
 from dlcore.data.simulation import Simulation
-from dlcore.fitting.variances.optima import blank, polish, widen
 
 NETWORKS = dl.datasets.sachs_networks()
 
@@ -77,20 +78,30 @@ def test_sachs_reaches_the_reference_losses(network, losses):
 @pytest.mark.parametrize("network", NETWORKS)
 def test_no_random_start_beats_the_fit_on_sachs(network, log):
     fit = dl.fit(dl.datasets.sachs(log=log), NETWORKS[network], dl.Settings(1, 0.5, "shift"))
-    problem, graph, rng = fit.scorer.problem, fit.dag.adjacency.copy(), np.random.default_rng(0)
-    start = widen(problem, polish(problem, graph, blank(problem)).theta)
-    for _ in range(40):
-        start[:11, 11] = rng.normal(size=11) * np.sqrt(start[:11, 12])
-        other = polish(problem, graph, start)
-        assert other.degenerate or other.loss > fit.solution.loss - 1e-6
+    assert fit.solution.loss < best_random_start(fit, 150) + 1e-6
 
 
-@pytest.mark.parametrize("noise", ["shift", "free"])
+@pytest.mark.parametrize("departure", ["inhibitors", "gains and offsets", "uneven effects"])
+@pytest.mark.parametrize("hidden", [1, 2])
+def test_no_random_start_beats_the_fit_under_misfit(departure, hidden):
+    study, edges = draw_study(departure, targeted=False, seed=hidden)
+    fit = dl.fit(study, dl.Dag(study.variables, edges), dl.Settings(hidden, 1.0, "shift"))
+    assert fit.misfit > 1
+    assert fit.solution.loss < best_random_start(fit, 60) + 1e-6
+
+
+def test_a_hidden_cause_that_stands_in_for_pkc_is_found():
+    study, network = dl.datasets.sachs(log=False), NETWORKS["Eaton and Murphy"]
+    fit = dl.fit(study, network, dl.Settings(1, 0.5, "shift"))
+    assert fit.loss == pytest.approx(94.074, abs=1e-3) and not fit.degenerate
+
+
+@pytest.mark.parametrize(("noise", "log"), [("shift", True), ("free", True), ("shift", False)])
 @pytest.mark.parametrize("network", NETWORKS)
-def test_the_loss_does_not_rise_with_either_dial(network, noise):
-    study = dl.datasets.sachs()
+def test_the_loss_does_not_rise_with_either_dial(network, noise, log):
+    study = dl.datasets.sachs(log=log)
     losses = [
-        [dl.fit(study, NETWORKS[network], dl.Settings(h, c, noise)).loss for c in (0, 0.5, 1, 2)]
+        [dl.fit(study, NETWORKS[network], dl.Settings(h, c, noise)).loss for c in (0, 0.25, 1, 2)]
         for h in range(4)
     ]
     assert (np.diff(losses, axis=0) < 1e-7).all()

@@ -1,9 +1,11 @@
 """Machine code on disk, in one folder for each version of the kernels."""
 
 import hashlib
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, Self
 
 import numba
@@ -17,7 +19,7 @@ _TARGETED_KERNELS = ("sketch_steps", "fit_structure", "examine")
 @cache
 def cache_folder() -> Path:
     """numba notices a change in a kernel's own file only, not in the kernels that it calls."""
-    digest = hashlib.sha256(numba.__version__.encode())
+    digest = hashlib.sha256(f"{numba.__version__} {sys.implementation.cache_tag}".encode())
     for path in sorted(Path(__file__).parents[2].glob("**/compiled/*.py")):
         digest.update(path.read_bytes())
     config: Any = numba.config  # its settings are made at import, so type checkers miss them
@@ -53,15 +55,18 @@ class _Files(caching.CompileResultCacheImpl):
 
 
 class KernelCache(caching.FunctionCache):
-    """A folder that cannot be read or written costs a compile at each start, and no error."""
+    """A damaged file costs one compile, and a folder that cannot be used one at each start."""
 
     _impl_class = _Files
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with suppress(OSError):
+        try:
             return super().load_overload(sig, target_context)
-        return None
+        except (OSError, EOFError, UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
+        with suppress(OSError, EOFError, UnpicklingError):
             super().save_overload(sig, data)

@@ -13,10 +13,23 @@ from dlcore.fitting.variances.problem import hidden_count
 
 _NEWTON_STEPS = 200
 _PAIRS = 6
-# Every start takes a few EM steps, the best go on, and the very best get Newton's method.
-_FIRST_STEPS, _SURVIVORS, _LATER_STEPS, _POLISHED = 10, 12, 16, 3
+_POLISHED = 3
 _MARGIN = 0.004
-_SAME = 1e-6
+_SAME, _ROUGH = 1e-6, 1e-5
+
+
+class Screening(NamedTuple):
+    """Every start takes a few EM steps, and the best go on."""
+
+    first_steps: int
+    survivors: int
+    later_steps: int = 16
+    stand_ins: bool = False
+
+
+QUICK, _BRIEF, _USUAL = Screening(4, 4), Screening(7, 8), Screening(10, 12)
+# EM crawls where a hidden cause is nearly a measured variable.
+_DEEP = Screening(31, 6, 31, stand_ins=True)
 
 
 class Optimum(NamedTuple):
@@ -56,7 +69,7 @@ def best_optimum(
     optima = without_hidden(problem, adjacency)
     for h in range(1, hidden + 1):
         optima = grow(problem, adjacency, optima, keep=2 if h < hidden else 1)
-        if h > 1 and misfits(optima[0]):
+        if misfits(optima[0]):
             optima[0] = _search_harder(problem, adjacency, optima[0])
     return optima[0]
 
@@ -66,13 +79,17 @@ def _search_harder(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Op
 
     The first cause sets ψ for all the others, so they are also grown under tighter bounds on it.
     """
-    best, start = _exchange(problem, adjacency, best), blank(problem)
-    em_steps(problem, adjacency[None], start[None], _FIRST_STEPS)
+    best, hidden = _exchange(problem, adjacency, best), hidden_count(problem, best.theta)
+    if hidden == 1:
+        return best
+    start = blank(problem)
+    em_steps(problem, adjacency[None], start[None], _USUAL.first_steps)
     for most in {1.0, (1 + problem.most_hidden) / 2} - {problem.most_hidden}:
         least = max(problem.least_hidden, 1 / most)
         tighter, theta = problem._replace(least_hidden=least, most_hidden=most), start
-        for _ in range(hidden_count(problem, best.theta)):
-            theta = screened_starts(tighter, adjacency, theta[None], 7, 8)[0][1]
+        for _ in range(hidden):
+            theta = screened_starts(tighter, adjacency, theta[None], _BRIEF)[0][1]
+        theta = _exchange(tighter, adjacency, polish(tighter, adjacency, theta, _ROUGH)).theta
         other = polish(problem, adjacency, theta)
         if other.loss < best.loss - _SAME and not other.degenerate:
             best = _exchange(problem, adjacency, other)
@@ -83,8 +100,8 @@ def _exchange(problem: Problem, adjacency: np.ndarray, best: Optimum) -> Optimum
     """Drop each hidden cause and grow another, while that helps."""
     while True:
         narrower = _each_dropped(problem, best.theta)
-        em_steps(problem, adjacency[None], narrower, _FIRST_STEPS)
-        loss, start = screened_starts(problem, adjacency, narrower, _FIRST_STEPS, _SURVIVORS)[0]
+        em_steps(problem, adjacency[None], narrower, _USUAL.first_steps)
+        loss, start = screened_starts(problem, adjacency, narrower, _DEEP)[0]
         if not loss < best.loss - 100 * _SAME:
             return best
         other = polish(problem, adjacency, start)
@@ -117,7 +134,7 @@ def grow(
     thetas = np.array([each.theta for each in smaller])
     found: list[Optimum] = []
     sound: list[Optimum] = []
-    screened = screened_starts(problem, adjacency, thetas, _FIRST_STEPS, _SURVIVORS)
+    screened = screened_starts(problem, adjacency, thetas, _USUAL)
     for tried, (loss, start) in enumerate(screened):
         if len(sound) >= keep and (
             tried >= _POLISHED + keep - 1 or loss > sound[keep - 1].loss + _MARGIN
@@ -150,17 +167,20 @@ def widen(problem: Problem, theta: np.ndarray) -> np.ndarray:
 
 
 def screened_starts(
-    problem: Problem, adjacency: np.ndarray, thetas: np.ndarray, first_steps: int, survivors: int
+    problem: Problem, adjacency: np.ndarray, thetas: np.ndarray, screening: Screening
 ) -> list[tuple[float, np.ndarray]]:
     """(loss, theta) of the best starts with one more hidden cause than `thetas`, best first."""
     graph, batches = adjacency[None], []
     for theta in thetas:
         moments = em_steps(problem, graph, theta[None], 0)[1]
         starts = np.repeat(widen(problem, theta)[None], len(adjacency) + 4 * _PAIRS, axis=0)
-        batches.append(starts[: propose_starts(problem, theta, moments, starts)])
+        batches.append(
+            starts[: propose_starts(problem, theta, moments, starts, screening.stand_ins)]
+        )
     starts = np.concatenate(batches)
-    starts = starts[em_steps(problem, graph, starts, first_steps)[0].argsort()[:survivors]]
-    losses = em_steps(problem, graph, starts, _LATER_STEPS)[0]
+    losses = em_steps(problem, graph, starts, screening.first_steps)[0]
+    starts = starts[losses.argsort()[: screening.survivors]]
+    losses = em_steps(problem, graph, starts, screening.later_steps)[0]
     return [(losses[i], starts[i]) for i in losses.argsort()]
 
 

@@ -51,7 +51,10 @@ class VarianceScore(Score):
         (theta,) = start.arrays
         for _ in range(start.structure.hidden, hidden):
             pause()
-            theta = optima.screened_starts(self.problem, adjacency.copy(), theta[None], 4, 4)[0][1]
+            starts = optima.screened_starts(
+                self.problem, adjacency.copy(), theta[None], optima.QUICK
+            )
+            theta = starts[0][1]
         return self.fit_from(adjacency, theta)
 
     def refit(self, adjacency: np.ndarray, start: Solution, steps: int = USUAL_STEPS) -> Solution:

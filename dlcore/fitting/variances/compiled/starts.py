@@ -8,6 +8,8 @@ from dlcore.fitting.variances.compiled.layout import Problem
 
 # A confounder of one pair starts with these shares of its two ends' noise, as standard deviations.
 _MAIN_END, _OTHER_END = 0.96, 0.8
+# A stand-in takes this share of one end's noise, and reaches the other by so many of its spreads.
+_STOOD_IN, _REACH, _LOW_SIZE = 0.98, 3.0, 0.3
 
 
 @inner
@@ -52,25 +54,59 @@ def _confound(
         for e in range(m):
             noise = start[k, w + e]
             start[k, w + e] = max(noise - sizes[e] * loading**2, noise * (1 - share**2))
-    for cause, effect in ((main, other), (other, main)):
-        carried, spread = 0.0, 1e-100
-        for e in range(m):
-            weight = problem.weights[e] / start[effect, w + e]
-            carried += weight * sizes[e] * start[main, w - 1] * start[other, w - 1]
-            spread += weight * residuals[cause, cause, e]
-        if start[effect, cause] != 0:
-            start[effect, cause] -= carried / spread
+    _offset_edge(problem, residuals, main, other, start)
+    _offset_edge(problem, residuals, other, main, start)
+
+
+@hot
+def _stand_in(
+    problem: Problem, residuals: np.ndarray, main: int, other: int, sign: float, start: np.ndarray
+) -> None:
+    """Let the last hidden cause be most of one variable's noise, the more so where its slope is up.
+
+    It then mimics a weight that differs between conditions, which a misfitting pair often has.
+    """
+    p, m = problem.live.shape
+    w = start.shape[1] - m
+    sizes, room = start[-1, w:], start[main, w]
+    for e in range(1, problem.conditions):
+        ratio = start[main, w + e] / start[main, w]
+        if w == p + 1 or problem.full_hidden:
+            size = ratio if sign * residuals[main, other, e] > 0 else _LOW_SIZE
+            sizes[e] = min(max(size, problem.least_hidden), problem.most_hidden)
+        room = min(room, start[main, w + e] / sizes[e])
+    start[main, w - 1] = _STOOD_IN * np.sqrt(room)
+    start[other, w - 1] = sign * _REACH * np.sqrt(start[other, w])
+    for e in range(problem.conditions):
+        start[main, w + e] -= sizes[e] * start[main, w - 1] ** 2
+    _offset_edge(problem, residuals, main, other, start)
+
+
+@hot
+def _offset_edge(
+    problem: Problem, residuals: np.ndarray, cause: int, effect: int, start: np.ndarray
+) -> None:
+    """Take from the edge, if there is one, what the last hidden cause now carries."""
+    m = len(problem.weights)
+    w, carried, spread = start.shape[1] - m, 0.0, 1e-100
+    for e in range(m):
+        weight = problem.weights[e] / start[effect, w + e]
+        carried += weight * start[-1, w + e] * start[cause, w - 1] * start[effect, w - 1]
+        spread += weight * residuals[cause, cause, e]
+    if start[effect, cause] != 0:
+        start[effect, cause] -= carried / spread
 
 
 @kernel
 def propose_starts(
-    problem: Problem, theta: np.ndarray, moments: np.ndarray, starts: np.ndarray
+    problem: Problem, theta: np.ndarray, moments: np.ndarray, starts: np.ndarray, stand_ins: bool
 ) -> int:
     """Turn copies of the widened theta into starts, and return how many.
 
     First, one a variable: a cause that follows that variable's residual. Then four for each pair
     whose residuals stay correlated in some conditions: a cause of just those two. An edge absorbs
-    such a cause on average, so the first kind does not lead there.
+    such a cause on average, so the first kind does not lead there. With `stand_ins`, each of the
+    four is a `_stand_in`.
     """
     p, m = problem.live.shape
     w = theta.shape[1] - m
@@ -101,6 +137,10 @@ def propose_starts(
         misfit[a, b] = 0.0
         for variant in range(4):
             main, other = (a, b) if variant < 2 else (b, a)
-            _confound(problem, residuals, main, other, 1.0 - 2 * (variant % 2), starts[count])
+            sign = 1.0 - 2 * (variant % 2)
+            if stand_ins:
+                _stand_in(problem, residuals, main, other, sign, starts[count])
+            else:
+                _confound(problem, residuals, main, other, sign, starts[count])
             count += 1
     return count
