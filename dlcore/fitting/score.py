@@ -40,6 +40,11 @@ class Solution:
     def adjacency(self) -> np.ndarray:
         return self.structure.adjacency
 
+    @property
+    def cost(self) -> float:
+        """The score, but for the price of the edges."""
+        return self.loss + self.hit_cost
+
 
 @dataclass(frozen=True, eq=False)
 class Score(ABC):

@@ -223,7 +223,7 @@ def _resampled_winner(
     rough = (scores - scores.min()) * study.total_size // EXACT_TIE
     leaders = np.lexsort((rng.random(len(fits)), rough))[:_POLISHED]
     polished = (score.polish(graphs[i], starts[i]) for i in leaders)
-    scores = np.array([each.loss + each.hit_cost for each in polished]) + costs[leaders]
+    scores = np.array([each.cost for each in polished]) + costs[leaders]
     return fits[leaders[_lowest(scores * study.total_size, rng)]].graph
 
 

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 from math import log
-from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from dlcore.base.errors import InputError, require_amount, require_choice
+from dlcore.base.errors import InputError, require_amount, require_choice, require_count
 from dlcore.model.noise import NOISE_MODELS, Noise, NoiseModel
 
 Complexity: TypeAlias = Literal["balanced", "moral"]
@@ -59,11 +58,8 @@ class Settings:
     hidden_covariance: HiddenCovariance = "scaled"
 
     def __post_init__(self) -> None:
-        hidden = 0 if self.hidden is CHOOSE else self.hidden
-        if not isinstance(hidden, Integral) or not 0 <= hidden <= MAX_SCREEN_HIDDEN:
-            raise InputError(
-                f"hidden must be a whole number from 0 to {MAX_SCREEN_HIDDEN}, not {self.hidden!r}."
-            )
+        if self.hidden is not CHOOSE:
+            require_count("hidden", self.hidden, 0, MAX_SCREEN_HIDDEN)
         for name in ("max_hidden_shift", "penalty"):
             if (amount := getattr(self, name)) is not None:
                 require_amount(name, amount)

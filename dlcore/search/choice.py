@@ -26,7 +26,7 @@ def weigh_hidden_cause(space: Space, smaller: Point, larger: Point) -> tuple[flo
     """
     score, size = space.score, space.score.study.total_size
     fewer, more = score.counts(smaller.solution), score.counts(larger.solution)
-    fall = smaller.loss + smaller.solution.hit_cost - larger.loss - larger.solution.hit_cost
+    fall = smaller.solution.cost - larger.solution.cost
     gain = size * fall + log(size) * (fewer.edges - more.edges)
     parameters = more.loadings - fewer.loadings + max(more.hidden_shifts - fewer.hidden_shifts, 0)
     misfit = score.misfit(larger.solution)

@@ -12,9 +12,10 @@ from dlcore.base.progress import Cancelled, Progress, Reporter
 from dlcore.data.signals import why_targeted
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, Solution
+from dlcore.fitting.pooled.hidden import most_chosen
 from dlcore.fitting.pooled.score import STARTS, PooledScore, unwatched
 from dlcore.graph import Graph, Knowledge, graph_of, reachable
-from dlcore.model import MAX_SCREEN_HIDDEN, PAPER_SETTINGS, Settings
+from dlcore.model import PAPER_SETTINGS, Settings
 from dlcore.search.found import Found
 
 _SEARCH_SHARE, _USUAL_ROUNDS, _USUAL_FITTING_ROUNDS = 0.85, 10, 4
@@ -43,7 +44,7 @@ def search_screen(
     scheduler: str | None = None,
 ) -> Found:
     """The best graph, or after `Cancelled` the latest."""
-    most = min(MAX_SCREEN_HIDDEN, len(study.variables) // 4)
+    most = most_chosen(len(study.variables))
     settings = given.filled_from(Settings(most, PAPER_SETTINGS.max_hidden_shift, "targeted"))
     score, report = PooledScore.of(study, settings), Reporter(progress, "Starting")
     rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS)
@@ -69,9 +70,7 @@ def search_screen(
             raise
         solution, complete = score.solve(latest), False
         if "hidden" in given.left_out:
-            used = score.hidden_weighings(solution)[0]
-            score = replace(score, settings=replace(score.settings, hidden=used))
-            solution = replace(solution, structure=replace(solution.structure, hidden=used))
+            score, solution = score.without_idle_causes(solution)
     finally:
         report.stopped = True
     graph = graph_of(study.variables, solution.adjacency)

@@ -6,6 +6,7 @@ import numpy as np
 
 from dlcore.fitting.pooled.likelihood import Point
 from dlcore.fitting.pooled.problem import Data, State
+from dlcore.model import MAX_SCREEN_HIDDEN
 from dlcore.model.thresholds import HIDDEN_PRICE, LEAST_SPREAD_OF_LOADINGS
 
 # While edges are missing, an eigenvalue must lie this many times as far out as they can put it.
@@ -26,6 +27,11 @@ class Change(NamedTuple):
         freed = ((point.maps @ state.reach[:, ~self.kept]) ** 2).sum(axis=1)
         reach = np.pad(state.reach[:, self.kept], ((0, 0), (0, self.added)))
         return state._replace(noise=state.noise + np.diag(freed), reach=reach)
+
+
+def most_chosen(variables: int) -> int:
+    """The most hidden causes that a search takes up by itself."""
+    return min(MAX_SCREEN_HIDDEN, variables // 4)
 
 
 def hidden_price(data: Data) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from dlcore.data.study import Study
 from dlcore.data.within import Moments, average_of
-from dlcore.fitting.targeted.problem import noise_floors
+from dlcore.fitting.targeted.problem import noise_floors, place_price
 from dlcore.model import thresholds
 
 
@@ -90,7 +90,7 @@ def data_of(study: Study, moments: Moments) -> Data:
         declared=declared,
         floors=noise_floors(study) * thresholds.LEAST_OWN_SHARE / thresholds.NOISE_FLOOR,
         hit_price=np.log(study.total_size),
-        place_price=2 * np.log(p) + thresholds.PLACE_PRICE,
+        place_price=place_price(p),
     )
 
 

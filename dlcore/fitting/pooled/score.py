@@ -14,7 +14,7 @@ from dlcore.data.study import Study
 from dlcore.data.within import Moments
 from dlcore.fitting.pooled.attenuation import shortfall
 from dlcore.fitting.pooled.descent import Descent, feasible_point
-from dlcore.fitting.pooled.hidden import hidden_price
+from dlcore.fitting.pooled.hidden import hidden_gains, hidden_price, most_chosen
 from dlcore.fitting.pooled.likelihood import Point
 from dlcore.fitting.pooled.prices import price_beside_edges, score_of
 from dlcore.fitting.pooled.problem import Data, Rules, State, data_of
@@ -62,7 +62,7 @@ def _is_noisy_screen(study: Study) -> bool:
     data = data_of(study, study.moments)
     effects, others = effects_from_means(data), ~np.eye(p, dtype=bool)
     rules = Rules(others, np.zeros_like(others), data.edge_price, effects != 0)
-    descent = Descent(rules, p // 4, lambda point: None)
+    descent = Descent(rules, most_chosen(p), lambda point: None)
     errors = descent.run(data, state_with(data, effects, 0.0)).state.errors
     return data.has_rows and bool(errors.sum() > NOISY_SHARE * p)
 
@@ -94,6 +94,10 @@ class PooledScore(Score):
     def _shown(self) -> np.ndarray | None:
         return shown_edges(self.data)
 
+    @cached_property
+    def _from_means(self) -> np.ndarray:
+        return effects_from_means(self.data)
+
     def on(self, moments: Moments) -> Self:
         return replace(self, moments=moments, data=data_of(self.study, moments))
 
@@ -107,7 +111,7 @@ class PooledScore(Score):
         """The best graph from one of the `STARTS`. `watch` gets the graph of each round."""
         tried = allowed.T if self._shown is None else allowed.T & self._shown
         price = self.settings.penalty_for(self.study.total_size) * self.study.total_size
-        from_means = effects_from_means(self.data) * tried
+        from_means = self._from_means * tried
         descent = self._descent(Rules(tried, required.T, price, from_means != 0), watch)
         effects = least_squares(self.data, required)
         effects, descent.eager = np.where(required.T, effects, from_means), start == "eager"
@@ -141,7 +145,7 @@ class PooledScore(Score):
         return self.refit(adjacency, start)
 
     def screen(self, graphs: np.ndarray, starts: Sequence[Solution], steps: int) -> np.ndarray:
-        return np.array([each.loss + each.hit_cost for each in map(self.refit, graphs, starts)])
+        return np.array([each.cost for each in map(self.refit, graphs, starts)])
 
     def addition_gains(self, solution: Solution) -> np.ndarray:
         return tests_at(self._point(solution)).edges.T / self.study.total_size
@@ -184,10 +188,16 @@ class PooledScore(Score):
 
     def hidden_weighings(self, solution: Solution) -> tuple[int, dict[int, tuple[float, float]]]:
         """The hidden causes in use, and by count the gain and the price of one more."""
-        gains, price = self._summary(solution).hidden_gains, hidden_price(self.data)
+        gains, price = hidden_gains(self._point(solution)), hidden_price(self.data)
         used = State(*solution.arrays).reach.shape[1]
         weighed = gains[: min(used + (gains[used : used + 1] <= price).sum(), self.settings.hidden)]
         return used, {h: (gain, price) for h, gain in enumerate(weighed)}
+
+    def without_idle_causes(self, solution: Solution) -> tuple[Self, Solution]:
+        """Both, with h̄ lowered to the hidden causes in use."""
+        state = State(*solution.arrays)
+        score = replace(self, settings=replace(self.settings, hidden=state.reach.shape[1]))
+        return score, replace(solution, structure=score._structure(solution.adjacency, state))
 
     def _just(self, adjacency: np.ndarray) -> Rules:
         return Rules(adjacency.T, adjacency.T, self.data.edge_price, adjacency.T)

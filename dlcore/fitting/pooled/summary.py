@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from dlcore.fitting.pooled.hidden import hidden_gains
 from dlcore.fitting.pooled.likelihood import Point
 from dlcore.fitting.pooled.problem import pair_count
 from dlcore.fitting.pooled.quadratic import weight_covariance
@@ -20,7 +19,6 @@ class Summary(NamedTuple):
     model: Model
     hit_worth: np.ndarray
     pearson: tuple[float, int]
-    hidden_gains: np.ndarray
     weight_covariance: sparse.csr_array
 
 
@@ -29,7 +27,6 @@ def summary_of(point: Point, structure: Structure) -> Summary:
         _model_of(point, structure.hidden),
         worth_of_hits(point.data, point.means, point.state.hits),
         pearson_of(point),
-        hidden_gains(point),
         weight_covariance(point, structure.adjacency),
     )
 

@@ -46,7 +46,7 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
     least[INPUT : OUTPUT + 1], most[INPUT : OUTPUT + 1] = _GAIN_BOUNDS
     if not study.freedom:  # single rows cannot tell what varies between conditions from noise
         most[WANDER : OFFSET + 1] = 0
-    price, place = log(study.total_size), 2 * log(p) + thresholds.PLACE_PRICE
+    price, place = log(study.total_size), place_price(p)
     aside = 2 * log(len(sizes)) * study.declared.any(axis=1, keepdims=True)
     shows_spread = sizes >= thresholds.LEAST_ROWS_FOR_SPREAD
     # Every array is in C order, since each other layout would compile the kernels again.
@@ -68,6 +68,11 @@ def data_of(study: Study, settings: Settings, moments: Moments) -> Data:
             thresholds.LEAST_GAIN_CHANGE,
         ),
     )
+
+
+def place_price(variables: int) -> float:
+    """Of naming the variable that a condition hit, where none was declared."""
+    return 2 * log(variables) + thresholds.PLACE_PRICE
 
 
 def _steady(study: Study, moments: Moments) -> np.ndarray:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from dlcore.base.derived import derived
-from dlcore.data.signals import changed_covariances, changed_variables, not_following
+from dlcore.data.signals import changed_variables
 from dlcore.data.study import Study
-from dlcore.data.suspects import suspects
 from dlcore.data.within import Moments
 from dlcore.fitting.score import (
     TOLERANCE,
@@ -22,7 +22,7 @@ from dlcore.fitting.score import (
     degenerate_variables,
     runaway_variables,
 )
-from dlcore.fitting.targeted import sketching, states
+from dlcore.fitting.targeted import states
 from dlcore.fitting.targeted.compiled.fitting import examine, fit_structure
 from dlcore.fitting.targeted.compiled.layout import (
     ERROR,
@@ -35,15 +35,12 @@ from dlcore.fitting.targeted.compiled.layout import (
     Data,
     State,
 )
-from dlcore.fitting.targeted.compiled.sketch import Pooled
 from dlcore.fitting.targeted.following import (
-    graph_of_weights,
     refuted_by_means,
     shown_by_means,
     unfollowed,
 )
 from dlcore.fitting.targeted.instruments import start_from_means
-from dlcore.fitting.targeted.inverting import inverted
 from dlcore.fitting.targeted.problem import (
     above_least_offset,
     blank_state,
@@ -54,6 +51,7 @@ from dlcore.fitting.targeted.problem import (
     without_constants,
     without_copies,
 )
+from dlcore.fitting.targeted.sketcher import Rules, Sketcher
 from dlcore.graph.reach import on_loops
 from dlcore.model import Model, Settings, Structure
 from dlcore.model.thresholds import LARGE_WEIGHT, LOOP_PRICE, WITNESS_DEVIATIONS
@@ -62,20 +60,17 @@ _EM_STEPS_A_STEP = 3
 """How many EM steps' progress one step of Fisher scoring stands for."""
 _QUICK_TOLERANCE, _FINEST_TOLERANCE = 0.1, 1e-3
 _EXACT_STEPS, _EXACT_ROUNDS = 60, 30
-_RANDOM_STARTS, _COLD_STEPS, _AGREEMENT = 3, 40, 1.0
+_RANDOM_STARTS, _AGREEMENT = 3, 1.0
 _NOTABLE = 0.2
 """A noise floor that has sunk by this share is worth another fit."""
-_LEAST_WEIGHT, _LEAST_SPREAD = 0.03, 0.05
+_LEAST_SPREAD = 0.05
 # A quick fit in which a loading cancels a weight above this, or a loop runs away, is set back, so
 # searches shun it.
 _SUSPECT_WEIGHT, _SETBACK = 1.5, 0.1
 # An edge is settled if a condition's shift lies nearly all on its cause, the response is worth
 # some hits, and the edge as a whole many.
 _NEARLY_ALL, _CLEAR, _SURE = 1.1, 3, 10
-
-
-def _cost(solution: Solution) -> float:
-    return solution.loss + solution.hit_cost
+_COST = attrgetter("cost")
 
 
 class Tests(NamedTuple):
@@ -112,7 +107,7 @@ class TargetedScore(Score):
         tries = self._cold_starts(adjacency, self.settings.hidden)
         best = next(tries)
         for other in tries:
-            lead = _cost(best) - _cost(other)
+            lead = best.cost - other.cost
             best = other if lead > 0 else best
             if abs(lead) * self.study.total_size < _AGREEMENT:
                 break
@@ -124,9 +119,8 @@ class TargetedScore(Score):
     ) -> Solution:
         start = start or self._sketched_on(adjacency, blank_state(self.data, 0), None)
         if start.structure.hidden > hidden:
-            return self._sketched_on(
-                adjacency, states.narrowed(State(*start.arrays), hidden), start
-            )
+            state = State(*start.arrays)
+            return self._sketched_on(adjacency, states.narrowed(state, hidden), state)
         while start.structure.hidden < hidden:
             pause()
             start = self._fitted(
@@ -159,7 +153,7 @@ class TargetedScore(Score):
                 solution = self._fitted(graph, State(*start.arrays), _EM_STEPS_A_STEP, revise=False)
             else:
                 solution = self.refit(graph, start, steps)
-            losses[i] = solution.loss + solution.hit_cost + rise / self.study.total_size
+            losses[i] = solution.cost + rise / self.study.total_size
         return losses
 
     def _may_replace_hit(self, solution: Solution, cause: int, effect: int) -> bool:
@@ -232,52 +226,40 @@ class TargetedScore(Score):
         state = states.with_offsets(self.data, State(*solution.arrays), self.study.declared)
         if state is None:
             return solution
-        return min(solution, self._fitted(solution.adjacency, state, USUAL_STEPS), key=_cost)
+        return min(solution, self._fitted(solution.adjacency, state, USUAL_STEPS), key=_COST)
 
     def by_means(self, solution: Solution) -> Solution:
         """The better of the solution, and of one whose weights spare it its minor hits."""
         graph, state = solution.adjacency, State(*solution.arrays)
         if (start := start_from_means(self.data, self.study.declared, graph, state)) is None:
             return solution
-        return min(solution, self._fitted(graph, start, USUAL_STEPS), key=_cost)
+        return min(solution, self._fitted(graph, start, USUAL_STEPS), key=_COST)
+
+    @cached_property
+    def _sketcher(self) -> Sketcher:
+        return Sketcher(self.study, self.data)
 
     def sketch(
         self,
-        rules: tuple[np.ndarray, np.ndarray, np.ndarray],
+        rules: Rules,
         hidden: int,
         number: int,
         rng: np.random.Generator,
         known: Solution | None,
     ) -> Solution:
-        """A graph from nothing, by recipe `number`. `known` lends its offsets and errors.
+        """A graph from nothing, by recipe `number`. `known` lends its offsets and errors."""
+        lent = State(*known.arrays) if known else None
+        return self._fitted(*self._sketcher.fresh(rules, hidden, number, rng, lent), USUAL_STEPS)
 
-        `rules` are the `Knowledge.matrices`.
-        """
-        recipe = sketching.FRESH[number % len(sketching.FRESH)]
-        state = states.at_random(self.data, hidden, recipe, rng)
-        guess = derived(self.study, "inverted", lambda: inverted(self.study))
-        if guess is not None and number % 4 != 3:  # some stay free of it, in case it misleads
-            state.shared[WEIGHT:, : len(guess.weights)] += guess.weights.T
-            if number % 2 == 0:
-                rules = (rules[0] & guess.possible | rules[1], *rules[1:])
-        elif recipe.trusts_means:
-            stayed = derived(self.study, "not following", lambda: not_following(self.study))
-            rules = (rules[0] & ~stayed | rules[1], *rules[1:])
-        return self._sketched(rules, state, recipe, known, False)
-
-    def sketch_near(
-        self, rules: tuple[np.ndarray, np.ndarray, np.ndarray], start: Solution
-    ) -> Solution:
+    def sketch_near(self, rules: Rules, start: Solution) -> Solution:
         """A graph that obeys other rules, from `start`."""
-        return self._sketched(rules, State(*start.arrays), sketching.NEARBY, start, True)
+        graph, state = self._sketcher.near(rules, start.adjacency, State(*start.arrays))
+        same = (graph == start.adjacency).all()
+        return start if same else self._fitted(graph, state, USUAL_STEPS)
 
     def sketch_on(self, adjacency: np.ndarray, hidden: int, rng: np.random.Generator) -> Solution:
         """A given graph, from random loadings."""
-        state = states.at_random(self.data, hidden, sketching.ON_GRAPH, rng)
-        # Dealt out by the data, so that the order of the columns plays no part.
-        ranks = (self.study.standardize(self.study.pooled) ** 2).sum(axis=0).argsort().argsort()
-        state.shared[WEIGHT:] = state.shared[WEIGHT + ranks]
-        return self._sketched_on(adjacency, state, None)
+        return self._sketched_on(adjacency, self._sketcher.random_loadings(hidden, rng), None)
 
     def _cold_starts(self, adjacency: np.ndarray, hidden: int) -> Iterator[Solution]:
         yield self.with_hidden(adjacency, hidden, None, lambda: None)
@@ -285,53 +267,8 @@ class TargetedScore(Score):
         for _ in range(_RANDOM_STARTS if hidden else 0):
             yield self.sketch_on(adjacency, hidden, rng)
 
-    @cached_property
-    def _changed(self) -> np.ndarray:
-        changed = changed_covariances(self.study) | (self.data.varies == 0).any(axis=1)
-        changed[0] = False
-        return changed
-
-    def _groups(self, known: Solution | None) -> tuple[Pooled, float, float]:
-        """The data for sketches, with the offset and the measurement error that they allow for."""
-        offset, error = (0.0, 0.0) if known is None else known.arrays[0][[OFFSET, ERROR], 0]
-        error = round(float(error), 2)
-        groups = derived(
-            self,
-            error,
-            lambda: sketching.pooled(self.data, self.study.declared, self._changed, error),
-        )
-        return groups, float(offset), error
-
-    def _sketched(
-        self,
-        rules: tuple[np.ndarray, np.ndarray, np.ndarray],
-        state: State,
-        recipe: sketching.Recipe,
-        known: Solution | None,
-        warm: bool,
-    ) -> Solution:
-        (allowed, required, precedes), p = rules, len(self.study.variables)
-        groups, offset, error = self._groups(known)
-        sketch = sketching.first_sketch(
-            self.data, groups, state, recipe, None if warm else suspects(self.study)
-        )
-        sketch.weights[:, :p] *= allowed.T
-        sketching.run(groups, sketch, np.where(allowed, 1.0 - required, np.inf), recipe, offset)
-        state = sketching.state_of(self.data, groups, sketch, offset, error)
-        graph = graph_of_weights(self.data, state, _LEAST_WEIGHT, required, precedes)
-        if warm and known and (graph == known.adjacency).all():
-            return known
-        sketch.weights[:, :p] *= graph.T
-        sketching.run(groups, sketch, np.where(graph, 0.0, np.inf), sketching.ON_GRAPH, offset)
-        state = sketching.state_of(self.data, groups, sketch, offset, error)
-        return self._fitted(graph, state, USUAL_STEPS)
-
-    def _sketched_on(self, adjacency: np.ndarray, state: State, known: Solution | None) -> Solution:
-        groups, offset, error = self._groups(known)
-        recipe = sketching.ON_GRAPH._replace(steps=_COLD_STEPS)
-        sketch = sketching.first_sketch(self.data, groups, state, recipe, suspects(self.study))
-        sketching.run(groups, sketch, np.where(adjacency, 0.0, np.inf), recipe, offset)
-        state = sketching.state_of(self.data, groups, sketch, offset, error)
+    def _sketched_on(self, adjacency: np.ndarray, state: State, known: State | None) -> Solution:
+        state = self._sketcher.on_graph(adjacency, state, known)
         return self._fitted(adjacency, state, 2 * USUAL_STEPS)
 
     def _fitted(

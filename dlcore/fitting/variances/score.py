@@ -107,5 +107,5 @@ class VarianceScore(Score):
 
     def _solved(self, adjacency: np.ndarray, optimum: optima.Optimum) -> Solution:
         theta, loss, converged, degenerate = optimum
-        structure = Structure(adjacency, hidden_count(self.problem, theta))
-        return Solution(structure, loss, (theta,), 0.0, converged, degenerate)
+        solution = self._solution(adjacency, theta, loss)
+        return replace(solution, converged=converged, degenerate=degenerate)
