@@ -136,7 +136,9 @@ def test_without_hidden_causes_the_weights_and_errors_are_those_of_the_exact_sol
 def test_exact_means_give_the_weights():
     made = dl.simulate(dl.Design.screen(variables=40), 0)
     study = made.population()
-    data = data_of(study, study.moments)
+    # Means that mostly tie exactly would be taken for readings at a floor.
+    jitter = np.random.default_rng(0).normal(0, 1e-10, study.moments.means.shape)
+    data = data_of(study, study.moments._replace(means=study.moments.means + jitter))
     true = made.model.effects * study.scales / study.scales[:, None]
     effects = effects_from_means(data)
     assert np.allclose(effects, true, atol=1e-4)
