@@ -167,7 +167,8 @@ def test_standard_errors_match_the_spread_over_fresh_samples(name):
     truth, deviations = dl.simulate(DESIGNS[name], 3), []
     causes, effects = np.nonzero(truth.graph.adjacency)
     for seed in range(30):
-        study = sample(truth.model, truth.study.sizes, seed).study.with_targets(truth.hits)
+        made = sample(truth.model, truth.study.sizes, seed, conditions=truth.study.conditions)
+        study = made.study.with_targets(truth.hits)
         fit = dl.fit(study, truth.graph, SETTINGS)
         misses = (fit.model.effects - truth.model.effects)[effects, causes]
         deviations.append(misses / np.sqrt(fit.weight_covariance.diagonal()))
@@ -193,6 +194,6 @@ def test_constants_leave_the_other_estimates_alone(seed):
 def test_a_loop_with_no_stable_equilibrium_is_marked(back, runaway):
     model = dl.simulate(dl.Design.screen(variables=2, hidden=0, arbitrary_units=False)).model
     made = sample(replace(model, effects=np.array([[0, back], [1.5, 0]])), [500] * 3)
-    study = made.study.with_targets(dl.simulate(dl.Design.screen(variables=2, hidden=0)).hits)
+    study = made.study.with_targets(made.hits)
     fit = dl.fit(study, made.graph, dl.Settings(0, 1.0, "targeted"))
     assert fit.degenerate_variables == runaway
