@@ -9,16 +9,19 @@ import pandas as pd
 
 import dlcore as dl
 from benchmarks.families import claims, print_table
-from dlcore.baselines import gies
+from benchmarks.peer_calls import run_peer
+from dlcore.baselines import gies, inversion
 from dlcore.search import warm_up
 
+PEERS = ["GIES", "UT-IGSP", "GnIES", "Inversion"]
 COLOURS = ["red", "green", "blue"]
 SENSORS = ["ir_1", "ir_2", "ir_3", "vis_1", "vis_2", "vis_3"]
 
 
-def anonymous(study):
-    tables = {f"condition {e}": study.rows(name) for e, name in enumerate(study.conditions)}
-    return dl.Study.from_samples(tables)
+def anonymous(study, targets=()):
+    names = {name: f"condition {e}" for e, name in enumerate(study.conditions)}
+    tables = {names[name]: study.rows(name) for name in names}
+    return dl.Study.from_samples(tables, targets={names[c]: targets[c] for c in targets})
 
 
 def part(study, conditions, variables):
@@ -35,6 +38,10 @@ def tunnel_cases(folder):
     turned = [name for name in study.conditions if "pol_1" in name]
     yield "Light tunnel, targets declared", study, truth
     yield "The same, behind neutral names", anonymous(study), truth
+    # The other experiments change a sensor's gain, which GIES would take for cutting it off.
+    setting = {c: aimed for c, aimed in study.targets.items() if not {"t", "v"} & {*c.split("_")}}
+    yield "Only the 11 set variables declared", anonymous(study, setting), truth
+    yield "Only their 11 experiments", part(study, setting, list(study.variables)), truth
     yield "Colours hidden", part(study, lit, others), truth
     yield "Reference alone", part(study, [], ["current", *SENSORS]), truth
     yield "red and ir_3 under pol_1", part(study, turned, ["red", "ir_3"]), truth
@@ -99,20 +106,26 @@ def dream_rows(folder):
         yield number, len(true), *scores, right, wrong, f"{seconds:.1f} s"
 
 
+def wrong_by_peers(study, truth):
+    """GnIES is too slow beyond 20 variables."""
+    gnies = len(study.variables) <= 20 and run_peer("GnIES-rank", study)[0]
+    graphs = gies(study), run_peer("UT-IGSP", study)[0], gnies, inversion(study)
+    return [dl.wrong_edges(graph, truth) if graph else "" for graph in graphs]
+
+
 def row(name, study, edges):
     truth = dl.Graph(study.variables, [e for e in edges if set(e) <= set(study.variables)])
     start = process_time()
     ranking = dl.discover(study)
     right, wrong, real, false = claims(ranking.edge_table(), truth.edges)
-    seconds, peer = process_time() - start, ""
-    if edges and study.targets and len(study.variables) <= 20:
-        peer = dl.wrong_edges(gies(study), truth)
+    seconds = process_time() - start
+    peers = wrong_by_peers(study, truth) if edges and study.targets else [""] * len(PEERS)
     errors = dl.wrong_edges(ranking.best.graph, truth) if edges else ""
     return (
         name,
         ranking.settings.noise,
         errors,
-        peer,
+        *peers,
         right,
         wrong,
         f"{false} of {real + false}",
@@ -140,7 +153,7 @@ def sachs_rows(folder):
 def main(folder):
     warm_up()
     cases = (case for each in (tunnel_cases, shuffled_cases, inspre_cases) for case in each(folder))
-    header = ["Data", "Model", "Wrong edges", "GIES", "Supported and right", "Supported and wrong"]
+    header = ["Data", "Model", "Wrong edges", *PEERS, "Supported and right", "Supported and wrong"]
     print_table("Real data", [*header, "Open and false", "CPU"], (row(*case) for case in cases))
     header = [
         "Network",

@@ -5,6 +5,12 @@ from dlcore.base.phrases import joined
 KIND_NAMES = {"shift": "shift", "knockout": "knock-out", "inhibitor": "inhibitor", "none": "none"}
 
 
+def _kept(share: float, what: str) -> str:
+    if share > 1:
+        return f"strengthens {what} by {share - 1:.0%}"
+    return f"leaves {max(share, 0):.0%} of {what}"
+
+
 def hit_in_words(
     variable: str,
     kind: str,
@@ -27,8 +33,8 @@ def hit_in_words(
     if ratio != 1:
         clauses.append(f"multiplies its own spread by {ratio**0.5:.2g}")
     if inputs_kept != 1:
-        clauses.append(f"leaves {max(inputs_kept, 0):.0%} of what its causes do to it")
+        clauses.append(_kept(inputs_kept, "what its causes do to it"))
     if outputs_kept != 1:
-        clauses.append(f"leaves {max(outputs_kept, 0):.0%} of its effects on others")
+        clauses.append(_kept(outputs_kept, "its effects on others"))
     hedge = {"partial": " does not hold it fixed, but", "uncertain": " perhaps"}.get(status, "")
     return f"On {variable}, it{hedge} {joined(clauses) or 'acts directly'}."

@@ -192,8 +192,9 @@ def test_constants_leave_the_other_estimates_alone(seed):
 
 @pytest.mark.parametrize(("back", "runaway"), [(-0.4, ()), (-1.0, ("X1", "X2"))])
 def test_a_loop_with_no_stable_equilibrium_is_marked(back, runaway):
-    model = dl.simulate(dl.Design.screen(variables=2, hidden=0, arbitrary_units=False)).model
-    made = sample(replace(model, effects=np.array([[0, back], [1.5, 0]])), [500] * 3)
-    study = made.study.with_targets(made.hits)
+    plain = dl.simulate(dl.Design.screen(variables=2, hidden=0, arbitrary_units=False))
+    model = replace(plain.model, effects=np.array([[0, back], [1.5, 0]]))
+    made = sample(model, [500] * 3, conditions=plain.study.conditions)
+    study = made.study.with_targets(plain.hits)
     fit = dl.fit(study, made.graph, dl.Settings(0, 1.0, "targeted"))
     assert fit.degenerate_variables == runaway

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import dlcore as dl
+from dlcore import wording
 from dlcore.data.simulation import sample
 from dlcore.inference import advice
 from dlcore.inference.leftovers import POOL
@@ -126,7 +127,8 @@ def test_the_suggested_knock_down_settles_what_it_promises_and_nothing_else_does
         moved = rest.intercepts - np.sqrt(3 * rest.covariances()[0, k, k]) * np.eye(6)[k]
         model, shares = made.model.followed_by(replace(rest, intercepts=moved)), []
         for seed in range(6):
-            study = sample(model, [*made.study.sizes, rows], seed).study
+            names = [*made.study.conditions, "new"]
+            study = sample(model, [*made.study.sizes, rows], seed, conditions=names).study
             study = study.with_targets(made.hits | {study.conditions[-1]: [variable]})
             status = (
                 dl.rank(study, [made.dag], TARGETED).edge_table().set_index(["cause", "effect"])
@@ -184,3 +186,9 @@ def test_every_check_gives_a_finite_answer(made):
         len(each) and np.isfinite(each.select_dtypes(float)).all(axis=None) for each in tables
     )
     assert advice(dl.next_experiments(ranking))
+
+
+def test_a_gain_above_one_is_worded_as_a_rise():
+    note = wording.hit_in_words("Erk", "shift", "supported", 0, 1, 0.2, 2.5)
+    assert "leaves 20% of what its causes" in note
+    assert "strengthens its effects on others by 150%" in note
