@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pytest
 from google.protobuf.text_format import MessageToString
 
 import dlcore as dl
+from dlcore.ui import shell
 from dlcore.ui.graphs import editor
 from dlcore.wording import SETTING_TITLES
 from dlcore.workspace.examples import GALLERY, example
@@ -78,3 +80,13 @@ def test_a_target_that_moved_with_its_cause_is_not_said_to_have_failed():
     ranking = dl.rank(study, [made.graph], dl.Settings(0, 1.0, "targeted"))
     (text,) = (each.text for each in dl.report.caveats(ranking) if each.kind == "missed")
     assert text.startswith("The level of 1 declared target moved") and "failed" not in text
+
+
+def test_a_first_screen_says_that_it_waits_for_the_compiler(open_app, monkeypatch):
+    monkeypatch.setattr(shell, "is_compiled", lambda targeted=False: not targeted)
+    monkeypatch.setattr(shell, "_ALL_WARM", warm := Event())
+    app = open_app()
+    assert "First start" not in app.words
+    assert "First start" in app.click("See an example where the data decide").words
+    warm.set()
+    assert "First start" not in app.run().words
