@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-ALL = """speed reading whole_files interfaces pages keeping lessons classroom screens misfit
+ALL = """speed compiling reading whole_files interfaces pages keeping lessons classroom screens misfit
 accuracy optima calibration inference
 large counts wells thresholds large_checks"""
 

@@ -22,8 +22,8 @@ MISFIT_RATIO = 1.5
 """A model fits badly when Pearson's statistic is this many times its degrees of freedom,"""
 MISFIT_DEVIATIONS = 5.0
 """and also this many standard deviations above them."""
-FEW_ROWS_INFORMATION = 14.0
-"""A condition of n rows informs the weights less by 1 + this · (m − 1) / m / (n − 1), since its
+FEW_ROWS_INFORMATION = 10.0
+"""A condition of n rows informs the weights less by 1 + this · (m − 1) / m / (n − 4), since its
 variances are estimated too. By simulation."""
 NOISE_FLOOR = 0.05
 """A noise variance stays above this share of what all other variables leave unexplained. Lower, a

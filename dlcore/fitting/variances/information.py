@@ -13,9 +13,10 @@ def effect_covariance(problem: Problem, adjacency: np.ndarray, theta: np.ndarray
     expected = with_covariances(problem, unpack(problem, theta).covariances())
     # Weighting by variances that were estimated from few rows loses information.
     # The ones that `equal` estimates are shared, and so well known.
-    m, freedom = problem.conditions, np.maximum(problem.weights * problem.total_size - 1, 1)
+    # The inverse of a sample variance swings wildly until there are more than four rows.
+    m, spare = problem.conditions, np.maximum(problem.weights * problem.total_size - 4, 1)
     loss = 0 if problem.shared_rise else FEW_ROWS_INFORMATION * (m - 1) / m
-    expected = expected._replace(weights=problem.weights / (1 + loss / freedom))
+    expected = expected._replace(weights=problem.weights / (1 + loss / spare))
     if problem.most_hidden > 1:  # a ψ that only happens to lie on its bound is not known
         expected = expected._replace(least_hidden=0.0, most_hidden=np.inf)
     system = newton_steps(expected, adjacency.copy(), theta.copy(), 0, 0.0)[2]
