@@ -141,3 +141,13 @@ def test_standard_errors_match_the_spread_over_new_samples():
     spread = np.std([fit.model.effects.T[fit.dag.adjacency] for fit in fits], axis=0)
     claimed = np.mean([np.sqrt(fit.weight_covariance.diagonal()) for fit in fits], axis=0)
     np.testing.assert_allclose(claimed, spread, rtol=0.17)
+
+
+def test_intervals_cover_with_five_rows_a_condition():
+    design, covered = dl.Design(**SMALL | {"conditions": 7, "condition_size": 5}), []
+    for seed in range(120):
+        made = dl.simulate(design, seed)
+        fit = dl.fit(made.study, made.dag, dl.Settings(2, 1.0, "shift"))
+        misses = (fit.model.effects - made.model.effects).T[made.dag.adjacency]
+        covered.extend(np.abs(misses) < 1.96 * fit.weight_errors)
+    assert 0.92 < np.mean(covered) < 0.98
