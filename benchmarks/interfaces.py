@@ -1,11 +1,16 @@
-"""Every feature through the library, the command and the page, on small and large studies."""
+"""Every feature through the library, the command and the page, on small and large studies.
 
+An argument picks the studies whose names hold it.
+"""
+
+import re
 import resource
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -14,6 +19,7 @@ from statistics import median
 import dlcore as dl
 from benchmarks.browser import GRAPH, browser_page, served
 from benchmarks.families import FIRST_SEED, print_table, random_design
+from benchmarks.large import screen
 from dlcore.search import warm_up
 
 
@@ -22,13 +28,28 @@ def design(variables, conditions, rows):
     return random_design(variables, conditions=conditions, control_size=size, condition_size=size)
 
 
+def simulated(design, seed):
+    made = dl.simulate(design, seed)
+    return made.study, made.graph
+
+
+SMALL = partial(simulated, design(5, 3, 600))
 CASES = {
-    "p = 10, 1,000 rows": design(10, 7, 1_000),
-    "p = 30": design(30, 7, 2_240),
-    "p = 100": design(100, 7, 2_240),
-    "70 conditions": design(10, 70, 10_000),
-    "100,000 rows": design(10, 7, 100_000),
-    "1,000,000 rows": design(10, 7, 1_000_000),
+    "p = 10, 1,000 rows": partial(simulated, design(10, 7, 1_000)),
+    "p = 30": partial(simulated, design(30, 7, 2_240)),
+    "p = 100": partial(simulated, design(100, 7, 2_240)),
+    "70 conditions": partial(simulated, design(10, 70, 10_000)),
+    "1,000,000 rows": partial(simulated, design(10, 7, 1_000_000)),
+    "15 knock-downs": partial(simulated, dl.Design.screen(variables=15)),
+    "200 genes": partial(screen, 200),
+}
+
+# Each command, and the library's calls for the same job.
+COMMANDS = {
+    "score data.csv -g truth.txt": ("read CSV", "choose settings", "fit", "statuses"),
+    "discover data.csv": ("read CSV", "discover", "statuses"),
+    "check saved.dlcore": ("open", "fit", "statuses", "check", "next experiment"),
+    "report saved.dlcore": ("open", "fit", "statuses", "report"),
 }
 
 
@@ -36,29 +57,33 @@ class Stopwatch(dict):
     def __call__(self, name, call, *arguments, **options):
         start = time.perf_counter()
         result = call(*arguments, **options)
-        self[name] = f"{time.perf_counter() - start:.3f}"
+        self[name] = time.perf_counter() - start
         return result
 
 
-def library(case, folder):
+def library(case, folder, seed):
     """Runs in a process of its own, after a small study has loaded every module."""
-    for each in (design(5, 3, 600), case):
+    warm_up()
+    for make in (SMALL, case):
         watch = Stopwatch()
-        simulation = watch("simulate", dl.simulate, each, FIRST_SEED)
-        watch("write CSV", dl.write_study, simulation.study, folder / "data.csv")
-        dl.write_graph(simulation.dag, folder / "truth.txt")
+        study, truth = watch("simulate", make, seed)
+        watch("write CSV", dl.write_study, study, folder / "data.csv")
+        dl.write_graph(truth, folder / "truth.txt")
         study = watch("read CSV", dl.read_study, folder / "data.csv")
-        watch("fit", dl.fit, study, simulation.dag, dl.Settings(2, 1.0, "shift"))
-        watch("rank the class", dl.rank, study, islice(dl.equivalent_dags(simulation.dag), 20))
+        settings = watch("choose settings", dl.fit, study, truth).settings
+        watch("fit", dl.fit, study, truth, settings)
+        twins = [truth] if truth.loops else islice(dl.equivalent_dags(truth.as_dag()), 20)
+        watch("rank the class", dl.rank, study, twins, settings)
         ranking = watch("discover", dl.discover, study)
         watch("statuses", ranking.edge_table)
         watch("check", dl.check, ranking)
-        watch("held-out likelihood", dl.held_out_likelihood, ranking.best)
-        watch("what was hit", dl.condition_hits, ranking.best)
-        watch("effects", dl.effects_of, ranking, "X1")
+        if not ranking.best.scorer.pooled:
+            watch("held-out likelihood", dl.held_out_likelihood, ranking.best)
+        watch("what was hit", ranking.target_table)
+        watch("effects", dl.effects_of, ranking, study.variables[0])
         watch("next experiment", dl.next_experiments, ranking)
         watch("10 bootstrap searches", dl.bootstrap, ranking, 10)
-        found = (dl.Candidate("Found", ranking.best.dag),)
+        found = (dl.Candidate("Found", ranking.best.graph),)
         analysis = dl.Analysis(study, candidates=found, settings=ranking.settings)
         watch("report", dl.report.html_report, analysis, ranking)
         watch("save", dl.save_analysis, analysis, folder / "saved.dlcore")
@@ -71,15 +96,12 @@ def run(*arguments, folder=None):
     subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
 
 
-def commands(folder):
+def commands(folder, library_times):
     watch = Stopwatch()
-    for line in (
-        "score data.csv -g truth.txt",
-        "discover data.csv",
-        "check saved.dlcore",
-        "report saved.dlcore",
-    ):
-        watch(f"`dlcore {line.split()[0]}`", run, "-m", "dlcore", *line.split(), folder=folder)
+    for line, calls in COMMANDS.items():
+        name = line.split()[0]
+        watch(f"`dlcore {name}`", run, "-m", "dlcore", *line.split(), folder=folder)
+        watch[f"the calls of `{name}`"] = sum(library_times[call] for call in calls)
     return watch
 
 
@@ -88,7 +110,7 @@ def pages(page, url, folder):
         page.locator("input[type=file]").set_input_files(folder / "data.csv")
         page.get_by_test_id("stSidebar").get_by_text("data.csv").wait_for()
         go("Explore", GRAPH)
-        page.get_by_text("The best of").wait_for()
+        page.get_by_text(re.compile("The best (of|graph (says|suggests|has))")).wait_for()
 
     def go(title, ready):
         page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
@@ -98,7 +120,7 @@ def pages(page, url, folder):
     page.goto(f"{url}/data")
     page.locator("input[type=file]").wait_for(state="attached")
     watch("page: upload to graph", upload)
-    watch("page: Check", go, "Check", "text=/edges? (is|are) supported/")
+    watch("page: Check", go, "Check", "text=/The graph has /")
     return watch
 
 
@@ -111,24 +133,30 @@ def start_up_rows():
         watch = Stopwatch()
         for attempt in range(5):
             watch(attempt, run, *arguments)
-        yield name, f"{median(map(float, watch.values())):.2f}"
+        yield name, f"{median(watch.values()):.2f}"
 
 
-def main():
+def cell(value):
+    return f"{value:.3f}" if isinstance(value, float) else value
+
+
+def main(part="", seed=FIRST_SEED):
     warm_up()
-    columns = []
+    columns = {}
     with served() as (url, _), browser_page() as page:
         page.set_default_timeout(300_000)
         time.sleep(8)  # the server is still warming up
-        for case in CASES.values():
+        for title in (title for title in CASES if part in title):
             with tempfile.TemporaryDirectory() as name:
+                folder = Path(name)
                 with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                    times = process.submit(library, case, Path(name)).result()
-                columns.append(times | commands(Path(name)) | pages(page, url, Path(name)))
-    rows = ([name, *(column[name] for column in columns)] for name in columns[0])
-    print_table("Seconds", ["", *CASES], rows)
+                    times = process.submit(library, CASES[title], folder, seed).result()
+                columns[title] = times | commands(folder, times) | pages(page, url, folder)
+    names = max(columns.values(), key=len)
+    rows = ([name, *(cell(each.get(name, "")) for each in columns.values())] for name in names)
+    print_table("Seconds", ["", *columns], rows)
     print_table("Start-up", ["", "Seconds"], start_up_rows())
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:2])
