@@ -15,7 +15,7 @@ from dlcore.ui.data import uploads
 from dlcore.ui.navigation import PAGES, Entry, page
 from dlcore.ui.network import asset
 from dlcore.ui.widgets import literal, show_error
-from dlcore.workspace import Analysis, SachsSource, jobs, refits
+from dlcore.workspace import Analysis, SachsSource, refits, traffic
 from dlcore.workspace.cache import cached
 from dlcore.workspace.examples import example
 
@@ -26,7 +26,7 @@ _OPENING_SECONDS = 3
 
 
 def show() -> None:
-    with jobs.right_of_way():
+    with traffic.right_of_way():
         _show()
 
 

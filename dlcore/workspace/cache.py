@@ -24,6 +24,7 @@ from dlcore.fitting import Fit
 from dlcore.graph import Graph
 from dlcore.inference.ranking import Ranking
 from dlcore.workspace.searches import Search
+from dlcore.workspace.traffic import let_others_pass
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -110,6 +111,7 @@ def cached(
     """
     key = call_key(function, args, kwargs)
     if (value := CACHE.get(key)) is MISSING:
+        let_others_pass()
         value = function(*args, **kwargs)
         CACHE.put(key, value)
     return value

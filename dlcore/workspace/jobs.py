@@ -1,18 +1,16 @@
 """Background jobs: bounded in number, fair between users, with identical work shared."""
 
 import logging
-import os
-import sys
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from threading import RLock, Thread
 from typing import Any, NamedTuple
 
 from dlcore.base.errors import InputError
 from dlcore.base.progress import Cancelled, TimeLeft
+from dlcore.workspace import traffic
 from dlcore.workspace.cache import Cache
 
 MAX_RUNNING = 6
@@ -28,24 +26,6 @@ UNEXPECTED = (
 )
 _QUICK_SECONDS = 0.1
 """A refit that has taken longer makes way for pages, as long jobs do from the start."""
-_NAP, _LONGEST_PAUSE, _LONGEST_DRAWING = 0.002, 0.02, 0.1
-_NICENESS = 5
-_drawing: set[object] = set()
-_waiting: set[object] = set()
-
-
-@contextmanager
-def _counted(group: set[object]) -> Iterator[None]:
-    group.add(token := object())
-    try:
-        yield
-    finally:
-        group.discard(token)
-
-
-def right_of_way() -> AbstractContextManager[None]:
-    """While a page is drawn, long jobs pause for moments, and leave it the interpreter lock."""
-    return _counted(_drawing)
 
 
 class Watcher(NamedTuple):
@@ -81,14 +61,14 @@ class Job:
         if self.stopping:
             raise Cancelled
         if self.long or time.monotonic() - self.began > _QUICK_SECONDS:
-            _make_way(_LONGEST_PAUSE)
+            traffic.make_way()
         self.share, self.text = min(max(share, 0.0), 1.0), text
         self.time_left.note(self.share)
 
     def wait(self, seconds: float | None = None, or_partial: bool = False) -> bool:
         """Whether it ends in time. For a page that would rather show no progress bar."""
         awaited = [self.ended, self._published] if or_partial else [self.ended]
-        with _counted(_waiting) if seconds else nullcontext():
+        with traffic.standing_by():
             return bool(wait(awaited, seconds, FIRST_COMPLETED).done)
 
     def on_result(self, take: Callable[[Any], None]) -> None:
@@ -101,27 +81,11 @@ class Job:
         self.partial = partial
         if not (self.long or self._published.done()):
             self._published.set_result(None)
-            time.sleep(_NAP)  # the page that waited for this is waking
-            _make_way(_LONGEST_DRAWING)
+            traffic.make_way(expected=True)
 
     @property
     def users(self) -> set[Hashable]:
         return {watcher.user for watcher in self.watchers}
-
-
-def _make_way(longest: float) -> None:
-    _yield_the_cores()
-    resume = time.monotonic() + longest
-    while len(_drawing) > len(_waiting) and time.monotonic() < resume:
-        time.sleep(_NAP)
-
-
-def _yield_the_cores() -> None:
-    """Pages come first. Only Linux applies a priority to one thread and its children."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            usual = os.getpriority(os.PRIO_PROCESS, os.getpid())
-            os.setpriority(os.PRIO_PROCESS, 0, usual + _NICENESS)
 
 
 class Pool:
@@ -219,7 +183,7 @@ class Pool:
         try:
             assert job.work is not None
             if job.long:
-                _yield_the_cores()
+                traffic.yield_the_cores()
             job.value = job.work(job)
             if not job.stopping:  # a cancelled search returns what it had so far
                 self._cache.put(job.key, job.value)
