@@ -106,15 +106,17 @@ class Shelf:
         """Drop the steps that lie beyond so many bytes of other data."""
         with record.lock:
             history = record.history
-            held, first, end = data_of(history.present), history.at, history.at + 1
+            held, first, end = dict(data_of(history.present)), history.at, history.at + 1
             most += sum(held.values())
-            while (
-                first and sum((held := held | data_of(history.steps[first - 1])).values()) <= most
-            ):
+
+            def takes(step: Step) -> bool:
+                if fits := sum((held | data_of(step)).values()) <= most:
+                    held.update(data_of(step))
+                return fits
+
+            while first and takes(history.steps[first - 1]):
                 first -= 1
-            for later in history.steps[end:]:
-                if sum((held := held | data_of(later)).values()) > most:
-                    break
+            while end < len(history.steps) and takes(history.steps[end]):
                 end += 1
             if end - first < len(history.steps):
                 record.update(lambda history: history.within(first, end))

@@ -188,6 +188,16 @@ def test_undo_gives_up_old_readings_only_with_a_word():
     assert "Undo" in shelf.notices[0] and record.history.clipped
 
 
+def test_redo_on_the_same_data_outlasts_the_loss_of_old_readings():
+    shelf = Store(None).shelf("ann")
+    record = shelf.add(step(0))
+    record.edit("correcting", lambda _: step(1))
+    record.edit("thinning", lambda old: replace(old, analysis=replace(old.analysis, threshold=0.5)))
+    record.update(lambda history: history.moved(-1))
+    shelf.limit_undo(record, 0)
+    assert [each.label for each in record.history.steps] == ["correcting", "thinning"]
+
+
 def test_memory_lets_go_after_a_school_day(monkeypatch):
     memory, start = Store(None), time.time()
     memory.shelf("ann").add(step(0))
