@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from dlcore.inference.applicability import why_not
 from dlcore.inference.doubts import links
 from dlcore.inference.ranking import Ranking
 from dlcore.inference.shuffling import require_shufflable
+from dlcore.inference.statuses import Status
+from dlcore.wording import status_in_words
 from dlcore.workspace import Analysis
 
 _MOST_ROWS = 40
@@ -154,4 +156,4 @@ def _cell(value: object) -> object:
         return "yes" if value else "no"
     if isinstance(value, float):
         return "" if pd.isna(value) else f"{value + 0:.4g}"
-    return "direction open" if value == "direction_open" else value
+    return status_in_words(str(value), False) if value in get_args(Status) else value

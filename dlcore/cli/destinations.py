@@ -1,10 +1,11 @@
 """Checks on output paths, made before any work is done."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from dlcore.base.errors import InputError
+from dlcore.base.phrases import listed
 
 
 def check_destinations(paths: Sequence[Path], force: bool, inputs: Iterable[str] = ()) -> None:
@@ -22,6 +23,14 @@ def check_destinations(paths: Sequence[Path], force: bool, inputs: Iterable[str]
             raise InputError(f"'{path}' is among this command's inputs. Choose another name.")
         if not force:
             raise InputError(f"'{path}' exists. Choose another name, or add --force to replace it.")
+
+
+def require_ending(path: Path, endings: Collection[str]) -> str:
+    """The longest of these that the path has."""
+    if ending := max(filter(path.name.lower().endswith, endings), key=len, default=""):
+        return ending
+    choice = "one of " * (len(endings) > 1) + listed(endings, len(endings))
+    raise InputError(f"'{path}' names no kind of output. End it with {choice}.")
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -37,7 +37,8 @@ class TrialOptions:
         option(
             "A,B",
             "direct-search, algorithm-2, ges, boss, pc, fci, directlingam, backshift, "
-            "backshift-with-stability, two-stage-deconfounding.",
+            "backshift-with-stability, two-stage-deconfounding, gies, inversion, icp, "
+            "causal-dantzig.",
             "--methods",
             "-m",
         ),

@@ -10,8 +10,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from dlcore.base.errors import InputError
-from dlcore.cli.destinations import check_destinations
+from dlcore.cli.destinations import check_destinations, require_ending
 
 Noise = Literal["shift", "equal", "free", "targeted"]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
@@ -244,8 +243,7 @@ class RunOptions:
     def __post_init__(self) -> None:
         if self.out is None:
             return
-        if self.out.suffix.lower() != ".csv":
-            raise InputError(f"'{self.out}' names no kind of output. End it with '.csv'.")
+        require_ending(self.out, [".csv"])
         check_destinations([self.out], self.force)
         if self.results:
             check_destinations([self.out, self.results], force=True)

@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from dlcore import figures, files, report, workspace
-from dlcore.base.errors import InputError, require_amount
-from dlcore.base.phrases import counted, listed
-from dlcore.cli.destinations import check_destinations
+from dlcore.base.errors import require_amount
+from dlcore.base.phrases import counted, joined
+from dlcore.cli.destinations import check_destinations, require_ending
 from dlcore.cli.options import DataOptions, GraphOptions, OutputOptions
 from dlcore.cli.terminal import printable, say
 from dlcore.files.replacing import write_file
@@ -71,10 +71,7 @@ def deliver(
 
 def _ending(path: Path) -> str:
     of_graphs = (about.suffix for about in files.GRAPH_FORMATS.values())
-    endings = dict.fromkeys([workspace.ANALYSIS_SUFFIX, *_WRITERS, *of_graphs])
-    if ending := max(filter(path.name.lower().endswith, endings), key=len, default=""):
-        return ending
-    raise InputError(f"'{path}' names no kind of output. End it with one of {listed(endings, 20)}.")
+    return require_ending(path, dict.fromkeys([workspace.ANALYSIS_SUFFIX, *_WRITERS, *of_graphs]))
 
 
 def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -174,9 +171,7 @@ def columns(
 
 
 def _amounts(values: dict[str, float]) -> str:
-    amounts = [f"{name} {value:.2f}" for name, value in values.items()]
-    left = len(amounts) - _MOST_LOADINGS
-    return ", ".join(amounts[:_MOST_LOADINGS]) + f" and {left:,} more" * (left > 0)
+    return joined((f"{name} {value:.2f}" for name, value in values.items()), _MOST_LOADINGS)
 
 
 def filled(text: str, first: str = "", rest: str = "") -> str:

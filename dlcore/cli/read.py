@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from dlcore.base.errors import InputError
-from dlcore.cli.destinations import check_destinations
+from dlcore.cli.destinations import check_destinations, require_ending
 from dlcore.cli.options import DataOptions, Force, Json, grouped, option
 
 
@@ -35,8 +34,7 @@ def read(
     from dlcore.workspace.origins import knockdowns_of
 
     for path in (paths := out or []):
-        if path.suffix.lower() not in (".csv", workspace.ANALYSIS_SUFFIX):
-            raise InputError(f"'{path}' names no kind of output. End it with '.csv' or '.dlcore'.")
+        require_ending(path, [".csv", workspace.ANALYSIS_SUFFIX])
     check_destinations(paths, force, data.data)
     analysis = inputs.read_data(data)
     table = knockdowns_of(analysis.study, analysis.source)

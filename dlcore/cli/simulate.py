@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 import dlcore as dl
-from dlcore.base.errors import InputError
-from dlcore.cli.destinations import check_destinations
+from dlcore.cli.destinations import check_destinations, require_ending
 from dlcore.cli.options import Force, Json, Seed, grouped, option
 from dlcore.cli.terminal import printable
 
@@ -88,26 +87,22 @@ def simulate(
 
     Example: dlcore simulate --variables 20 --shifts uneven -o data.csv --truth truth.txt
     """
-    is_analysis = out.suffix.lower() == dl.workspace.ANALYSIS_SUFFIX
-    if not is_analysis and out.suffix.lower() != ".csv":
-        raise InputError(f"'{out}' names no kind of output. End it with '.csv' or '.dlcore'.")
+    is_analysis = require_ending(out, [".csv", dl.workspace.ANALYSIS_SUFFIX]) != ".csv"
     check_destinations([out, *filter(None, [truth])], force)
     design = options.design()
-    analysis = dl.Analysis.of_simulation(design, seed)
-    assert analysis.reference
-    study, dag = analysis.study, analysis.reference.dags[0]
-    hits = dl.simulate(design, seed).hits if design.perturbation != "broad" else {}
+    made = dl.simulate(design, seed)
+    study, dag, hits = made.study, made.graph, made.hits if design.perturbation != "broad" else {}
     if truth:
         dl.write_graph(dag, truth)
     if is_analysis:
-        dl.save_analysis(analysis, out)
+        dl.save_analysis(dl.Analysis.of_simulation(design, seed), out)
     else:
         dl.write_study(study, out)
     if as_json:
         about = {"file": str(out), "design": asdict(design), "seed": seed, "edges": dag.edges}
         print(json.dumps(about | {"hits": hits}, indent=2))
     else:
-        print(f"{analysis.source}.")
+        print(f"{dl.workspace.SimulatedSource(design, seed)}.")
         print(
             f"Wrote {study.total_size:,} rows of {design.variables} variables to {printable(out)}."
         )

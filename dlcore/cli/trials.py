@@ -19,7 +19,7 @@ import platformdirs
 from dlcore import experiments
 from dlcore.base.progress import Cancelled
 from dlcore.cli.inputs import overridden
-from dlcore.cli.outputs import columns
+from dlcore.cli.outputs import columns, records
 from dlcore.cli.terminal import say, working
 from dlcore.datasets import SACHS_PAPER_CONDITIONS
 from dlcore.experiments.journal import header_line
@@ -123,11 +123,8 @@ def _write(run: RunOptions, table: pd.DataFrame) -> None:
 
 
 def _print_json(about: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    records = {
-        name: table.astype(object).where(table.notna(), None).to_dict("records")
-        for name, table in tables.items()
-    }
-    print(json.dumps(about | records, indent=2, allow_nan=False))
+    rows = {name: records(table) for name, table in tables.items()}
+    print(json.dumps(about | rows, indent=2, allow_nan=False))
 
 
 def _table(table: pd.DataFrame, number: str = "{:.1f}") -> str:

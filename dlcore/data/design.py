@@ -122,7 +122,7 @@ class Design:
         require_count("loops", self.loops, 0, self.variables // 2)
         if self.loops and self.nonlinearity:
             raise InputError("Loops are simulated with linear effects. Set nonlinearity to 0.")
-        least = 2 if self.perturbation == "broad" else 1
+        least = fewest_rows(self.perturbation)
         require_count("control_size", self.control_size, least, MAX_SIMULATED_VALUES)
         require_count("condition_size", self.condition_size, least, MAX_SIMULATED_VALUES)
         if self.nonlinearity and not kept_apart(self.variables, self.conditions):
@@ -137,3 +137,8 @@ class Design:
     @property
     def sizes(self) -> tuple[int, ...]:
         return (self.control_size, *[self.condition_size] * (self.conditions - 1))
+
+
+def fewest_rows(perturbation: str) -> int:
+    """A condition needs two rows for a variance, and one for a mean."""
+    return 2 if perturbation == "broad" else 1

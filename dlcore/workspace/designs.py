@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from dlcore.data.checking import MAX_CONDITIONS
-from dlcore.data.design import Design
+from dlcore.data.design import Design, fewest_rows
 
 _SHAPE = [name for name, value in asdict(Design.screen()).items() if value != getattr(Design, name)]
 """The fields in which a screen differs from the paper's design."""
@@ -45,11 +45,6 @@ def effective(fields: Mapping[str, Any]) -> dict[str, Any]:
     design |= {name: max(design[name], least) for name in ("control_size", "condition_size")}
     design["loops"] = min(design["loops"], design["variables"] // 2)
     return design | {"do_targets": min(design["do_targets"], design["variables"] - 1)}
-
-
-def fewest_rows(perturbation: str) -> int:
-    """A condition needs two rows for a variance, and one for a mean."""
-    return 2 if perturbation == "broad" else 1
 
 
 def following(fields: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:

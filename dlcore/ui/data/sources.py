@@ -16,6 +16,7 @@ from dlcore.data.design import (
     Perturbation,
     Shifts,
     Strength,
+    fewest_rows,
 )
 from dlcore.files.sources import MAX_BYTES
 from dlcore.model import MAX_HIDDEN
@@ -23,7 +24,7 @@ from dlcore.ui import keeping, state, visitor
 from dlcore.ui.data import corrections, uploads
 from dlcore.ui.widgets import attempt, bound, literal, refusal, show_error
 from dlcore.workspace import SimulatedSource
-from dlcore.workspace.designs import effective, fewest_rows, following, without_effect
+from dlcore.workspace.designs import effective, following, without_effect
 from dlcore.workspace.examples import example
 
 _MOST_FILES_SHOWN = 6
