@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from dlcore.base.errors import InputError, typed
-from dlcore.data.study import Study
+from dlcore.data.study import Study, required_rows
 from dlcore.files.loading import load_tables
 from dlcore.files.reading import interpret
 from dlcore.files.replacing import write_file
@@ -44,13 +44,24 @@ def study_csv(study: Study) -> bytes:
         labels = [*first, *["do"] * bool(study.do), *[OWN_WELLS] * bool(study.wells)]
         content = _long_table(study, labels)
         back = interpret(load_tables(("study.csv", content), ".", header=True)).study
-        if back == study:
+        if back and _is_same(back, study):
             return content
     raise InputError(
         "These names would not read back from a CSV file as they are. Rename any variable called "
         "'condition', 'targets', 'do', 'well' or 'is_control', and any name with outer spaces, "
         "' ::' or ';'."
     )
+
+
+def _is_same(one: Study, other: Study) -> bool:
+    """In names and rows. Their moments may have been summed in another order."""
+
+    def names(study: Study) -> tuple[object, ...]:
+        wells = {name: labels.tolist() for name, labels in study.well_labels.items()}
+        return study.variables, study.conditions, study.do, study.targets, wells
+
+    rows = required_rows(one), required_rows(other)
+    return names(one) == names(other) and all(map(np.array_equal, *rows))
 
 
 @typed

@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -64,3 +65,10 @@ def test_xlsx_keeps_text_as_text_and_numbers_as_numbers():
     ]
     assert (book["a b"]["B1"].value, book["a b"]["B1"].data_type) == ("=A1", "s")
     assert book["a b"]["C3"].hyperlink is None
+
+
+def test_a_study_is_written_whatever_the_order_in_which_its_moments_were_summed():
+    study = dl.simulate().study
+    nudged = replace(study, within=study.within * (1 + 1e-15))
+    assert nudged != study
+    assert dl.files.study_csv(nudged) == dl.files.study_csv(study)
