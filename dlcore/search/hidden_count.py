@@ -8,6 +8,9 @@ from dlcore.search.moves import challenge_until_stable, first_graphs, improve
 from dlcore.search.searcher import Searcher
 from dlcore.search.space import Point, lowest
 
+Weighings = dict[int, tuple[float, float]]
+"""By number of hidden causes, the gain and the price of one more."""
+
 MOST_HIDDEN = 5
 # A hidden cause that gains less than so many times its price may only mend a poor graph, so the
 # search looks harder, and harder still, for a good one without it.
@@ -59,7 +62,16 @@ def bracket_hidden(search: Searcher) -> Point:
     With too few hidden causes the best graph is dense, and costs far more to find than it tells.
     """
     rough = _rough_fits(search)
-    best, weighings = search.explore(0.3, 0.5), {}
+    weighings: Weighings = {}
+    best = _add_while_it_pays(search, search.explore(0.3, 0.5), rough, weighings)
+    best = _drop_unless_it_pays(search, best, rough, weighings)
+    search.reasons["hidden"] = wording.hidden_reason(search.settings.hidden, weighings)
+    return best
+
+
+def _add_while_it_pays(
+    search: Searcher, best: Point, rough: list[Point], weighings: Weighings
+) -> Point:
     while (hidden := search.settings.hidden) < _most(search):
         space = search.space
         larger = space.with_hidden(best.adjacency, hidden + 1, best)
@@ -70,6 +82,12 @@ def bracket_hidden(search: Searcher) -> Point:
         rough[hidden:] = [best, larger]
         search.adopt(larger, space.under(hidden=hidden + 1))
         best = search.explore(0.5, 0.55)
+    return best
+
+
+def _drop_unless_it_pays(
+    search: Searcher, best: Point, rough: list[Point], weighings: Weighings
+) -> Point:
     while hidden := search.settings.hidden:
         space = search.space.under(hidden=hidden - 1)
         narrowed = space.with_hidden(best.adjacency, hidden - 1, best)
@@ -89,7 +107,6 @@ def bracket_hidden(search: Searcher) -> Point:
             break
         search.adopt(smaller, space)
         best = search.explore(0.55, 0.6)
-    search.reasons["hidden"] = wording.hidden_reason(search.settings.hidden, weighings)
     return best
 
 
