@@ -24,7 +24,7 @@ UNEXPECTED = (
     "This could not be computed because of a fault in the program. Your data and choices are "
     "kept. The terminal that runs the app has the details."
 )
-_QUICK_SECONDS = 0.1
+_QUICK_SECONDS = 0.02
 """A refit that has taken longer makes way for pages, as long jobs do from the start."""
 
 

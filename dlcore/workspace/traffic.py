@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Condition, Lock, get_ident
 
-_LONGEST_QUEUE, _LONGEST_PAUSE = 0.1, 0.1
+_LONGEST_QUEUE, _LONGEST_PAUSE = 0.1, 0.05
 """Seconds, so that a page which is stuck stops nothing."""
 _SENDING = 0.004
 """What the server needs to send off a page that has been drawn."""
