@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-import numpy as np
-
 from dlcore.base.progress import Progress, Reporter, portion
 from dlcore.base.seeds import generator
+from dlcore.data.ordering import in_canonical_order
 from dlcore.data.study import Study
 from dlcore.fitting import Fit, fit_each, fitted_like
 from dlcore.graph import Graph, Knowledge, graph_of
@@ -22,14 +21,6 @@ _MOST_STARTS = 16, 36
 _STARTS_AT_ONCE, _AGREEING_STARTS = 4, 3
 
 
-def _in_canonical_order(study: Study) -> Study:
-    """With the variables ordered by their data alone, so that their given order is lost."""
-    correlations = study.standardize(study.pooled) ** 2
-    shares = study.variances[0] / study.scales**2
-    order = np.lexsort((study.variables, correlations.sum(axis=0).round(8), shares.round(8)))
-    return fitted_like(study, study.without_rows(order))
-
-
 class Searcher:
     def __init__(
         self,
@@ -41,7 +32,8 @@ class Searcher:
         on_best: Callable[[Graph], None] | None,
         scheduler: str | None = None,
     ) -> None:
-        self.given, self.study, self.knowledge = study, _in_canonical_order(study), knowledge
+        self.given, self.knowledge = study, knowledge
+        self.study = fitted_like(study, in_canonical_order(study))
         self.seed = int(generator(seed).integers(2**62))
         self.report, self.on_best = Reporter(progress, "Starting"), on_best
         self.space = Space.of(

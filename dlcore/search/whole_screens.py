@@ -9,9 +9,10 @@ import numpy as np
 from dlcore import wording
 from dlcore.base.parallel import in_parallel
 from dlcore.base.progress import Cancelled, Progress, Reporter
+from dlcore.data.ordering import in_canonical_order
 from dlcore.data.signals import why_targeted
 from dlcore.data.study import Study
-from dlcore.fitting import Fit, Solution
+from dlcore.fitting import Fit
 from dlcore.fitting.pooled.hidden import most_chosen
 from dlcore.fitting.pooled.score import STARTS, PooledScore, unwatched
 from dlcore.graph import Graph, Knowledge, graph_of, reachable
@@ -47,59 +48,63 @@ def search_screen(
     most = most_chosen(len(study.variables))
     settings = given.filled_from(Settings(most, PAPER_SETTINGS.max_hidden_shift, "targeted"))
     score, report = PooledScore.of(study, settings), Reporter(progress, "Starting")
-    rounds = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS)
-    rules, latest, reasons, complete = knowledge.matrices(study.variables), None, {}, True
+    rounds, latest, reasons = _Rounds(report, 0, _SEARCH_SHARE, _USUAL_ROUNDS), None, {}
 
-    def watch(graph: np.ndarray) -> None:
+    def watch(graph: Graph) -> None:
         nonlocal latest
-        if graph.any():
-            latest = _obeying(graph, graph, *rules[1:])
+        if graph.edges:
+            latest = graph
             if on_best:
-                on_best(graph_of(study.variables, latest))
-        rounds(f"Finding edges: {graph.sum():,} so far")
+                on_best(graph)
+        rounds(f"Finding edges: {len(graph.edges):,} so far")
 
     try:
-        found, latest = _best_start(score, rules, watch, scheduler)
-        used, weighings = score.hidden_weighings(found)
+        latest, (used, weighings) = _best_start(study, settings, knowledge, watch, scheduler)
         score = replace(score, settings=given.filled_from(replace(settings, hidden=used)))
         reasons = _reasons(study, given, used, weighings)
         fitting = _Rounds(report, rounds.share, 1, _USUAL_FITTING_ROUNDS)
-        solution = score.solve(latest, partial(fitting, "Fitting the graph"))
+        solution = score.solve(latest.adjacency, partial(fitting, "Fitting the graph"))
+        complete = True
     except Cancelled:
         if latest is None:
             raise
-        solution, complete = score.solve(latest), False
+        solution, complete = score.solve(latest.adjacency), False
         if "hidden" in given.left_out:
             score, solution = score.without_idle_causes(solution)
     finally:
         report.stopped = True
-    graph = graph_of(study.variables, solution.adjacency)
-    return Found([Fit(study, graph, score.settings, score, solution)], reasons, complete)
+    return Found([Fit(study, latest, score.settings, score, solution)], reasons, complete)
 
 
 def best_graph(study: Study, settings: Settings, knowledge: Knowledge) -> Graph:
     """The search alone, with no final fit."""
-    rules = knowledge.matrices(study.variables)
-    return graph_of(study.variables, _best_start(PooledScore.of(study, settings), rules)[1])
+    return _best_start(study, settings, knowledge)[0]
 
 
 def _best_start(
-    score: PooledScore,
-    rules: tuple[np.ndarray, np.ndarray, np.ndarray],
-    watch: Callable[[np.ndarray], None] = unwatched,
+    study: Study,
+    settings: Settings,
+    knowledge: Knowledge,
+    watch: Callable[[Graph], None] | None = None,
     scheduler: str | None = None,
-) -> tuple[Solution, np.ndarray]:
-    """Its solution, and its graph once that obeys the tiers."""
-    sent = replace(score, study=score.study.without_rows()) if scheduler else score
-    search = partial(sent.search, *rules[:2], watch=unwatched if scheduler else watch)
-    results = []
+) -> tuple[Graph, tuple[int, dict[int, tuple[float, float]]]]:
+    """Its graph once that obeys the tiers, and its `hidden_weighings`."""
+    score = PooledScore.of(in_canonical_order(study), settings)
+    allowed, required, precedes = knowledge.matrices(names := score.study.variables)
+
+    def graph(adjacency: np.ndarray, strengths: np.ndarray) -> Graph:
+        obeying = _obeying(adjacency, strengths, required, precedes)
+        return graph_of(names, obeying).over(study.variables)
+
+    seen = (lambda each: watch(graph(each, each))) if watch and not scheduler else unwatched
+    search, results = partial(score.search, allowed, required, watch=seen), []
     # One at a time here, since the first usually settles it and the linear algebra has threads.
     for result in filter(None, in_parallel(search, STARTS, None if scheduler else 1, scheduler)):
         results.append(result)
         if result.plain:
             break
     best = min(results, key=lambda each: each.score).solution
-    return best, _obeying(best.adjacency, np.abs(score.effects(best).T), *rules[1:])
+    return graph(best.adjacency, np.abs(score.effects(best).T)), score.hidden_weighings(best)
 
 
 def _obeying(

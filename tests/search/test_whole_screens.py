@@ -149,11 +149,12 @@ def test_memory_does_not_grow_with_a_covariance_for_each_condition():
         dl.discover(study, dl.Settings(1, 1.0, "shift"))
 
 
-def test_a_dense_graph_keeps_its_weak_edges():
-    rng = np.random.default_rng(7)
+@pytest.mark.parametrize("seed", [7, 9])
+def test_a_dense_graph_keeps_its_weak_edges(seed):
+    rng = np.random.default_rng(seed)
     effects = np.triu(rng.choice([-0.15, 0, 0, 0, 0.15], (36, 36)), 1)
     study, truth = simulated(effects, 300, rng)
-    assert dl.wrong_edges(dl.discover(study).best.graph, truth) < len(truth.edges) / 20
+    assert dl.wrong_edges(dl.discover(study).best.graph, truth) < len(truth.edges) / 50
 
 
 def test_many_small_hidden_causes_do_not_fill_the_graph(screen):
@@ -172,9 +173,21 @@ def test_a_smaller_screen_is_fitted_as_a_whole_one_if_it_is_noisy(error):
     assert is_whole_screen(study) == (error > 0)
 
 
-def test_a_borderline_screen_is_searched_as_it_was_judged():
-    """In the search's own order of variables it would count as noisy."""
+def reversed_columns(study):
+    return study.without_rows(np.arange(len(study.variables))[::-1])
+
+
+def test_a_borderline_screen_gets_one_solver_whatever_the_order_of_its_columns():
     study = dl.simulate(dl.Design.screen(variables=12, measurement_error=0.25), 6).study
     ranking = dl.discover(study)
-    assert ranking.best.scorer.pooled == is_whole_screen(study)
+    assert ranking.best.scorer.pooled == is_whole_screen(reversed_columns(study))
     assert "supported" in set(ranking.edge_table().status)
+
+
+def test_the_order_of_the_columns_does_not_decide_weak_edges():
+    rng = np.random.default_rng(3)
+    study, truth = simulated(
+        rng.choice([-0.12, *[0] * 14, 0.12], (32, 32)) * ~np.eye(32, dtype=bool), 40, rng
+    )
+    first, second = (dl.discover(each).best.graph for each in (study, reversed_columns(study)))
+    assert set(first.edges) == set(second.edges) != set(truth.edges)

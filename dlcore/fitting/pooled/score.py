@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dlcore.base.derived import derived, inherit
+from dlcore.data.ordering import in_canonical_order
 from dlcore.data.study import Study
 from dlcore.data.within import Moments
 from dlcore.fitting.pooled.attenuation import shortfall
@@ -33,7 +34,7 @@ from dlcore.model.thresholds import NOISY_SHARE
 
 MOST_EXACT_VARIABLES, _LEAST_NOISY_VARIABLES = 30, 12
 STARTS = "means", "eager"
-_NEARLY_ALL = 0.98
+_NEARLY_ALL, _EAGER_CHANCE_EDGES = 0.98, 3.0
 _NOISY = "noisy screen"
 
 
@@ -59,7 +60,8 @@ def _is_noisy_screen(study: Study) -> bool:
     p, aimed_at = len(study.variables), study.declared.any(axis=0).sum()
     if p < _LEAST_NOISY_VARIABLES or aimed_at <= p / 2 or study.means is None:
         return False
-    data = data_of(study, study.moments)
+    ordered = in_canonical_order(study)
+    data = data_of(ordered, ordered.moments)
     effects, others = effects_from_means(data), ~np.eye(p, dtype=bool)
     rules = Rules(others, np.zeros_like(others), data.edge_price, effects != 0)
     descent = Descent(rules, most_chosen(p), lambda point: None)
@@ -113,8 +115,10 @@ class PooledScore(Score):
         price = self.settings.penalty_for(self.study.total_size) * self.study.total_size
         from_means = self._from_means * tried
         descent = self._descent(Rules(tried, required.T, price, from_means != 0), watch)
-        effects = least_squares(self.data, required)
-        effects, descent.eager = np.where(required.T, effects, from_means), start == "eager"
+        descent.eager = start == "eager"
+        if descent.eager:  # in a dense graph, even faint responses keep directions from going wrong
+            from_means = effects_from_means(self.data, _EAGER_CHANCE_EDGES) * tried
+        effects = np.where(required.T, least_squares(self.data, required), from_means)
         point = descent.run(self.data, self._state_with(effects))
         # Enough edges explain any covariances, so a dense graph must leave nothing to doubt.
         if descent.eager and (shortfall(point) > 1 or misfit_of(*pearson_of(point)) > 1):

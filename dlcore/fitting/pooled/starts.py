@@ -45,7 +45,7 @@ def shown_edges(data: Data) -> np.ndarray | None:
     return np.asarray(shown | (tests > chdtri(1, thresholds.LEVEL / p**2)))
 
 
-def effects_from_means(data: Data) -> np.ndarray:
+def effects_from_means(data: Data, chance_edges: float = _CHANCE_EDGES) -> np.ndarray:
     """B, by inverting the clear responses to single hits. No hidden cause can bias it.
 
     From nothing, a gene with many effects would be taken for a hidden cause.
@@ -56,7 +56,7 @@ def effects_from_means(data: Data) -> np.ndarray:
     crossed = doses @ moved
     reach = crossed.diagonal() + 1e-12
     totals = crossed / reach[:, None]
-    least = np.sqrt(chdtri(1, _CHANCE_EDGES / p) * (doses**2 @ usual**2)) / reach[:, None]
+    least = np.sqrt(chdtri(1, chance_edges / p) * (doses**2 @ usual**2)) / reach[:, None]
     clear = (np.abs(totals) > least) & ~np.eye(p, dtype=bool)
     inverse = np.linalg.inv(totals * clear + (1 + 1e-6) * np.eye(p))
     direct = (-inverse / (inverse.diagonal() + 1e-12)).clip(
