@@ -143,13 +143,13 @@ def weight_covariance(point: Point, adjacency: np.ndarray) -> sparse.csr_array:
     """Among the edges into each variable, with its neighbours' parameters fitted too."""
     links, p = links_of(point.state) | adjacency | adjacency.T, len(adjacency)
     terms = terms_at(point, Rules(adjacency.T, adjacency.T, 1.0, adjacency.T), links, 0.0)
-    (members, _, ends), parts = blocks_of(terms, links), [np.zeros((0, 0))]
+    (members, _, ends), parts = blocks_of(terms, links), [sparse.coo_array((0, 0))]
     is_edge = (terms.u < p) & (terms.v >= p)
     for k in np.flatnonzero(adjacency.any(axis=0)).tolist():
         block = members[ends[k] : ends[k + 1]]
         block = block[(terms.prices[block] == 0) | (terms.values[block] != 0)]
         own = np.flatnonzero(is_edge[block] & (terms.u[block] == k))
         inverse = np.linalg.inv(curvatures(gram_of(point), terms, block)[:-1, :-1])
-        parts.append(inverse[np.ix_(own, own)] / point.data.rows)
+        parts.append(sparse.coo_array(inverse[np.ix_(own, own)] / point.data.rows))
     order = np.argsort(terms.v[is_edge], kind="stable")
     return sparse.csr_array(sparse.block_diag(parts))[order][:, order]
