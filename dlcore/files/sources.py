@@ -149,15 +149,20 @@ def _entries(file: File) -> list[tuple[str, Path | bytes]]:
     return entries
 
 
+def _gunzipped(source: Source, used: int) -> Source:
+    if source.suffix != ".gz" or source.name.lower().endswith(".tar.gz"):
+        return source
+    with opening(source.name, "gzip"), gzip.open(io.BytesIO(source.content)) as packed:
+        blocks: list[bytes] = []
+        while block := packed.read(1 << 24):
+            blocks.append(block)
+            check_unpacked(source.name, used + sum(map(len, blocks)))
+    return Source(source.name[:-3], b"".join(blocks))
+
+
 def _unpacked(source: Source, used: int) -> list[tuple[Source, int]]:
     """The files in a zip, or else the file itself, each with its unpacked size."""
-    if source.suffix == ".gz" and not source.name.lower().endswith(".tar.gz"):
-        with opening(source.name, "gzip"), gzip.open(io.BytesIO(source.content)) as packed:
-            blocks: list[bytes] = []
-            while block := packed.read(1 << 24):
-                blocks.append(block)
-                check_unpacked(source.name, used + sum(map(len, blocks)))
-        source = Source(source.name[:-3], b"".join(blocks))
+    source = _gunzipped(source, used)
     if source.suffix != ".zip":
         return [(source, _unpacked_size(source, used))]
     with opening(source.name, "a zip"), zipfile.ZipFile(io.BytesIO(source.content)) as archive:
@@ -173,8 +178,10 @@ def _unpacked(source: Source, used: int) -> list[tuple[Source, int]]:
         for member in members:
             with archive.open(member) as stream:
                 content = stream.read(member.file_size + 1)
-            inner.append(Source(f"{source.name}/{member.filename}", content))
-    return [(file, _unpacked_size(file, used)) for file in inner]
+            file = _gunzipped(Source(f"{source.name}/{member.filename}", content), used)
+            inner.append((file, _unpacked_size(file, used)))
+            used += inner[-1][1]
+    return inner
 
 
 def _unpacked_size(source: Source, used: int) -> int:

@@ -72,7 +72,8 @@ def test_a_file_for_each_condition(tmp_path):
         (tmp_path / name).write_bytes(content)
     (tmp_path / ".DS_Store").write_bytes(b"\0")
     archive = "all.zip", zipped([*((f"run/{n}", c) for n, c in MIXED), ("__MACOSX/._a.csv", b"\0")])
-    for files in (MIXED, tmp_path, str(tmp_path), archive):
+    twice = "all.zip", zipped([(f"{n}.gz", gzip.compress(c)) for n, c in MIXED])
+    for files in (MIXED, tmp_path, str(tmp_path), archive, twice):
         assert dl.read_study(files) == CLEAN
         assert {item.name for item in read(files).left_out} >= {"LICENSE.txt", "dose 2.xlsx/b"}
     assert load_tables(MIXED) == load_tables(tmp_path) != load_tables(MIXED[1:])
@@ -212,7 +213,9 @@ def test_limits(monkeypatch, tmp_path):
         dl.read_study(tmp_path)
     monkeypatch.setattr(sources, "MAX_BYTES", 100_000)
     packed = zipped([("a.csv", b"0,0\n" * 50_000)])
-    for file in (("a.zip", packed), ("a.xlsx", packed), ("b.zip", zipped([("a.xlsx", packed)]))):
+    halves = zipped([(f"{name}.csv.gz", gzip.compress(b"0,0\n" * 15_000)) for name in "ab"])
+    inner = zipped([("a.xlsx", packed)])
+    for file in (("a.zip", packed), ("a.xlsx", packed), ("b.zip", inner), ("c.zip", halves)):
         with pytest.raises(dl.InputError, match="unpacked"):
             dl.read_study(file)
 
