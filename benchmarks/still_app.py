@@ -53,7 +53,11 @@ def explore():
         third.toggle("Conditions")
         third.button("Tidy")
     with right.tabs(["Edges", "Evidence", "Perturbations", "Hidden causes", "Ranking"])[0]:
-        st.dataframe(table, hide_index=True, height=455, row_height=30)
+        if not large:
+            with st.container(border=True):
+                st.markdown("**Why is no edge supported?** Going together is not enough.")
+                st.button("See an example", type="primary", icon=":material/arrow_forward:")
+        st.dataframe(table, hide_index=True, height=337 if large else 217, row_height=30)
     st.subheader("Bear in mind")
     st.markdown("\n".join(f"- {caveat}" for caveat in caveats))
 

@@ -56,9 +56,9 @@ def _end(record: Record, asked: Step, found: Ranking | Graph | None) -> None:
     def answered(step: Step) -> Step:
         return after_search(step, found) if question(step) == question(asked) else step
 
-    if isinstance(found, Ranking) and found.best.scorer.pooled:  # too dear to fit a second time
-        fit = replace(found.best, settings=found.settings.unscored())
-        refits.remember(found.study, found.settings, {fit.graph: fit})
+    if isinstance(found, Ranking):  # its graphs need no second fit
+        fits = {fit.graph: replace(fit, settings=fit.settings.unscored()) for fit in found.fits}
+        refits.remember(found.study, found.settings, fits)
     record.update(lambda history: history.mapped(answered))
 
 

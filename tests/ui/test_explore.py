@@ -38,6 +38,14 @@ def test_the_opening_page_claims_only_what_is_supported(open_app):
     assert "hidden cause" not in verdict and "N · score" not in app.words
 
 
+@pytest.mark.parametrize("design", [{}, {"perturbation": "knockdown", "variables": "4"}])
+def test_a_search_hands_on_the_fits_that_the_library_would_make(open_app, fitted, design):
+    app = open_app(data="simulated", seed="77", graph="random", **design)
+    assert app.analysis.found and fitted == []
+    ranking = app.session_state["tasks"]["Fitting"].value.ranking
+    assert ranking.table().equals(app.analysis.rank().table())
+
+
 def test_only_a_new_setting_or_a_new_candidate_is_fitted(open_app, fitted):
     app = open_app()
     before = edge_table(app)

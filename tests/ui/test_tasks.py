@@ -114,7 +114,7 @@ def test_a_search_that_ends_with_no_tab_open_is_kept(open_app, monkeypatch):
 
 def test_the_leader_is_shown_first_and_claims_nothing(open_app, monkeypatch):
     app, go_on, fit_each = open_app(), Event(), refits.fit_each
-    leaders = [fit.graph for fit in app.analysis.rank().fits[:16]]
+    leaders = [fit.graph for fit in app.session_state["tasks"]["Fitting"].value.ranking.fits[:16]]
 
     def held(study, dags, settings, progress=silent):
         while len(dags) > 1 and not go_on.wait(0.01):
