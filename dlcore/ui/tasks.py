@@ -9,6 +9,7 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dlcore.ui import keeping
+from dlcore.ui.echoes import is_poll
 from dlcore.ui.widgets import literal, show_error
 from dlcore.workspace.cache import CACHE, MISSING, call_key
 from dlcore.workspace.jobs import Job, Pool, Watcher
@@ -193,14 +194,8 @@ def _watch(label: str, slot: _Slot, draw: Callable[[Any], None] | None) -> None:
     if draw and job.partial is not None:
         draw(job.partial)
     # A refit is shown as soon as it ends, and not at the next poll.
-    if _is_poll() and not job.long and job.wait(0.8 * _POLL_SECONDS):
+    if is_poll() and not job.long and job.wait(0.8 * _POLL_SECONDS):
         st.rerun()
-
-
-def _is_poll() -> bool:
-    """Whether only a fragment runs, and the rest of the page is already there."""
-    context = get_script_run_ctx()
-    return bool(context and context.fragment_ids_this_run)
 
 
 def _cancel(label: str, slot: _Slot) -> None:

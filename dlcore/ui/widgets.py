@@ -12,7 +12,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dlcore.base.errors import InputError
-from dlcore.ui import keeping
+from dlcore.ui import echoes, keeping
 from dlcore.workspace.cache import MISSING, always_cached
 
 if TYPE_CHECKING:
@@ -113,7 +113,8 @@ def bound(
 ) -> None:
     """A widget that shows `value` and reports each change, so that the state is the only truth."""
     # After a restart the browser sends the value that it last had, which may be out of date.
-    if st.session_state.get(key, MISSING) != value:
+    if (shown := st.session_state.get(key, MISSING)) != value:
+        echoes.note_replaced(key, shown)
         st.session_state[key] = value
     # A value that is set is sent only once. A browser that misses it shows the default.
     name = _default_parameter(getattr(widget, "func", widget).__func__)  # type: ignore[union-attr]
@@ -122,7 +123,7 @@ def bound(
     def report() -> None:
         nonlocal value
         # A slow browser repeats the value of a widget that has gone, perhaps with other data.
-        if (new := st.session_state[key]) != value:
+        if (new := st.session_state[key]) != value and not echoes.is_echo(key, new):
             on_change(value := new)
 
     widget(label, key=key, on_change=report, **options)

@@ -10,6 +10,11 @@ from dlcore import workspace
 
 PLACES = "view => view.nodes.map((node) => [node.id, view.network.getPosition(node.id)])"
 EDGES = "view => view.edges.map((edge) => edge.from + ' ' + edge.to)"
+LAG = """
+const listen = WebSocket.prototype.addEventListener;
+WebSocket.prototype.addEventListener = function (kind, handler) {
+    listen.call(this, kind, (event) => setTimeout(handler, window.lag ?? 0, event));
+};"""
 
 
 def download(app, label):
@@ -47,6 +52,18 @@ def test_a_click_shows_a_candidate_and_the_address_reproduces_it(app, new_app):
     other = new_app(color_scheme="dark").open(app.page.url.removeprefix(app.url).lstrip("/"))
     assert "Rank 3 is on show" in other.text()
     assert sorted(other.graph(EDGES)) == sorted(app.graph(EDGES)) != sorted(best)
+
+
+def test_a_slow_connection_undoes_no_edit(app, csv_files):
+    app.page.add_init_script(LAG)
+    app.open("data").upload(csv_files(), "Read 900 rows")
+    app.go("Graphs").tab("Editor").click("Clear")
+    a, b, c = (app.point(name) for name in "ABC")
+    app.page.evaluate("window.lag = 1200")
+    for start, end in ((a, b), (b, c)):  # the second message still holds the empty graph's text
+        app.drag(start, end)
+        app.page.wait_for_timeout(600)
+    expect(app.page.get_by_label("As text")).to_have_value("A -> B\nB -> C\n")
 
 
 def test_upload_edit_save_and_reopen_in_another_browser(app, new_app, csv_files):

@@ -114,7 +114,10 @@ def test_a_search_that_ends_with_no_tab_open_is_kept(open_app, monkeypatch):
 
 def test_the_leader_is_shown_first_and_claims_nothing(open_app, monkeypatch):
     app, go_on, fit_each = open_app(), Event(), refits.fit_each
-    leaders = [fit.graph for fit in app.session_state["tasks"]["Fitting"].value.ranking.fits[:16]]
+    ranking = app.session_state["tasks"]["Fitting"].value.ranking
+    leaders = [fit.graph for fit in ranking.fits[:16]]
+    monkeypatch.setattr(refits, "_SETTINGS", 1)  # forget the leaders of other tests' settings
+    refits.note_leaders(ranking)
 
     def held(study, dags, settings, progress=silent):
         while len(dags) > 1 and not go_on.wait(0.01):
