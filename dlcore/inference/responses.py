@@ -49,9 +49,12 @@ def _unexplained(fit: Fit, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def unmodelled_variances(fit: Fit) -> np.ndarray:
-    """What each mean varies by beyond a pooled fit's one covariance. Low counts are noisier."""
+    """What each mean varies by beyond the control's noise, or a pooled fit's one covariance."""
     sizes = np.array(fit.study.sizes)[:, None]
-    shown = fit.scorer.pooled & (sizes >= LEAST_ROWS_FOR_SPREAD)
+    if not fit.hits:  # under the paper's models every condition has noise of its own
+        own = np.einsum("ekk->ek", fit.standardized.residual_covariances())
+        return np.asarray((own - own[0]).clip(0) * ~fit.study.held / sizes)
+    shown = fit.scorer.pooled & (sizes >= LEAST_ROWS_FOR_SPREAD)  # low counts are noisier
     return np.asarray((fit.study.moments.variances - 1).clip(0) * shown / sizes)
 
 

@@ -96,8 +96,11 @@ class _Hearing:
         amounts = seen.moved[e], seen.observed[e], seen.predicted[e]
         if refutes.any():
             return Witness("contradicted", e, *amounts)
-        if not self._is_direct(a, b, e):
+        allowed, shown = self._directness(a, b, e)
+        if not (allowed if fits_well(self.fit) else shown):
             return Witness("roundabout", e, *amounts)
+        if not (shown or self.fit.hits) and self.declared[e].sum() > 1:
+            return None  # only the score can tell which of the targets it followed
         if not (shows & self.declared[:, a]).any() and not self._was_hit(a, b, e, seen):
             return Witness("together", e, *amounts)
         returns = (
@@ -107,15 +110,14 @@ class _Hearing:
             return Witness("both_ways", int(returns.argmax()), *amounts)
         return Witness("followed", e, *amounts)
 
-    def _is_direct(self, a: int, b: int, e: int) -> bool:
-        """The means alone must not refute the edge, and under a misfit they must show it."""
+    def _directness(self, a: int, b: int, e: int) -> tuple[bool, bool]:
+        """Whether the means alone allow the edge, and whether they show it."""
         weight, parents = self.fit.standardized.effects[b, a], self.fit.graph.adjacency[:, b]
         correction, error = self.instruments.correction(np.flatnonzero(parents), a, b, e)
         kept = np.sign(weight) * (weight + correction)
         keeps = kept > abs(weight) / thresholds.FOLLOWED_WITHIN
-        if fits_well(self.fit):
-            return bool(keeps or abs(correction) < thresholds.Z_95 * error)
-        return bool(keeps and kept > thresholds.SECOND_DEVIATIONS * error)
+        allowed = keeps or abs(correction) < thresholds.Z_95 * error
+        return bool(allowed), bool(keeps and kept > thresholds.SECOND_DEVIATIONS * error)
 
     def _was_hit(self, a: int, b: int, e: int, seen: Responses) -> bool:
         """Whether the data place an undeclared hit on `a`. Rows can only where the model fits."""
