@@ -224,3 +224,13 @@ def test_single_rows_leave_the_model_untested_so_only_means_are_evidence():
     )
     assert ranking.best.misfit == 1
     assert supported(ranking) == {("A", "B")}
+
+
+@pytest.mark.parametrize("seed", [3, 8, 13, 14, 17, 20])
+def test_five_noisy_rows_with_two_variables_held_support_no_false_edge(seed):
+    design = dl.Design(
+        "random", hidden=2, shifts="uneven", arbitrary_units=True, do_targets=2, condition_size=5
+    )
+    made = dl.simulate(design, seed)
+    edges = judged(dl.discover(made.study))
+    assert set(edges.index[edges.status == "supported"]) <= set(made.dag.edges)
