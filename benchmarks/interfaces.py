@@ -106,9 +106,12 @@ def commands(folder, library_times):
 
 
 def pages(page, url, folder):
+    # Under the last study's name, the sidebar would not tell when this one has been read.
+    path = (folder / "data.csv").rename(folder / f"{folder.name}.csv")
+
     def upload():
-        page.locator("input[type=file]").set_input_files(folder / "data.csv")
-        page.get_by_test_id("stSidebar").get_by_text("data.csv").wait_for()
+        page.locator("input[type=file]").set_input_files(path)
+        page.get_by_test_id("stSidebar").get_by_text(path.name).wait_for()
         go("Explore", GRAPH)
         page.get_by_text(re.compile("The best (of|graph (says|suggests|has))")).wait_for()
 

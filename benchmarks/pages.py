@@ -75,7 +75,7 @@ def one_graph_of_a_screen(seed):
 
 def opening_times(page, url):
     opened(page, url)
-    time.sleep(8)  # the server is still preparing the Sachs page
+    time.sleep(15)  # the server is still preparing the Sachs page
     times = leader_times(page, "A new C_ψ", BOUND, "RRRRR")
     moves(page, BOUND, "LLLLL")
     times |= leader_times(page, "A new h̄", HIDDEN, "R")
@@ -173,8 +173,9 @@ def leaders_alone(page, folder):
 
 
 def dial_times(page, folder):
-    still = still_times(page, folder)
-    pairs = {name: (times, still) for name, times in app_times(page).items()}
+    before, ours = still_times(page, folder), app_times(page)
+    still = before + still_times(page, folder)  # the machine's speed drifts meanwhile
+    pairs = {name: (times, still) for name, times in ours.items()}
     starts = [[start_time(page, script) for script in (None, STILL)] for _ in range(5)]
     return pairs | {"Warm start to the first result": tuple(zip(*starts, strict=True))}
 

@@ -68,8 +68,12 @@ def best_optimum(
 ) -> Optimum:
     optima = without_hidden(problem, adjacency)
     for h in range(1, hidden + 1):
-        optima = grow(problem, adjacency, optima, keep=2 if h < hidden else 1)
-        if misfits(optima[0]):
+        keep = 2 if h < hidden else 1
+        smaller, optima = optima, grow(problem, adjacency, optima, keep)
+        # One cause misfits wherever there are two, so it is searched harder only if two misfit too.
+        if (h > 1 or hidden == 1) and misfits(optima[0]):
+            if h == 2 and (one := _search_harder(problem, adjacency, smaller[0])) is not smaller[0]:
+                optima = grow(problem, adjacency, [one, *smaller[1:]], keep)
             optima[0] = _search_harder(problem, adjacency, optima[0])
     return optima[0]
 
