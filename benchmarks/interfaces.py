@@ -105,13 +105,14 @@ def commands(folder, library_times):
     return watch
 
 
-def pages(page, url, folder):
-    # Under the last study's name, the sidebar would not tell when this one has been read.
-    path = (folder / "data.csv").rename(folder / f"{folder.name}.csv")
+def pages(first_page, url, folder):
+    """As a new user, so that the last study's graph is not taken for this one's."""
+    page = first_page.context.browser.new_page(viewport=first_page.viewport_size)
+    page.set_default_timeout(60_000)
 
     def upload():
-        page.locator("input[type=file]").set_input_files(path)
-        page.get_by_test_id("stSidebar").get_by_text(path.name).wait_for()
+        page.locator("input[type=file]").set_input_files(folder / "data.csv")
+        page.get_by_test_id("stSidebar").get_by_text("data.csv").wait_for()
         go("Explore", GRAPH)
         page.get_by_text(re.compile("The best (of|graph (says|suggests|has))")).wait_for()
 
@@ -122,8 +123,10 @@ def pages(page, url, folder):
     watch = Stopwatch()
     page.goto(f"{url}/data")
     page.locator("input[type=file]").wait_for(state="attached")
+    time.sleep(1)  # a new browser is still loading the app's scripts
     watch("page: upload to graph", upload)
     watch("page: Check", go, "Check", "text=/The graph has /")
+    page.close()
     return watch
 
 
@@ -147,8 +150,7 @@ def main(part="", seed=FIRST_SEED):
     warm_up()
     columns = {}
     with served() as (url, _), browser_page() as page:
-        page.set_default_timeout(300_000)
-        time.sleep(8)  # the server is still warming up
+        time.sleep(15)  # the server is still warming up
         for title in (title for title in CASES if part in title):
             with tempfile.TemporaryDirectory() as name:
                 folder = Path(name)
