@@ -13,6 +13,7 @@ from threading import Event, Thread, Timer
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit import net_util
+from threadpoolctl import threadpool_limits
 
 from dlcore.base.errors import InputError
 
@@ -33,6 +34,8 @@ net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     # The fits already fill the cores, and BLAS threads on small matrices only contend with them.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    # For those already loaded. Beside a thread that imports an extension, this call can deadlock.
+    threadpool_limits(1, "blas")
     # A rerun gives up the interpreter lock many times, and waits this long for a job each time.
     sys.setswitchinterval(0.0005)
     Thread(target=_prepare, name="dlcore-start", daemon=True).start()
@@ -50,12 +53,9 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
 
 
 def _prepare() -> None:
-    from threadpoolctl import threadpool_limits
-
     from dlcore.ui import shell
 
     _LOADED.set()
-    threadpool_limits(1, "blas")
     shell.prepare()
     # What is loaded by now stays for good, so no later collection need look at it.
     gc.collect()

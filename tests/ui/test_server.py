@@ -2,6 +2,8 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import pytest
+
 from dlcore.ui import server
 
 
@@ -22,3 +24,19 @@ def test_housekeeping_imports_nothing_while_the_app_is_still_loading(monkeypatch
     with ThreadPoolExecutor(1) as thread:  # Playwright keeps a loop running in the main one
         thread.submit(asyncio.run, start()).result()
     assert all(tidied)
+
+
+def test_libraries_are_listed_before_any_thread_can_load_one(monkeypatch):
+    events = []
+
+    def thread(**_):
+        events.append("thread")
+        raise InterruptedError
+
+    monkeypatch.setattr(server, "threadpool_limits", lambda *_: events.append("limits"))
+    monkeypatch.setattr(server, "Thread", thread)
+    monkeypatch.setattr(server.sys, "setswitchinterval", lambda _: None)
+    monkeypatch.setattr(server.os, "environ", {})
+    with pytest.raises(InterruptedError):
+        server.lifespan(None).__aenter__().send(None)
+    assert events == ["limits", "thread"]
