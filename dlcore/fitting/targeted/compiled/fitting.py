@@ -14,6 +14,7 @@ from dlcore.fitting.targeted.compiled.scoring import (
     factorise,
     fisher_steps,
     linearise,
+    with_factor,
 )
 from dlcore.fitting.targeted.compiled.testing import worth_of_hits
 
@@ -30,9 +31,10 @@ def fit_structure(
     for k in range(p):
         for j in range(p):
             state.shared[WEIGHT + k, j] *= adjacency[j, k]
-    best = fisher_steps(data, make_plan(data, adjacency, state), state, steps, tolerance)
+    best = fisher_steps(data, make_plan(data, adjacency, state), state, steps, tolerance, np.inf)
     price, promises, one_only = total_price(data, state.free), zeros(1, m)[0], False
     for _ in range(rounds * (best.loss < np.inf)):
+        best = with_factor(data, best)
         state, changes, first = copied(best.state), 0, 0
         for e in range(1, m):
             promises[e] = revise(data, best, state, e)
@@ -43,9 +45,10 @@ def fit_structure(
         for e in range(m * one_only):
             if e != first:
                 copy_condition(state, best.state, e)
-        trial = fisher_steps(data, make_plan(data, adjacency, state), state, steps, tolerance)
-        trial_price = total_price(data, state.free)
-        if trial.loss + trial_price < best.loss + price - 1e-3:
+        plan, trial_price = make_plan(data, adjacency, state), total_price(data, state.free)
+        goal = best.loss + price - trial_price - 1e-3
+        trial = fisher_steps(data, plan, state, steps, tolerance, goal)
+        if trial.loss < goal:
             best, price, one_only = trial, trial_price, False
         elif one_only or changes == 1:
             break

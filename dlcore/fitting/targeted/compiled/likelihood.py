@@ -30,7 +30,19 @@ from dlcore.fitting.targeted.compiled.layout import (
     Data,
     State,
 )
-from dlcore.fitting.targeted.compiled.plan import AT, COLUMN, KIND, NODE, PLACE, ROW, Plan, U, V
+from dlcore.fitting.targeted.compiled.plan import (
+    AT,
+    COLUMN,
+    KIND,
+    NODE,
+    OUTFLOW,
+    PLACE,
+    READ,
+    ROW,
+    Plan,
+    U,
+    V,
+)
 from dlcore.fitting.targeted.compiled.propagation import (
     INFLOWING,
     OWN_LEVEL,
@@ -48,7 +60,7 @@ _SLIGHT = 1 / 30
 
 class Sums(NamedTuple):
     system: np.ndarray
-    """In the layout of `arrow`."""
+    """In the layout of `arrow`. Empty if only the loss is wanted."""
     pulls: np.ndarray
     """Minus the gradient in every possible edge, with row = cause. Skipped if empty."""
     terms: np.ndarray
@@ -149,6 +161,17 @@ def _add_covariance(
             sums.pulls[j, k] -= 2 * slope * dot(ZtM[k], Zt[NODE * len(block.sources) + j])
 
 
+@hot
+def _vectors_used(plan: Plan, block: Block, e: int) -> int:
+    """How many of the plan's vectors the Hessian of this block needs."""
+    slight = block.share < _SLIGHT
+    last = READ if slight else NODE
+    for t in range(plan.first_term[e + 1], plan.first_term[e + 2]):
+        if plan.terms[t, KIND] >= OUTPUT or (plan.terms[t, KIND] == INPUT and not slight):
+            last = OUTFLOW
+    return (last + 1) * len(block.sources)
+
+
 @inner
 def _add_block(
     data: Data, plan: Plan, state: State, lead: int, of_mean: int, done: np.ndarray, sums: Sums
@@ -156,8 +179,10 @@ def _add_block(
     """Add the block of condition `lead` and of all that share it. Returns its loss."""
     (m, p), block = data.means.shape, make_block(data, plan, state, lead, of_mean)
     K, log_det, Zt = precision(plan, block)
-    G = expand(plan, block, transposed(expand(plan, block, K)))
-    scatter, count, loss, r, Kr = zeros(p, p), 0.0, 0.0, np.empty(p), np.empty(p)
+    used = _vectors_used(plan, block, lead)
+    G = expand(plan, block, transposed(expand(plan, block, K)[:used])) if len(sums.system) else K
+    # M is K S K, and in the end n K − K S K.
+    M, count, loss, r, Kr = zeros(p, p), 0.0, 0.0, np.empty(p), np.empty(p)
     for e in range(lead, m if plan.like_control[lead] else lead + 1):
         if e > lead and (
             not plan.like_control[e] or (of_mean and data.sizes[e] != data.sizes[lead])
@@ -180,33 +205,36 @@ def _add_block(
                 r[k] = data.means[e, k] - level[OWN_LEVEL, k]
             for k in range(p):
                 Kr[k] = dot(K[k], r)
+            for k in range(p):
                 for j in range(p):
-                    scatter[k, j] += r[k] * r[j]
-            loss += p * np.log(data.sizes[e])
-            _add_mean(own, level, Zt, G, Kr, _gather(plan, own, e, level, sums), sums)
-    for k in range(p):
-        for j in range(0 if of_mean else p):
-            alone = count * data.covariances[lead, k, j]
-            scatter[k, j] = plan.pooled[k, j] if plan.like_control[lead] else alone
-        loss += dot(K[k], scatter[k])
-    M = product(K, product(scatter, K))
+                    M[k, j] += Kr[k] * Kr[j]
+            loss += dot(r, Kr) + p * np.log(data.sizes[e])
+            if len(sums.system):
+                _add_mean(own, level, Zt, G, Kr, _gather(plan, own, e, level, sums), sums)
+    scatter = plan.pooled if plan.like_control[lead] else data.covariances[lead]
+    scale = 1.0 if of_mean or plan.like_control[lead] else count
+    for k in range(0 if of_mean else p):
+        loss += scale * dot(K[k], scatter[k])
+    if not len(sums.system):
+        return loss + count * log_det
+    if not of_mean:
+        M = product(K, product(scatter, K))
     for k in range(p):
         for j in range(p):
-            M[k, j] = count * K[k, j] - M[k, j]
+            M[k, j] = count * K[k, j] - scale * M[k, j]
     n = _gather(plan, block, lead, zeros(0, p), sums)
     _add_covariance(block, count, Zt, G, expand(plan, block, M), n, sums)
     return loss + count * log_det
 
 
 @inner
-def evaluate(data: Data, plan: Plan, state: State, pulls: np.ndarray) -> tuple[float, np.ndarray]:
-    """The loss, and the system that holds its gradient and expected Hessian."""
+def evaluate(data: Data, plan: Plan, state: State, system: np.ndarray, pulls: np.ndarray) -> float:
+    """The loss. Its gradient and expected Hessian are added to `system`, unless that is empty."""
     m, room = len(data.sizes), plan.first_term[1] + 5 * state.shared.shape[1] + 1
-    system = zeros(plan.first_row[-1], plan.width + plan.first_row[1] + 2)
     sums = Sums(system, pulls, np.empty((7, room), np.uint32), np.empty(room))
     done, loss = zeros(2, m), 0.0
     for lead in range(m):
         for of_mean in range(2):
             if not done[of_mean, lead]:
                 loss += _add_block(data, plan, state, lead, of_mean, done[of_mean], sums)
-    return loss if loss < np.inf else np.inf, system
+    return loss if loss < np.inf else np.inf

@@ -4,10 +4,12 @@ Every parameter moves a covariance by a sum of terms u vᵀ + v uᵀ, and a mean
 come from five families of q, which `propagation.expand` numbers in this order:
 
 PUSH k       what the measurements do when node k is pushed by one unit
-NODE j       their covariance with node j
 READ k       the unit vector of measurement k
+NODE j       their covariance with node j
 INFLOW k     their covariance with all that flows into node k
 OUTFLOW j    what they do when the children of node j see it one unit higher
+
+The most used come first, so that a block can leave out the rest.
 """
 
 from typing import NamedTuple
@@ -33,7 +35,7 @@ from dlcore.fitting.targeted.compiled.layout import (
     State,
 )
 
-PUSH, NODE, READ, INFLOW, OUTFLOW = range(5)
+PUSH, READ, NODE, INFLOW, OUTFLOW = range(5)
 ROW, COLUMN, KIND, AT, PLACE, U, V = range(7)
 """A term: its parameter's row and column in the system, its kind, the node that it acts at, its
 column in the state, and its two vectors."""

@@ -17,6 +17,8 @@ _FIRST_DAMPING, _RETRY_DAMPING, _TRUSTED_DAMPING, _HOPELESS_DAMPING = 1e-5, 1e-3
 _RELIEF, _CAUTION, _SETBACK = 0.2, 3.0, 8.0
 # The quadratic model of a variance fails before it has fallen to this share.
 _STEEPEST_FALL = 0.1
+_REACH = 3.0
+"""All further steps together seldom gain more than so many times the next one's prediction."""
 
 
 class Optimum(NamedTuple):
@@ -25,7 +27,7 @@ class Optimum(NamedTuple):
     loss: float
     converged: bool
     factor: np.ndarray
-    """Of the system at `state`."""
+    """Of the system at `state`. It may be empty until `with_factor`."""
 
 
 @inner
@@ -38,7 +40,8 @@ def _row_of(state: State, part: int, term: np.ndarray) -> np.ndarray:
 @inner
 def linearise(data: Data, plan: Plan, state: State, pulls: np.ndarray) -> tuple[float, np.ndarray]:
     """`evaluate`, with damping scales, and with parameters pinned where a bound holds them back."""
-    loss, system = evaluate(data, plan, state, pulls)
+    system = zeros(plan.first_row[-1], plan.width + plan.first_row[1] + 2)
+    loss = evaluate(data, plan, state, system, pulls)
     for part in range(len(plan.first_row) - 1):
         for t in range(plan.first_term[part], plan.first_term[part + 1]):
             term = plan.terms[t]
@@ -85,18 +88,27 @@ def _stepped(data: Data, plan: Plan, state: State, factor: np.ndarray) -> tuple[
 
 
 @inner
-def fisher_steps(data: Data, plan: Plan, state: State, steps: int, tolerance: float) -> Optimum:
-    """Step until the predicted fall in loss is under `tolerance`."""
-    no_pulls = zeros(0, 0)
-    loss, system = linearise(data, plan, state, no_pulls)
-    damping = _FIRST_DAMPING
-    for _ in range(steps):
+def fisher_steps(
+    data: Data, plan: Plan, state: State, steps: int, tolerance: float, goal: float
+) -> Optimum:
+    """Step until the predicted fall in loss is under `tolerance`, or leaves `goal` out of reach."""
+    nothing, damping, failed = zeros(0, 0), _FIRST_DAMPING, False
+    loss, system = linearise(data, plan, state, nothing)
+    for step in range(steps):
+        if not len(system):
+            loss, system = linearise(data, plan, state, nothing)
         definite, factor = factorise(plan, system, damping)
         trial, fall = _stepped(data, plan, state, factor)
-        if definite and fall < tolerance and damping < _TRUSTED_DAMPING:
-            return Optimum(state, plan, loss, True, factor)
-        new_loss, new_system = linearise(data, plan, trial, no_pulls)
-        if definite and new_loss < loss:
+        trusted = definite and damping < _TRUSTED_DAMPING
+        if trusted and (fall < tolerance or loss - _REACH * fall > goal):
+            return Optimum(state, plan, loss, fall < tolerance, factor)
+        # Failures come in runs, and the loss alone costs a fifth of the system.
+        if failed or step == steps - 1:
+            new_loss, new_system = evaluate(data, plan, trial, nothing, nothing), nothing
+        else:
+            new_loss, new_system = linearise(data, plan, trial, nothing)
+        failed = not (definite and new_loss < loss)
+        if not failed:
             change = _RELIEF if loss - new_loss > fall / 4 else _CAUTION
             damping = max(damping * change, LEAST_DAMPING)
             state, loss, system = trial, new_loss, new_system
@@ -105,7 +117,17 @@ def fisher_steps(data: Data, plan: Plan, state: State, steps: int, tolerance: fl
         else:
             damping = max(_SETBACK * damping, _RETRY_DAMPING)
     stuck = damping > _HOPELESS_DAMPING and loss < np.inf  # no step, however short, gains
-    return Optimum(state, plan, loss, stuck, factorise(plan, system, _FIRST_DAMPING)[1])
+    factor = factorise(plan, system, _FIRST_DAMPING)[1] if len(system) else nothing
+    return Optimum(state, plan, loss, stuck, factor)
+
+
+@inner
+def with_factor(data: Data, optimum: Optimum) -> Optimum:
+    if len(optimum.factor):
+        return optimum
+    state, plan, loss, converged, _ = optimum
+    system = linearise(data, plan, state, zeros(0, 0))[1]
+    return Optimum(state, plan, loss, converged, factorise(plan, system, _FIRST_DAMPING)[1])
 
 
 @inner
