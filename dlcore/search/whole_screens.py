@@ -12,7 +12,7 @@ from dlcore.base.progress import Cancelled, Progress, Reporter
 from dlcore.data.ordering import in_canonical_order
 from dlcore.data.signals import why_targeted
 from dlcore.data.study import Study
-from dlcore.fitting import Fit
+from dlcore.fitting import Fit, Solution
 from dlcore.fitting.pooled.hidden import most_chosen
 from dlcore.fitting.pooled.score import STARTS, PooledScore, unwatched
 from dlcore.graph import Graph, Knowledge, graph_of, reachable
@@ -59,7 +59,8 @@ def search_screen(
         rounds(f"Finding edges: {len(graph.edges):,} so far")
 
     try:
-        latest, (used, weighings) = _best_start(study, settings, knowledge, watch, scheduler)
+        latest, ordered, found = _best_start(study, settings, knowledge, watch, scheduler)
+        used, weighings = ordered.hidden_weighings(found)
         score = replace(score, settings=given.filled_from(replace(settings, hidden=used)))
         reasons = _reasons(study, given, used, weighings)
         fitting = _Rounds(report, rounds.share, 1, _USUAL_FITTING_ROUNDS)
@@ -87,8 +88,8 @@ def _best_start(
     knowledge: Knowledge,
     watch: Callable[[Graph], None] | None = None,
     scheduler: str | None = None,
-) -> tuple[Graph, tuple[int, dict[int, tuple[float, float]]]]:
-    """Its graph once that obeys the tiers, and its `hidden_weighings`."""
+) -> tuple[Graph, PooledScore, Solution]:
+    """Its graph once that obeys the tiers, and its score and solution in the canonical order."""
     score = PooledScore.of(in_canonical_order(study), settings)
     allowed, required, precedes = knowledge.matrices(names := score.study.variables)
 
@@ -104,7 +105,7 @@ def _best_start(
         if result.plain:
             break
     best = min(results, key=lambda each: each.score).solution
-    return graph(best.adjacency, np.abs(score.effects(best).T)), score.hidden_weighings(best)
+    return graph(best.adjacency, np.abs(score.effects(best).T)), score, best
 
 
 def _obeying(

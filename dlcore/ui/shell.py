@@ -80,7 +80,7 @@ def _status(entry: Entry) -> None:
     elif entry.analysis and _awaits_targeted():
         st.info(
             "First start: the solver for knock-downs and drugs is being compiled for this "
-            "computer. This takes up to a minute, and happens only once.",
+            "computer. This takes about 20 seconds, and happens only once.",
             icon=":material/hourglass_top:",
         )
     if entry.analysis:
