@@ -12,7 +12,6 @@ from dlcore.fitting.variances.compiled.starts import propose_starts
 from dlcore.fitting.variances.problem import hidden_count
 
 _NEWTON_STEPS = 200
-_PAIRS = 6
 _POLISHED = 3
 _MARGIN = 0.004
 _SAME, _ROUGH = 1e-6, 1e-5
@@ -24,12 +23,13 @@ class Screening(NamedTuple):
     first_steps: int
     survivors: int
     later_steps: int = 16
+    pairs: int = 6
     stand_ins: bool = False
 
 
 QUICK, _BRIEF, _USUAL = Screening(4, 4), Screening(7, 8), Screening(10, 12)
 # EM crawls where a hidden cause is nearly a measured variable.
-_DEEP = Screening(31, 6, 31, stand_ins=True)
+_DEEP = Screening(31, 3, 31, pairs=4, stand_ins=True)
 
 
 class Optimum(NamedTuple):
@@ -174,13 +174,12 @@ def screened_starts(
     problem: Problem, adjacency: np.ndarray, thetas: np.ndarray, screening: Screening
 ) -> list[tuple[float, np.ndarray]]:
     """(loss, theta) of the best starts with one more hidden cause than `thetas`, best first."""
-    graph, batches = adjacency[None], []
+    graph, p, batches = adjacency[None], len(adjacency), []
     for theta in thetas:
         moments = em_steps(problem, graph, theta[None], 0)[1]
-        starts = np.repeat(widen(problem, theta)[None], len(adjacency) + 4 * _PAIRS, axis=0)
-        batches.append(
-            starts[: propose_starts(problem, theta, moments, starts, screening.stand_ins)]
-        )
+        starts = np.repeat(widen(problem, theta)[None], p + 4 * screening.pairs, axis=0)
+        count = propose_starts(problem, theta, moments, starts, screening.stand_ins)
+        batches.append(starts[:count])
     starts = np.concatenate(batches)
     losses = em_steps(problem, graph, starts, screening.first_steps)[0]
     starts = starts[losses.argsort()[: screening.survivors]]
