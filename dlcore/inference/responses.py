@@ -11,6 +11,7 @@ from dlcore.fitting import Fit
 from dlcore.inference.targets import actions_of
 from dlcore.model.thresholds import LEAST_ROWS_FOR_SPREAD
 
+_NORMAL_QUARTILE = 0.6745
 _AT_ONCE = 32
 """Conditions whose hits share one matrix product."""
 
@@ -28,24 +29,36 @@ class Responses(NamedTuple):
     """Of `observed`, from sampling, offsets and the hidden causes' wander."""
     otherwise: np.ndarray
     """How much the effect's other measured causes moved it, whatever the sign."""
+    stray: np.ndarray
+    """How far the condition typically moved, for no known reason, what it was not aimed at."""
 
 
 def responses(fit: Fit, cause: int, effect: int) -> Responses:
     """The weights are the control's, and the effect is not allowed a hit of its own."""
     weights, means = fit.standardized.effects[effect], fit.study.moments.means
     assert means is not None
-    misses, errors = derived(fit.solution, "unexplained", lambda: _unexplained(fit, means))
+    misses, errors, stray = derived(fit.solution, "unexplained", lambda: _unexplained(fit, means))
     parents, predicted = np.flatnonzero(weights), means[:, cause] * weights[cause]
     otherwise = np.abs(means[:, parents]) @ np.abs(weights[parents]) - np.abs(predicted)
     observed = predicted + misses[:, effect]
-    return Responses(means[:, cause], predicted, observed, errors[:, effect], otherwise)
+    return Responses(means[:, cause], predicted, observed, errors[:, effect], otherwise, stray)
 
 
-def _unexplained(fit: Fit, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _unexplained(fit: Fit, means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     study = fit.study
     misses = means - means @ fit.standardized.effects.T
     shifts, errors = own_shifts(fit, misses, actions_of(fit).hit, study.sizes, study.well_errors)
-    return shifts, np.sqrt(errors**2 + unmodelled_variances(fit))
+    return shifts, np.sqrt(errors**2 + unmodelled_variances(fit)), _stray(shifts, study.declared)
+
+
+def _stray(shifts: np.ndarray, declared: np.ndarray) -> np.ndarray:
+    """By condition, a standard deviation from the lower median, which a few real hits leave alone.
+
+    The paper's models have no offsets, and the targeted model has one size for all conditions.
+    """
+    sizes, counts = np.sort(np.where(declared, np.inf, np.abs(shifts))), (~declared).sum(axis=1)
+    medians = sizes[np.arange(len(sizes)), (counts - 1) // 2]
+    return np.where(counts, medians, 0) / _NORMAL_QUARTILE
 
 
 def unmodelled_variances(fit: Fit) -> np.ndarray:

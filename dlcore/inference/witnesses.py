@@ -152,6 +152,7 @@ def least_response(
 def _judge(fit: Fit, seen: Responses, weight_error: float) -> tuple[np.ndarray, np.ndarray]:
     """Where the effect clearly followed as predicted, and where it clearly did not follow."""
     least = least_response(fit, seen.error, seen.otherwise, weight_error * np.abs(seen.moved))
+    least = np.maximum(least, thresholds.Z_95 * seen.stray)
     blur = least_response(fit, seen.error, seen.otherwise)
     with np.errstate(divide="ignore", invalid="ignore"):
         share = seen.observed / seen.predicted

@@ -234,3 +234,24 @@ def test_five_noisy_rows_with_two_variables_held_support_no_false_edge(seed):
     made = dl.simulate(design, seed)
     edges = judged(dl.discover(made.study))
     assert set(edges.index[edges.status == "supported"]) <= set(made.dag.edges)
+
+
+@pytest.mark.parametrize("noise", MODELS[1:])
+@pytest.mark.parametrize("offset", [0, 0.5])
+def test_a_response_no_larger_than_the_bystanders_shows_nothing(noise, offset):
+    rng, names = np.random.default_rng(0), list("ABCDEFG")
+    control, treated = rng.normal(size=(2, 2000, 7))
+    treated += [-0.6, 0, *(offset * np.array([1, -1, -1, 1, -1]))]
+    for rows in (control, treated):
+        rows[:, 1] += 0.8 * rows[:, 0]
+    tables = {"control": control, "siA": treated}
+    tables = {name: pd.DataFrame(rows, columns=names) for name, rows in tables.items()}
+    study = dl.Study.from_samples(tables, targets={"siA": ["A"]})
+    ranking = dl.rank(study, [dl.Dag(names, [("A", "B")])], dl.Settings(0, 0, noise))
+    assert supported(ranking) == (set() if offset else {("A", "B")})
+
+
+@pytest.mark.parametrize("network", dl.datasets.sachs_networks())
+def test_the_sachs_data_support_no_edge_of_a_published_network(network):
+    dag = dl.datasets.sachs_networks()[network]
+    assert not supported(dl.rank(dl.datasets.sachs(), [dag], dl.Settings(1, 0.5, "shift")))
