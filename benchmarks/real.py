@@ -1,6 +1,7 @@
 """Data that others made. Give a folder laid out as docs/benchmarks.md says."""
 
 import sys
+from itertools import islice
 from pathlib import Path
 from time import process_time
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import dlcore as dl
-from benchmarks.families import claims, print_table
+from benchmarks.families import claims, print_table, seeds
 from benchmarks.peer_calls import run_peer
 from dlcore.baselines import gies, inversion
 from dlcore.search import warm_up
@@ -113,8 +114,20 @@ def wrong_by_peers(study, truth):
     return [dl.wrong_edges(graph, truth) if graph else "" for graph in graphs]
 
 
+def truth_among(study, edges):
+    return dl.Graph(study.variables, [e for e in edges if set(e) <= set(study.variables)])
+
+
+def seed_row(name, study, edges):
+    """Where the model misfits, the score has many optima, and the starts decide among them."""
+    truth, rankings = truth_among(study, edges), [dl.discover(study, seed=k) for k in seeds(8)]
+    wrong = sorted(dl.wrong_edges(ranking.best.graph, truth) for ranking in rankings)
+    right, false, *_ = np.transpose([claims(r.edge_table(), truth.edges) for r in rankings])
+    return name, ", ".join(map(str, wrong)), f"{right.min()} to {right.max()}", false.sum()
+
+
 def row(name, study, edges):
-    truth = dl.Graph(study.variables, [e for e in edges if set(e) <= set(study.variables)])
+    truth = truth_among(study, edges)
     start = process_time()
     ranking = dl.discover(study)
     right, wrong, real, false = claims(ranking.edge_table(), truth.edges)
@@ -155,6 +168,8 @@ def main(folder):
     cases = (case for each in (tunnel_cases, shuffled_cases, inspre_cases) for case in each(folder))
     header = ["Data", "Model", "Wrong edges", *PEERS, "Supported and right", "Supported and wrong"]
     print_table("Real data", [*header, "Open and false", "CPU"], (row(*case) for case in cases))
+    header = ["Data", "Wrong edges", "Supported and right", "Supported and wrong, in all"]
+    print_table("Other seeds", header, (seed_row(*c) for c in islice(tunnel_cases(folder), 3)))
     header = [
         "Network",
         "Edges",
