@@ -1,4 +1,4 @@
-"""Is my data read rightly?"""
+"""Were my data read correctly?"""
 
 import streamlit as st
 
@@ -20,7 +20,7 @@ VIEWS = {
     "Rows": previews.rows,
 }
 
-with heading("Is my data read rightly?"):
+with heading("Were my data read correctly?"):
     st.page_link(navigation.page("explore"), label="See the graph", icon=":material/arrow_forward:")
 
 left, right = st.columns([9, 10], gap="medium")

@@ -1,4 +1,4 @@
-"""Views of the current data, to check that they were read rightly."""
+"""Views of the current data, to check that they were read correctly."""
 
 from collections.abc import Mapping, Sequence
 
