@@ -1,7 +1,7 @@
 """Data that others made. Give a folder laid out as docs/benchmarks.md says."""
 
 import sys
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from time import process_time
 
@@ -126,6 +126,27 @@ def seed_row(name, study, edges):
     return name, ", ".join(map(str, wrong)), f"{right.min()} to {right.max()}", false.sum()
 
 
+def spoiled(truth, rng):
+    """A quarter of the links are dropped, five join the sensors, and all follow a random order."""
+    links = [edge for edge in truth.edges if rng.random() < 0.75]
+    links += [rng.choice([*SENSORS, "current"], 2, replace=False).tolist() for _ in range(5)]
+    order = rng.permutation(truth.variables).tolist()
+    return dl.Dag(truth.variables, sorted({tuple(sorted(e, key=order.index)) for e in links}))
+
+
+def spoiled_row(name, study, edges):
+    """What is claimed of a wrong graph that a user brings, with no rival beside it."""
+    truth, total, false = truth_among(study, edges), 0, 0
+    for seed, hidden in product(seeds(12), (1, 3)):
+        dag = spoiled(truth, np.random.default_rng(seed))
+        table = dl.rank(study, [dag], dl.Settings(hidden, 0.5, "targeted")).edge_table()
+        total, false = (
+            total + claims(table, truth.edges),
+            false + len({*dag.edges} - {*truth.edges}),
+        )
+    return name, false, *total[:2]
+
+
 def row(name, study, edges):
     truth = truth_among(study, edges)
     start = process_time()
@@ -170,6 +191,8 @@ def main(folder):
     print_table("Real data", [*header, "Open and false", "CPU"], (row(*case) for case in cases))
     header = ["Data", "Wrong edges", "Supported and right", "Supported and wrong, in all"]
     print_table("Other seeds", header, (seed_row(*c) for c in islice(tunnel_cases(folder), 3)))
+    header = ["Data", "False edges given", "Supported and right", "Supported and wrong"]
+    print_table("Wrong graphs", header, (spoiled_row(*c) for c in islice(tunnel_cases(folder), 5)))
     header = [
         "Network",
         "Edges",

@@ -6,7 +6,7 @@ import numpy as np
 
 from dlcore.data.signals import broad_count, changed_variables
 from dlcore.fitting import Fit
-from dlcore.inference.targets import actions_of
+from dlcore.inference.targets import actions_of, fits_well
 from dlcore.model.thresholds import (
     CHANGE_LEVEL,
     FOLLOWED_WITHIN,
@@ -30,7 +30,8 @@ def aims_of(fit: Fit) -> Aims:
     """A variable that merely reports a hidden cause also seems hit, but with its supposed kin.
 
     So an undeclared hit counts only if it comes without hits on its ancestors and descendants,
-    here and in most conditions that hit its variable.
+    here and in most conditions that hit its variable. Where the model misfits, the graph may lack
+    that kinship, and so the hit must be its condition's only one.
     """
     actions = actions_of(fit)
     sizes = np.abs(actions.shifts) * (actions.clear.mean | actions.clear.inputs)
@@ -40,7 +41,8 @@ def aims_of(fit: Fit) -> Aims:
     entangled = main & (main.astype(np.float32) @ kin.astype(np.float32) > 0)
     usually_alone = 2 * entangled.sum(axis=0) <= main.sum(axis=0)
     alone = main & (fit.study.declared | ~entangled)
-    trusted = fit.study.declared | usually_alone & ~_widespread(fit)[:, None]
+    several = (main.sum(axis=1) > 1) & (not fits_well(fit))
+    trusted = fit.study.declared | usually_alone & ~(_widespread(fit) | several)[:, None]
     return Aims(main, alone, alone & trusted)
 
 

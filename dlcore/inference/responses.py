@@ -25,6 +25,8 @@ class Responses(NamedTuple):
     """What the edge then does to the mean of the effect."""
     observed: np.ndarray
     """What that mean did, beyond what its other causes, hidden ones included, explain."""
+    measured: np.ndarray
+    """That mean itself, from the control's."""
     error: np.ndarray
     """Of `observed`, from sampling, offsets and the hidden causes' wander."""
     otherwise: np.ndarray
@@ -41,7 +43,9 @@ def responses(fit: Fit, cause: int, effect: int) -> Responses:
     parents, predicted = np.flatnonzero(weights), means[:, cause] * weights[cause]
     otherwise = np.abs(means[:, parents]) @ np.abs(weights[parents]) - np.abs(predicted)
     observed = predicted + misses[:, effect]
-    return Responses(means[:, cause], predicted, observed, errors[:, effect], otherwise, stray)
+    return Responses(
+        means[:, cause], predicted, observed, means[:, effect], errors[:, effect], otherwise, stray
+    )
 
 
 def _unexplained(fit: Fit, means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

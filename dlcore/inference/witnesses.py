@@ -158,5 +158,7 @@ def _judge(fit: Fit, seen: Responses, weight_error: float) -> tuple[np.ndarray, 
         share = seen.observed / seen.predicted
     factor = thresholds.FOLLOWED_WITHIN
     followed = (np.abs(seen.observed) > least) & (share > 1 / factor) & (share < factor)
+    if not fits_well(fit):  # wrong weights can cancel, and so find a response where nothing moved
+        followed &= np.abs(seen.measured) > thresholds.OTHERS_BLUR * np.abs(seen.observed)
     ignored = (np.abs(seen.predicted - seen.observed) > blur) & (np.abs(share) < 1 / factor)
     return followed, ignored

@@ -30,7 +30,8 @@ def witness_reason(
         "held as the edge predicts. No other direction or hidden cause fits as well.",
         "blocked": f"{condition} blocked {cause}, and {effect} stopped following it. No other "
         "direction or hidden cause fits as well.",
-        "unmoved": f"No condition changed {cause}, so the two only go together. {_remedy(cause)}",
+        "unmoved": f"No condition clearly acted on {cause}, so the two only go together. "
+        + _remedy(cause),
     }[finding]
 
 

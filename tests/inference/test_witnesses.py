@@ -255,3 +255,32 @@ def test_a_response_no_larger_than_the_bystanders_shows_nothing(noise, offset):
 def test_the_sachs_data_support_no_edge_of_a_published_network(network):
     dag = dl.datasets.sachs_networks()[network]
     assert not supported(dl.rank(dl.datasets.sachs(), [dag], dl.Settings(1, 0.5, "shift")))
+
+
+def sensors(rng, light=0.0, **shifts):
+    """A to D report the light L. E to K are apart."""
+    rows = pd.DataFrame(rng.normal(size=(1000, 12)), columns=list("LABCDEFGHIJK"))
+    rows["L"] += light
+    for name in "ABCD":
+        rows[name] = rows.L + 0.3 * rows[name] + shifts.get(name, 0)
+    return rows
+
+
+def test_weights_that_cancel_show_no_response_of_a_variable_that_stayed():
+    rng = np.random.default_rng(0)
+    tables = {"control": sensors(rng), "gain": sensors(rng, A=-3, B=3)}
+    tables["lit"] = sensors(rng, light=2, A=-2, B=2)  # as if B → L had its fitted weight
+    tables = {c: rows.drop(columns=["C", "D"]).eval("E = E + 2 * F") for c, rows in tables.items()}
+    study = dl.Study.from_samples(tables, targets={"gain": ["A"]})
+    backwards = dl.Dag(study.variables, [("A", "L"), ("B", "L")])
+    ranking = dl.rank(study, [backwards], dl.Settings(0, 0, "shift"))
+    assert ranking.best.misfit > 1 and ("A", "L") not in supported(ranking)
+
+
+def test_under_a_misfit_several_undeclared_hits_may_be_one_on_a_hidden_cause():
+    rng = np.random.default_rng(0)
+    tables = {"control": sensors(rng), "lit": sensors(rng, light=3)}
+    tables |= {f"gain {k}": sensors(rng, **{name: 3}) for k, name in enumerate("BCD")}
+    study = dl.Study.from_samples({name: rows.drop(columns="L") for name, rows in tables.items()})
+    ranking = dl.rank(study, [dl.Dag(study.variables, [("A", "B")])], dl.Settings(0, 0, "targeted"))
+    assert ranking.best.misfit > 1 and not supported(ranking)
