@@ -140,10 +140,8 @@ def spoiled_row(name, study, edges):
     for seed, hidden in product(seeds(12), (1, 3)):
         dag = spoiled(truth, np.random.default_rng(seed))
         table = dl.rank(study, [dag], dl.Settings(hidden, 0.5, "targeted")).edge_table()
-        total, false = (
-            total + claims(table, truth.edges),
-            false + len({*dag.edges} - {*truth.edges}),
-        )
+        total += claims(table, truth.edges)
+        false += len({*dag.edges} - {*truth.edges})
     return name, false, *total[:2]
 
 
